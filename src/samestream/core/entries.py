@@ -417,6 +417,7 @@ FailureCause: TypeAlias = Literal[
     "unreachable", "timeout", "cut", "garbled", "overloaded", "rate_limit", "quota", "auth", "no_key", "not_found",
     "refused", "overflow", "stale_thinking", "unavailable", "empty", "too_long", "head_too_long", "step_limit",
     "interrupted", "crashed", "proxy", "lost", "no_gain", "cap", "closed", "budget", "no_local",
+    "sleep_budget", "edited",
 ]  # fmt: skip
 
 
@@ -492,7 +493,7 @@ class ModelChoice(Body, frozen=True, tag="model_choice"):
 class Errand(Body, frozen=True, tag="errand"):
     """The question of a side request, such as a sleep's. It ends that one request, and never stays on the bench.
 
-    It cites the notes that it shows.
+    It cites the notes and the talk that it shows.
     """
 
     purpose: Purpose
@@ -501,6 +502,8 @@ class Errand(Body, frozen=True, tag="errand"):
     first: int
     last: int
     schema: str = ""  # This is a JSON schema that the provider makes the answer follow.
+    # It opens a *side turn*, whose rounds of tool calls are on a bench that is numbered after this entry.
+    with_tools: bool = False
 
 
 class ModelRequest(Body, frozen=True, tag="model_request"):
@@ -662,22 +665,32 @@ Verdict: TypeAlias = Literal["commit", "wait", "reject"]
 
 # Why review rejected a change, or made it wait for the owner. The rules are in `memory/review.py`.
 ReviewReason: TypeAlias = Literal[
-    "unquoted",  # It has no source, or nobody said the words that it quotes.
-    "not_owner",  # It would change a persona file on other words than the owner's.
-    "trivial",  # It says nothing, or rests on a bare question.
-    "unsupported",  # It says more than its source does, or something else.
-    "known",  # It is already noted.
-    "passing",  # It is a mood or a lapse.
-    "edited",  # The owner has since changed the file, or taken that line out.
-    "removes",  # It takes away more than it corrects.
+    "unquoted",  # Nobody said the words that it quotes.
+    "sourceless",  # It rests on nothing but recalled memory and summaries.
+    "edited",  # The owner has since changed the file.
+    "unread",  # It replaces lines that the agent has not seen.
+    "struck",  # It brings back what the owner has since taken out.
+    "older",  # It would let an imported message overrule what was noted after it.
+    "by_hand",  # It changes what the owner wrote by hand.
+    "exposed",  # It changes a persona file, and text from outside may be behind it.
     "wider",  # The file has a wider audience than the turn.
-    "place",  # It names no file that its audience may hear.
     "policy",  # The config has every change wait for the owner.
     "full",  # The persona file has no room for it.
     "contract",  # The contract does not let the persona change.
     "public",  # Groups would see the change.
     "tool",  # A coding tool proposed it.
-]
+    # Only the review of version 0.1.0 gave these.
+    "not_owner", "trivial", "unsupported", "known", "passing", "removes", "place",
+]  # fmt: skip
+
+
+class Trace(Record, frozen=True):
+    """What some lines of a file's version rest on. `memory/lineage.py` explains how lines keep their traces."""
+
+    lines: tuple[int, ...]  # The lines are numbered from 0.
+    sources: tuple[int, ...] = ()
+    by_hand: bool = False  # The owner wrote them. Their source is then the version in which they did.
+    origin: str = ""  # Each of them ends in this mark, which names the page, file or guest that it comes from.
 
 
 class MemoryCommit(Body, frozen=True, tag="memory_commit"):
@@ -687,6 +700,19 @@ class MemoryCommit(Body, frozen=True, tag="memory_commit"):
     text: str | None  # This is the whole file, or None if it is deleted.
     delta: str  # This is what the model is told of the change, at the end of the bench.
     undoes: int = 0  # This is the version whose change it takes back.
+    # The versions of one turn or sleep share this number: the seq of the turn's first message, or of the `Errand`.
+    batch: int = 0
+    traces: tuple[Trace, ...] | None = None  # With None, they follow from the version before.
+    moved_to: str = ""  # The file is deleted because it was moved to this path, or merged into it.
+
+
+class Correction(Body, frozen=True, tag="correction"):
+    """Some words no longer hold. This cites the entries that they rested on, and those that their successor does."""
+
+    path: str  # This file says what holds instead.
+    old: str
+    new: str = ""  # This line took their place, if any did.
+    outdated: tuple[int, ...] = ()  # Of the cited entries, the old words rested on these.
 
 
 class Candidate(Body, frozen=True, tag="candidate"):
@@ -698,6 +724,8 @@ class Candidate(Body, frozen=True, tag="candidate"):
     quote: str  # These are the words that the agent gave as its evidence.
     verdict: Verdict
     why: ReviewReason | None = None
+    to: str = ""  # The change moves the file to this path instead, or merges it into the note that is there.
+    origin: str = ""  # See `Trace.origin`.
 
 
 class Decision(Body, frozen=True, tag="decision"):
@@ -883,7 +911,7 @@ AnyBody: TypeAlias = (
     | Instructions | Recall | Drop | Trim | Sleep | Settle
     | Preference | ModelChoice | Errand | ModelRequest | Usage | Setback
     | Message | File | Turn | Remark | ToolCall | ToolResult | Reply | Failure | Opinion
-    | MemoryCommit | Candidate | Decision | Forget | Erase
+    | MemoryCommit | Correction | Candidate | Decision | Forget | Erase
     | Sign | Gloss
     | Import | Imported | Distill
     | Persona | Lease | Seal | Rotation | Recovery | Freeze | Handover | Archive

@@ -132,6 +132,7 @@ TABLE: dict[type[e.AnyBody], Kind] = {
 
     # Memory             content erase       bench      seen_by      search    read others  past history act       cites
     e.MemoryCommit: Kind(YES,    "lines",    "delta",   "main",      "note",   NO,  NO,     NO,  YES,    "commit", 0),
+    e.Correction:   Kind(YES,    "indirect", NO,        NO,          NO,       NO,  NO,     NO,  NO,     "commit", 0),
     e.Candidate:    Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  NO,     "commit", 0),
     e.Decision:     Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "commit", 1),
     e.Sign:         Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),

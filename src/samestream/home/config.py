@@ -107,6 +107,8 @@ class MemoryConfig(Struct, frozen=True):
     review: Literal["auto", "ask"] = "auto"
     # The resident sleeps when the bench has more tokens than this.
     bench_target: Annotated[int, Meta(ge=100)] = 32_000
+    # One sleep or settle may use this many tokens in all its requests, cached ones included.
+    sleep_budget: Annotated[int, Meta(ge=1000)] = 400_000
     # With True, no cloud model sees silt/private/.
     private_local_only: bool = False
 

@@ -1,12 +1,13 @@
 """Giving a file a new version, other than by forgetting or erasing. The commit comes first and the file second."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.settings import Settings
 from samestream.core.entries import Actor, Audience, Candidate, Entry, EntryDraft
 from samestream.core.memory import persona_files, versions
+from samestream.core.memory.lineage import Traces, traces_of
 from samestream.core.memory.note_format import is_dated
 from samestream.core.memory.passing_notes import PASSING_NOTE, without_expired_lines
 from samestream.core.trust import audiences
@@ -34,6 +35,10 @@ class FileChange(NamedTuple):
     audience: Audience | None = None
     undoes: int = 0  # This is the seq of the version that the change takes back.
     silent: bool = False  # The change puts no delta on a bench.
+    batch: int = 0  # See `MemoryCommit.batch`.
+    traces: Traces | None = None
+    moved_from: str = ""  # The file goes on with the versions of this path, which an earlier change deletes.
+    moved_to: str = ""  # See `MemoryCommit.moved_to`.
 
 
 class MemoryFiles:
@@ -86,23 +91,80 @@ class MemoryFiles:
         return text
 
     def commit(self, change: FileChange, live_visit: LiveVisit | None = None) -> Entry:
-        """Commit in that visit's name, or in none. If the file cannot be written, a second commit undoes the first."""
+        """Commit one change in that visit's name, or in none."""
+        return self.commit_all([change], live_visit)[0]
+
+    def commit_all(
+        self,
+        changes: Sequence[FileChange],
+        live_visit: LiveVisit | None = None,
+        before: Sequence[EntryDraft] = (),
+        after: Sequence[EntryDraft] = (),
+    ) -> list[Entry]:
+        """Commit changes to several files at once, between the entries `before` and `after`. Return the versions.
+
+        Each path may occur once. If a file cannot be written, a second commit undoes the whole of the first.
+        """
         live_visit = live_visit or self._main
-        path = change.path
-        base = self._ledger.version(path)
-        if files.is_linked(self._settings.home, path):
-            raise FileError("file.not_text", path=self._settings.home.path / path)
-        text = self._settings.redact(change.text) if change.text else change.text
-        draft = versions.draft_version(
-            path, base, text, change.actor, change.sources, change.audience, undoes=change.undoes, silent=change.silent
-        )
-        drafts = [change.cause, draft] if change.cause else [draft]
-        version = live_visit.commit(*drafts)[-1]
+        drafts = list(before)
+        for change in changes:
+            if files.is_linked(self._settings.home, change.path):
+                raise FileError("file.not_text", path=self._settings.home.path / change.path)
+            if change.cause:
+                drafts.append(change.cause)
+            drafts.append(self._draft_version(change))
+        old_versions = [self._ledger.version(change.path) for change in changes]
+        old_texts = [self.read(change.path) for change in changes]
+
+        entries = live_visit.commit(*drafts, *after)
+        new_versions = [entry for entry in entries if entry.kind == "memory_commit"]
+        written_count = 0
         try:
-            self._tree.write(version, change.text)
+            for change in changes:
+                files.write(self._settings.home, change.path, change.text)
+                written_count += 1
         except SamestreamError:
-            if not versions.differs_from_version(base, self.read(path)):
-                reverted = versions.draft_version(path, version, versions.text_of(base), "resident", undoes=version.seq)
-                live_visit.commit(reverted)
+            self._revert(live_visit, new_versions, old_versions, old_texts[:written_count])
             raise
-        return version
+        if new_versions:
+            self._tree.record_written(new_versions[-1])
+        return new_versions
+
+    def _draft_version(self, change: FileChange) -> EntryDraft:
+        return versions.draft_version(
+            change.path,
+            self._ledger.version(change.moved_from or change.path),
+            self._settings.redact(change.text) if change.text else change.text,
+            change.actor,
+            change.sources,
+            change.audience,
+            undoes=change.undoes,
+            silent=change.silent,
+            batch=change.batch,
+            traces=change.traces,
+            moved_to=change.moved_to,
+        )
+
+    def _revert(
+        self,
+        live_visit: LiveVisit,
+        new_versions: Sequence[Entry],
+        old_versions: Sequence[Entry | None],
+        overwritten_texts: Sequence[str | None],
+    ) -> None:
+        """Take back a commit of which only the first files could be written. Those had the `overwritten_texts`."""
+        reverts = []
+        for new_version, old_version in zip(new_versions, old_versions, strict=True):
+            revert = versions.draft_version(
+                versions.path_of(new_version),
+                new_version,
+                versions.text_of(old_version),
+                "resident",
+                undoes=new_version.seq,
+                traces=traces_of(old_version, self._ledger.get),
+            )
+            reverts.append(revert)
+        last_revert = live_visit.commit(*reverts)[-1]
+        for version, text in zip(new_versions, overwritten_texts, strict=False):
+            files.write(self._settings.home, versions.path_of(version), text)
+        self._tree.record_written(last_revert)

@@ -13,7 +13,7 @@ from samestream.core import entries as e
 ErasableBody: TypeAlias = (
     e.Message | e.File | e.Remark | e.ToolCall | e.ToolResult | e.Reply | e.Failure | e.Opinion | e.Instructions
     | e.Recall | e.Sleep | e.Setback | e.Errand | e.MemoryCommit | e.Candidate | e.Sign | e.Gloss | e.Import
-    | e.Imported | e.Manner | e.Job | e.Grant | e.Order | e.Outcome | e.Bulletin
+    | e.Imported | e.Manner | e.Job | e.Grant | e.Order | e.Outcome | e.Bulletin | e.Correction
 )  # fmt: skip
 
 
@@ -38,9 +38,12 @@ def texts_of(body: ErasableBody) -> Iterator[str]:
         case e.Errand():
             yield from (body.text, _unescape(body.schema))  # A simple model's schema lists the owner's sentences.
         case e.Candidate():
-            yield from (body.path, body.old, body.text, body.quote)
+            yield from (body.path, body.old, body.text, body.quote, body.to, body.origin)
+        case e.Correction():
+            yield from (body.path, body.old, body.new)
         case e.MemoryCommit():
-            yield from (body.path, body.text or "", body.delta)
+            yield from (body.path, body.text or "", body.delta, body.moved_to)
+            yield from (trace.origin for trace in body.traces or ())
         case e.Instructions():
             yield body.index
             yield from body.files.values()

@@ -75,6 +75,8 @@ def describe(entry: e.Entry) -> str:
             return body.delta
         case e.Candidate():
             return f"{_with_aside(body.verdict, body.why)} {body.path}: {body.text}"
+        case e.Correction():
+            return f"{body.path}: {body.old} → {body.new or '(removed)'}"
         case e.Decision():
             answer = "accepted" if body.accepted else "rejected"
             return f"{answer} #{entry.cites[0]}"

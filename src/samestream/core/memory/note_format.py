@@ -12,6 +12,7 @@ MAX_NOTE_BYTES = 1_000_000
 _DATE_SUFFIX = re.compile(r" \((?:changed )?(?P<day>\d{4}-\d\d-\d\d)(?:, until (?P<until>\d{4}-\d\d-\d\d))?\)$")
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---\s*(\n|\Z)", re.DOTALL)
 _BULLET = re.compile(r"\s*[-*+] ")
+_ORIGIN_MARK = re.compile(r" ?\[(?:source|after reading): [^\[\]]*\]")
 _HEADING = re.compile(r"#+ ")
 
 
@@ -40,6 +41,23 @@ def split_statements(text: str) -> list[str]:
 
 def is_list_item(text_line: str) -> bool:
     return bool(_BULLET.match(text_line))
+
+
+def line_key(text_line: str) -> str:
+    """Return a line as it is known again in another place: without its indent and its bullet."""
+    bullet = _BULLET.match(text_line)
+    return text_line[bullet.end() if bullet else 0 :].strip()
+
+
+def line_keys(text: str | None) -> list[str]:
+    """Return the keys of a text's lines that are not empty, in order and each once."""
+    keys = map(line_key, (text or "").splitlines())
+    return list(dict.fromkeys(filter(None, keys)))
+
+
+def without_origin(text_line: str) -> str:
+    """Return a line without the marks that say which page, file or guest it comes from."""
+    return _ORIGIN_MARK.sub("", text_line)
 
 
 def without_date(statement: str) -> str:

@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from samestream.core.entries import Actor, Audience, Entry, EntryDraft, MemoryCommit
+from samestream.core.memory.lineage import Traces, pack_traces
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.text import clip_text
 from samestream.core.trust import audiences
@@ -62,6 +63,10 @@ def draft_version(
     audience: Audience | None = None,
     undoes: int = 0,
     silent: bool = False,
+    *,
+    batch: int = 0,
+    traces: Traces | None = None,
+    moved_to: str = "",
 ) -> EntryDraft:
     """Return the entry that makes `text` the file's version after `base`. A base with another path makes it a move.
 
@@ -71,7 +76,9 @@ def draft_version(
         text = tidy_text(text) if path in PERSONA_FILES else text.rstrip()
     delta = "" if silent else _describe_change(path, base, text, actor)
     cites = (*sources, base.seq) if base else tuple(sources)
-    return EntryDraft(MemoryCommit(path, text, delta, undoes), actor, cites, audience or audience_of(path, base))
+    stored_traces = None if traces is None else pack_traces(text, traces)
+    body = MemoryCommit(path, text, delta, undoes, batch, stored_traces, moved_to)
+    return EntryDraft(body, actor, cites, audience or audience_of(path, base))
 
 
 def audience_of(path: str, base: Entry | None) -> Audience:
