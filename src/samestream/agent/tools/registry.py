@@ -2,9 +2,10 @@
 
 import msgspec
 
-from samestream.agent.tools.bench import ContextDropTool, ContextLsTool, RecallTool, SleepTool
+from samestream.agent.tools.bench import ContextDropTool, ContextLsTool, SleepTool
 from samestream.agent.tools.files import ReadTool, WriteTool
 from samestream.agent.tools.models import ConsultTool, SwitchModelTool
+from samestream.agent.tools.recall import RecallTool
 from samestream.agent.tools.symbols import SymbolTool
 from samestream.agent.tools.tool import Tool, ToolOffer
 from samestream.agent.tools.work import ActionsTool, ActTool, ScheduleTool
