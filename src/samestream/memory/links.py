@@ -1,0 +1,142 @@
+"""This module follows links between the notes on the ledger, and finds those that a move would break.
+
+The search index holds the words of each note's name and text, so only the notes that have a name's words are looked at.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache, partial
+
+from sqlalchemy import select
+
+from samestream.core.entries import Audience, Entry
+from samestream.core.memory import links, note_paths, versions
+from samestream.core.memory.links import Move, fold_name, name_of
+from samestream.core.memory.note_format import aliases_of
+from samestream.core.recall.terms import split_terms
+from samestream.core.trust import audiences
+from samestream.core.trust.audiences import HEARS_EVERYTHING, Reach
+from samestream.ledger import recall_index
+from samestream.ledger.schema import files, passages
+from samestream.ledger.store import Ledger, seq_pages
+
+MAX_TERMS_SOUGHT = 8  # This many terms of a name leave few notes, and each further one is a join in PostgreSQL.
+MAX_NOTES_SOUGHT = 10_000_000  # The index wants a limit, and no vault comes near this one.
+MAX_LINKS_FOLLOWED = 500  # Of a text with more targets than this, only the first are looked up.
+ALIAS_KEYS = ("aliases", "alias")  # A note that has an alias has one of these words in its front matter.
+
+
+def resolve_link(ledger: Ledger, name: str, from_path: str = "", heard_by: Audience | None = None) -> list[str]:
+    """Return the notes that a name means in the note at `from_path`, the likeliest first. It may be a whole link.
+
+    Only notes that `heard_by` may hear are found. By default that is the audience of `from_path`'s folder.
+    """
+    written_links = links.find_links(name) or links.find_links(f"[[{name}]]")
+    if not written_links:
+        return []
+    return _follow(ledger, written_links[0], from_path, heard_by or audiences.of_path(from_path))
+
+
+def linked_paths(ledger: Ledger, path: str, text: str, heard_by: Audience | None = None) -> dict[str, list[str]]:
+    """Return the target of each link in a note's text, with the notes that it means. There may be none."""
+    paths_by_target: dict[str, list[str]] = {}
+    for link in links.find_links(text):
+        if link.target not in paths_by_target and len(paths_by_target) < MAX_LINKS_FOLLOWED:
+            paths_by_target[link.target] = _follow(ledger, link, path, heard_by or audiences.of_path(path))
+    return paths_by_target
+
+
+def relinked(
+    ledger: Ledger, old_path: str, new_path: str, read: Callable[[str], str | None], also: Collection[str] = ()
+) -> dict[str, str]:
+    """Return the new text of each note whose links must change when a note is moved, or merged into another.
+
+    Call it before the move. The moved note's own text is under `old_path`. `read` gives a file's present text, or None.
+    `also` names the files of which the index knows too little: persona files, and changes that are not committed yet.
+    """
+    move = Move(old_path, new_path)
+    is_merge = read(new_path) is not None
+    moved_audience = versions.audience_of(new_path, ledger.version(new_path if is_merge else old_path))
+    reach = Reach(HEARS_EVERYTHING, history=False, by_owner=True)
+
+    @cache
+    def notes_named(name: str) -> list[str]:
+        committed = [path for path in _notes_named(ledger, reach, name) if path not in also]
+        uncommitted = [path for path in also if note_paths.is_note(path) and _is_named(path, name)]
+        return committed + [path for path in uncommitted if read(path) is not None]
+
+    def audience_after(path: str) -> Audience:
+        return moved_audience if path in move else versions.audience_of(path, ledger.version(path))
+
+    def may_name(path: str, named_path: str) -> bool:
+        return audiences.hears(audience_after(path), audience_after(named_path))
+
+    new_texts = {}
+    for path in sorted({old_path, *also, *_notes_that_may_link(ledger, reach, move)}):
+        text = read(path) or ""
+        new_text = links.relink(text, path, move, notes_named, partial(may_name, path))
+        if new_text != text:
+            new_texts[path] = new_text
+    return new_texts
+
+
+def _follow(ledger: Ledger, link: links.Link, from_path: str, heard_by: Audience) -> list[str]:
+    """Return the notes that a link means by their names, or else those that have its target as an alias."""
+    reach = Reach(heard_by, history=False)
+    named = _notes_named(ledger, reach, name_of(link.target))
+    paths = links.resolve(link.target, from_path, named, link.is_wiki)
+    if paths or not link.is_wiki:
+        return paths
+
+    wanted = fold_name(link.target)
+    aliased = set()
+    for key in ALIAS_KEYS:
+        for version in _versions(ledger, _notes_with_words(ledger, reach, f"{key} {link.target}")):
+            if wanted in map(fold_name, aliases_of(versions.text_of(version) or "")):
+                aliased.add(versions.path_of(version))
+    return sorted(aliased)
+
+
+def _notes_named(ledger: Ledger, reach: Reach, name: str) -> list[str]:
+    return [path for path in _notes_with_words(ledger, reach, name) if _is_named(path, name)]
+
+
+def _is_named(path: str, name: str) -> bool:
+    return fold_name(name_of(path)) == fold_name(name)
+
+
+def _notes_that_may_link(ledger: Ledger, reach: Reach, move: Move) -> Iterator[str]:
+    """Yield the notes with a link to either name. The moved note may attract a link that means its new namesake."""
+    spellings = {spelling for path in move for spelling in links.spellings_of(name_of(path))}
+    candidates: dict[str, int] = {}
+    for spelling in spellings:
+        candidates |= _notes_with_words(ledger, reach, spelling)
+
+    folded_spellings = set(map(fold_name, spellings))
+    for version in _versions(ledger, candidates):
+        text = fold_name(versions.text_of(version) or "")
+        has_links = "[[" in text or "](" in text or "]: " in text
+        if has_links and any(spelling in text for spelling in folded_spellings):
+            yield versions.path_of(version)
+
+
+def _notes_with_words(ledger: Ledger, reach: Reach, words: str) -> dict[str, int]:
+    """Return the notes that have these words in their path or text, each with the seq of its version."""
+    terms = sorted(set(split_terms(words)), key=lambda term: (-len(term), term))[:MAX_TERMS_SOUGHT]
+    if not terms:
+        # A name of signs alone is not in the index.
+        return {path: seq for path, seq in ledger.files(heard_by=reach.audience).items() if note_paths.is_note(path)}
+
+    seq_by_path: dict[str, int] = {}
+    with ledger.database.reading() as connection:
+        numbers = recall_index.find_by_terms(connection, reach, terms, MAX_NOTES_SOUGHT)
+        query = select(files.c.path, files.c.seq).join(passages, passages.c.seq == files.c.seq)
+        for page in seq_pages(numbers):
+            seq_by_path.update(connection.execute(query.where(passages.c.n.in_(page))).all())
+    return {path: seq for path, seq in seq_by_path.items() if note_paths.is_note(path)}
+
+
+def _versions(ledger: Ledger, seq_by_path: dict[str, int]) -> Iterator[Entry]:
+    """Yield the versions a page at a time, so that a common word does not bring every note into memory at once."""
+    seqs: Sequence[int] = sorted(seq_by_path.values())
+    for page in seq_pages(seqs):
+        yield from ledger.get_many(page)
