@@ -109,6 +109,34 @@ def test_a_home_shows_all_that_its_release_showed(unpacked, start, release):
 
 
 @each_release
+def test_a_home_is_read_as_it_is_until_a_resident_starts(unpacked, release, tmp_path):
+    life = unpacked
+    assert life.json("status")["seq"] == recorded(release, "printed.json.gz")["log"][-1]["seq"]
+    life.run("verify")
+    life.run("export", str(tmp_path / "export"))
+    life.run("backup", str(tmp_path / "before.age"))
+
+    versions = recorded(release, "types.json")
+    assert life.sql("SELECT version_num FROM alembic_version") == [(versions["revision"],)]
+    plain = pyrage.passphrase.decrypt((tmp_path / "before.age").read_bytes(), PASSPHRASE)
+    with tarfile.open(fileobj=io.BytesIO(plain)) as tar:
+        assert json.load(tar.extractfile("manifest.json"))["format"] == versions["format"]
+
+
+def test_a_resident_of_the_first_release_that_still_runs_is_explained_and_can_be_stopped(life):
+    life.say("One.")
+    address = life.address
+    del address["api_level"]
+    life.write("run/resident.json", json.dumps(address))
+
+    for command in (["say", "Two."], ["status"], ["memory", "list"]):
+        assert "earlier version is still running. Run `samestream stop`" in life.fails(*command)
+    life.run("stop")
+    life.say("Three.")
+    assert life.texts("message") == ["One.", "Three."]
+
+
+@each_release
 def test_the_conversation_goes_on_ten_years_later(unpacked, start, release, model, telegram):
     life = unpacked
     notes = unpacked.notes()

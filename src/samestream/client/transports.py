@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 
 from samestream.client import launch
 from samestream.core.api.events import KEEP_ALIVE_SECONDS
-from samestream.core.api.identity import ResidentAddress
+from samestream.core.api.identity import API_LEVEL, ResidentAddress
 from samestream.core.identity import handshake, signatures
 from samestream.core.identity.pairing_codes import split_pairing_code
 from samestream.errors import (
@@ -70,6 +70,8 @@ class LocalTransport:
         resident = launch.find(self._home, start=self._may_start)
         if not resident:
             raise ResidentStoppedError("resident.stopped")
+        if resident.api_level < API_LEVEL:
+            raise ResidentError("resident.older")
         self._resident = resident
         self.pairing_secret = resident.pairing_code
         return resident.url

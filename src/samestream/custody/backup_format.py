@@ -19,7 +19,9 @@ from samestream.core.identity import signatures
 from samestream.core.identity.handshake import StateVersion
 from samestream.ledger.audit import StoredEntry
 
-FORMAT = 1
+FORMAT = 2
+# A ledger that is not migrated yet is backed up in the format of its own release, which can then restore it.
+FORMAT_BY_EARLIER_REVISION = {"0001": 1}
 
 OPENING_NAME = "samestream.json"
 MANIFEST_NAME = "manifest.json"

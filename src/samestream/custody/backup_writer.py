@@ -100,8 +100,9 @@ def _require_folders_mounted(home: Home) -> None:
 
 def _opening_manifest(ledger: Ledger) -> Manifest:
     lease = ledger.latest_body(Lease)
+    revision = ledger.database.read_revision() or ""
     return Manifest(
-        format=backup_format.FORMAT,
+        format=backup_format.FORMAT_BY_EARLIER_REVISION.get(revision, backup_format.FORMAT),
         persona_id=signatures.persona_id(ledger.keys()[0]),
         state_version=copy_roles.state_version_of(ledger.head),
         node=lease.node if lease else "",

@@ -120,7 +120,7 @@ def open_as_writer(home: Home, config: Config, despite_doubt: bool = False) -> I
 
 @contextmanager
 def hold_database(home: Home, config: Config, place: Place, despite_doubt: bool = False) -> Iterator[Database]:
-    """Open the database at that place as its one writer. The caller must hold the home's lock.
+    """Open the database at that place as its one writer, and migrate it. The caller must hold the home's lock.
 
     On SQLite that lock is the lease. On PostgreSQL this takes the lease too, and gives it up at the end. Once a node
     has found that the database has lost entries, the lease can be had only `despite_doubt`, which is for a recovery.
@@ -141,6 +141,8 @@ def hold_database(home: Home, config: Config, place: Place, despite_doubt: bool 
             # The token only spares this home the wait for its own lease to run out after a crash.
             with suppress(OSError):
                 write(home.lease_file, lease.token, durable=False)
+        # This comes after the lease, so that the format never changes under a node of an earlier release.
+        held_database.migrate()
         yield held_database
 
 

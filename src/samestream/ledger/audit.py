@@ -12,6 +12,7 @@ from samestream.i18n import Phrase
 from samestream.ledger import recall_terms
 from samestream.ledger.projections import PROJECTION_TABLES, project
 from samestream.ledger.rows import insert_entries, insert_headers
+from samestream.ledger.schema import REVISION
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import PAGE_ENTRIES, Ledger
 
@@ -77,7 +78,8 @@ class ChainChecker:
 def verify(ledger: Ledger) -> ChainChecker:
     """Check the database's files, the chain, the signatures and the projections.
 
-    The projections are checked by building them again in a scratch database and comparing the two.
+    The projections are checked by building them again in a scratch database and comparing the two. Those of an
+    earlier release follow its rules, so they can be checked only once they are migrated.
     """
     checker = ChainChecker()
     with ledger.database.snapshot(), SQLite(None, writable=True) as scratch, scratch.writing() as rebuilt:
@@ -86,7 +88,8 @@ def verify(ledger: Ledger) -> ChainChecker:
             entries = [entry for entry, _ in page]
             insert_headers(rebuilt, entries)
             project(rebuilt, entries)
-        _compare_projections(ledger, rebuilt)
+        if ledger.database.read_revision() == REVISION:
+            _compare_projections(ledger, rebuilt)
     return checker
 
 

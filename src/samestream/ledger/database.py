@@ -20,7 +20,10 @@ SITE_ID_BYTES = 8
 
 
 class Database:
-    """A database is one connection to an engine. Opening it for writing migrates it to the newest format."""
+    """A database is one connection to an engine. Opening a blank one for writing creates the tables.
+
+    One of an earlier release can be read as it is. Its writer calls `migrate` first.
+    """
 
     name: str  # It is shown to the owner, so it holds no password.
     is_shared = False  # Several nodes may use a shared database.
@@ -34,14 +37,11 @@ class Database:
             self._connection = engine.connect()
         try:
             self._configure(writable=False)
-            revision = self._read_revision()
-            self.is_blank = revision is None  # The database had no tables when it was opened.
+            self.is_blank = self.read_revision() is None  # The database had no tables when it was opened.
             if writable:
                 self._configure(writable=True)
-                if revision != REVISION:
-                    self._migrate()
-            elif revision not in (None, REVISION):
-                raise LedgerError("ledger.older")
+            if writable and self.is_blank:
+                self._create_tables()
         except BaseException:
             self.close()
             raise
@@ -101,6 +101,24 @@ class Database:
         for table in set(metadata.tables.values()) - {site, nodes}:
             connection.execute(delete(table))
 
+    def read_revision(self) -> str | None:
+        """Return the version of the stored format, or None for a blank database. Refuse a newer format."""
+        with self.reading() as connection:
+            if not inspect(connection).has_table("alembic_version"):
+                return None
+            revision = str(connection.scalar(text("SELECT version_num FROM alembic_version")))
+        if not revision.isdecimal() or not int(revision):
+            raise self.damaged("no format version")
+        if int(revision) > int(REVISION):
+            raise LedgerError("ledger.newer")
+        return revision
+
+    def migrate(self) -> None:
+        """Bring the database to the newest format. Like any write, this takes the lease on a shared database."""
+        if self.read_revision() != REVISION:
+            with self.writing() as connection:
+                _run_migrations(connection)
+
     def damaged(self, why: object) -> LedgerError:
         """Return the error that reports this database as damaged."""
         return LedgerDamagedError("ledger.damaged", path=self.name, why=why)
@@ -112,29 +130,14 @@ class Database:
         """Return the code for an error of the driver, or None if the error means damage."""
         raise NotImplementedError
 
-    def _read_revision(self) -> str | None:
-        """Return the version of the stored format, or None for a blank database. Refuse a newer format."""
-        with self.reading() as connection:
-            if not inspect(connection).has_table("alembic_version"):
-                return None
-            revision = str(connection.scalar(text("SELECT version_num FROM alembic_version")))
-        if not revision.isdecimal():
-            raise self.damaged("no format version")
-        if int(revision) > int(REVISION):
-            raise LedgerError("ledger.newer")
-        return revision
-
-    def _migration_transaction(self) -> AbstractContextManager[Connection]:
+    def _creation_transaction(self) -> AbstractContextManager[Connection]:
         return self.writing()
 
-    def _migrate(self) -> None:
-        from alembic import command, config  # Alembic is slow to import and seldom needed.
-
-        with self._migration_transaction() as connection:
-            settings = config.Config(attributes={"connection": connection})
-            # Alembic's options treat a percent sign as the start of a placeholder.
-            settings.set_main_option("script_location", str(MIGRATIONS_FOLDER).replace("%", "%%"))
-            command.upgrade(settings, REVISION)
+    def _create_tables(self) -> None:
+        with self._creation_transaction() as connection:
+            # Another node may have made them meanwhile, and may hold the lease by now.
+            if self.read_revision() is None:
+                _run_migrations(connection)
 
     @contextmanager
     def _translated_errors(self) -> Iterator[None]:
@@ -148,3 +151,12 @@ class Database:
             raise error_for(code, path=self.name, why=first_line) from error
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise self.damaged(error) from error
+
+
+def _run_migrations(connection: Connection) -> None:
+    from alembic import command, config  # Alembic is slow to import and seldom needed.
+
+    settings = config.Config(attributes={"connection": connection})
+    # Alembic's options treat a percent sign as the start of a placeholder.
+    settings.set_main_option("script_location", str(MIGRATIONS_FOLDER).replace("%", "%%"))
+    command.upgrade(settings, REVISION)

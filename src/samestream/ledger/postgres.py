@@ -181,8 +181,8 @@ class Postgres(Database):
             yield self._connection
 
     @contextmanager
-    def _migration_transaction(self) -> Iterator[Connection]:
-        """Let one node migrate at a time. The lease cannot do that, since its table may not exist yet."""
+    def _creation_transaction(self) -> Iterator[Connection]:
+        """Let one node at a time create the tables. The lease cannot do that, since its own table is among them."""
         with self._transaction() as connection:
             connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('samestream'))")
             yield connection

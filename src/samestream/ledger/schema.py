@@ -10,7 +10,7 @@ are used; the `terms` table differs between the two, so `recall_terms` declares 
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, Table, Text
 
-REVISION = "0001"  # This is the newest migration.
+REVISION = "0002"  # This is the newest migration.
 UNBOUNDED = 2**62  # This is greater than any seq or count, and still fits an integer column.
 
 Seq = BigInteger().with_variant(Integer, "sqlite")  # SQLite makes a primary key the row id only if it is an INTEGER.

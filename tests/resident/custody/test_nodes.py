@@ -8,6 +8,11 @@ from contextlib import closing
 import psycopg
 import pytest
 
+from samestream.custody import ledger_access
+from samestream.errors import LeaseTakenError
+from samestream.home.config_file import load_config
+from samestream.home.folder import Home
+from samestream.ledger.schema import REVISION
 from support import postgres
 from support.actions import act, ask, processes, waiting
 from support.life import dumped, wait_for
@@ -199,6 +204,27 @@ def test_after_a_new_key_a_standby_must_be_given_it_again(first, second):
     second.run("nodes", "join", "--yes")
     first.run("stop")
     assert second.say("Hello.").receipt.node == "second"
+
+
+def test_the_database_is_not_migrated_while_another_node_holds_the_lease(url, first, second):
+    def revision():
+        return postgres.sql(url, "SELECT version_num FROM alembic_version")[0][0]
+
+    second.run("stop")
+    postgres.sql(url, "UPDATE alembic_version SET version_num = '0001'")
+    assert "with first" in second.attempt("start").stderr
+    second.run("verify")
+    second.run("stop")
+    home = Home(second.path)
+    with pytest.raises(LeaseTakenError), ledger_access.open_as_writer(home, load_config(home.config)):
+        pass
+    assert revision() == "0001"
+
+    second.run("start")
+    first.run("stop")
+    assert second.say("Who is there?").receipt.node == "second"
+    assert revision() == REVISION
+    second.run("verify")
 
 
 def test_a_wrong_database_is_explained(home, url):

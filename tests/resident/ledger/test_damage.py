@@ -153,12 +153,3 @@ def test_a_lost_reply_does_not_reopen_its_turn(life, model):
     assert len(model.requests) == 3
     assert not model.refused
     assert not life.entries("drop")
-
-
-def test_a_ledger_of_an_older_revision_is_not_read_before_it_is_migrated(life):
-    life.say("Hello.")
-    life.run("stop")
-    life.sql("UPDATE alembic_version SET version_num = '0000'")
-    for command in ("status", "verify"):
-        assert "earlier release's format" in life.fails(command)
-    assert life.sql("SELECT version_num FROM alembic_version") == [("0000",)]

@@ -8,6 +8,9 @@ from samestream.core.api.events import Notice
 from samestream.core.entries import Contract, Scope
 from samestream.core.identity.handshake import Hex
 
+# A release raises this if its commands need more of a resident than the release before has.
+API_LEVEL = 2
+
 
 class StartReport(Struct, frozen=True):
     """This is the one line that a starting resident prints for the program that started it.
@@ -31,6 +34,7 @@ class ResidentAddress(Struct, frozen=True):
     url: str
     persona_key: Hex
     pairing_code: str
+    api_level: int = 1
 
 
 class DeviceInfo(Struct, frozen=True):
