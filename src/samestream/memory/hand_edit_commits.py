@@ -18,6 +18,7 @@ def make_commits(new_texts: dict[str, str | None], bases: dict[str, Entry | None
 
     writes = []
     told_as_moved = set()
+    new_path_of: dict[str, str] = {}
     for path, text in new_texts.items():
         if path in deleted:
             continue
@@ -33,6 +34,7 @@ def make_commits(new_texts: dict[str, str | None], bases: dict[str, Entry | None
                 audience = audiences.of_path(path)
             if old_path:
                 base = deleted[old_path]
+                new_path_of[old_path] = path
                 # The model is told of a move, and need not be told of a deletion too. But it does not hear of a move
                 # into a narrower folder.
                 if audiences.of_path(path) == "owner":
@@ -40,7 +42,9 @@ def make_commits(new_texts: dict[str, str | None], bases: dict[str, Entry | None
         writes.append(versions.draft_version(path, base, text, "owner", audience=audience))
 
     deletions = [
-        versions.draft_version(path, base, None, "owner", silent=path in told_as_moved)
+        versions.draft_version(
+            path, base, None, "owner", silent=path in told_as_moved, moved_to=new_path_of.get(path, "")
+        )
         for path, base in deleted.items()
     ]
     return deletions + writes

@@ -15,6 +15,7 @@ from samestream.errors import FileChangedError, FileError, FileFullError, Samest
 from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 from samestream.memory import files, recall
+from samestream.memory.edit_corrections import corrections_after
 from samestream.memory.working_tree import WorkingTree
 
 EXPIRING_NOTES = {
@@ -58,7 +59,8 @@ class MemoryFiles:
         """Commit what the owner has changed on the disk. Return what was wrong with the files."""
         edits, problems = self._tree.find_hand_edits(self._main.bench, self._settings.secrets)
         if edits:
-            self._tree.record_written(self._main.commit(*edits)[-1])
+            entries = self._main.commit(*edits, *corrections_after(self._ledger, edits))
+            self._tree.record_written(entries[len(edits) - 1])
         return problems
 
     def remove_expired_lines(self) -> None:
@@ -93,6 +95,12 @@ class MemoryFiles:
     def commit(self, change: FileChange, live_visit: LiveVisit | None = None) -> Entry:
         """Commit one change in that visit's name, or in none."""
         return self.commit_all([change], live_visit)[0]
+
+    def commit_edit(self, path: str, text: str | None) -> Entry:
+        """Commit a text that the owner has written in a page. Like a hand edit, it corrects the lines that it lacks."""
+        change = FileChange(path, text, "owner")
+        corrections = corrections_after(self._ledger, [self._draft_version(change)])
+        return self.commit_all([change], after=corrections)[0]
 
     def commit_all(
         self,

@@ -90,7 +90,7 @@ class NoteCommands:
             raise NotFoundError("request.no_note", name=path)
         if version and not versions.differs_from_version(version, text):
             return version
-        return self._memory_files.commit(FileChange(path, text, "owner"))
+        return self._memory_files.commit_edit(path, text)
 
     def share(self, name: str) -> Entry:
         """Let groups hear a note."""
