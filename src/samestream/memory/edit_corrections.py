@@ -27,7 +27,7 @@ _LINK_TARGET = re.compile(r"\[\[[^\[\]]*\]\]|\]\([^()]*\)")
 class _Edit(NamedTuple):
     """This is a new version of a file that had one before."""
 
-    index: int  # This is its position in the commit.
+    position: int  # This is its place in the commit.
     new: MemoryCommit
     audience: Audience
     base: Entry
@@ -57,7 +57,7 @@ def corrections_after(ledger: Ledger, drafts: Sequence[EntryDraft]) -> list[Entr
         file_count += 1
         for correction in _corrections_of(ledger, edit, lost_keys, MAX_CORRECTED_LINES - len(corrections)):
             # It cites the new version, which has no seq yet, so a negative cite counts back to it.
-            distance = len(drafts) - edit.index + len(corrections)
+            distance = len(drafts) - edit.position + len(corrections)
             corrections.append(replace(correction, cites=(*correction.cites, -distance)))
     return corrections
 
@@ -66,12 +66,12 @@ def _edits_among(ledger: Ledger, drafts: Sequence[EntryDraft]) -> list[_Edit]:
     """Return the changes to files that had a text. Those that a model most likely knows of come first."""
     bases = {base.seq: base for base in ledger.get_many(draft.cites[-1] for draft in drafts if draft.cites)}
     edits = []
-    for index, draft in enumerate(drafts):
+    for position, draft in enumerate(drafts):
         base = bases.get(draft.cites[-1]) if draft.cites else None
         if not isinstance(draft.body, MemoryCommit) or note_paths.is_snapshot(draft.body.path):
             continue
         if base and versions.text_of(base) and not draft.body.moved_to:
-            edits.append(_Edit(index, draft.body, draft.audience or base.audience, base))
+            edits.append(_Edit(position, draft.body, draft.audience or base.audience, base))
     edits.sort(key=lambda edit: (edit.new.path not in PERSONA_FILES, edit.base.actor != "agent", -edit.base.seq))
     return edits
 
