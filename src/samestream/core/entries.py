@@ -95,6 +95,7 @@ class Visit(Body, frozen=True, tag="visit"):
     limited: bool = False  # That device has a `widest` contract.
     tool: bool = False  # That device is a coding tool.
     unattended: bool = False  # The visit is for one turn that the owner did not begin, and leaves no snapshot.
+    off_record: int = 0  # Its lane has gone off the record, and comes back to the terms and the bench of this visit.
 
 
 class Manner(Body, frozen=True, tag="manner"):
@@ -737,6 +738,34 @@ class Decision(Body, frozen=True, tag="decision"):
 class Forget(Body, frozen=True, tag="forget"):
     """The cited entries are out of every model's reach. The owner can still read them."""
 
+    off_record: bool = False  # They are erased when the visit that is off the record closes.
+
+
+class Restoration(Body, frozen=True, tag="restoration"):
+    """A forget is undone, and the cited entries are in reach again. They do not return to a bench."""
+
+    forget: int
+
+
+class Seclusion(Body, frozen=True, tag="seclusion"):
+    """The cited entries leave every bench, and are private from here on, whatever their headers say."""
+
+
+RetractionKind: TypeAlias = Literal["forget", "erase", "private", "off_record", "on_record", "undo"]
+
+
+class Retraction(Body, frozen=True, tag="retraction"):
+    """The owner takes something back in plain words, as the agent understood them.
+
+    It cites the first message of its turn, and is carried out when that turn ends. One that needs the owner's approval
+    is no entry, but a part of an `Order`.
+    """
+
+    how: RetractionKind
+    chosen: tuple[int, ...] = ()  # It is about these entries, besides its own turn.
+    words: str = ""  # It is also about whatever holds these words.
+    notes: tuple[str, ...] = ()  # And it is about the notes that have these paths.
+
 
 class Erase(Body, frozen=True, tag="erase"):
     """The cited entries have lost their bodies."""
@@ -911,7 +940,7 @@ AnyBody: TypeAlias = (
     | Instructions | Recall | Drop | Trim | Sleep | Settle
     | Preference | ModelChoice | Errand | ModelRequest | Usage | Setback
     | Message | File | Turn | Remark | ToolCall | ToolResult | Reply | Failure | Opinion
-    | MemoryCommit | Correction | Candidate | Decision | Forget | Erase
+    | MemoryCommit | Correction | Candidate | Decision | Forget | Restoration | Seclusion | Retraction | Erase
     | Sign | Gloss
     | Import | Imported | Distill
     | Persona | Lease | Seal | Rotation | Recovery | Freeze | Handover | Archive

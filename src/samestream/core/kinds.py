@@ -141,6 +141,9 @@ TABLE: dict[type[e.AnyBody], Kind] = {
     e.Imported:     Kind(YES,    "whole",    NO,        NO,          "talk",   YES, "all",  NO,  YES,    "write",  0),
     e.Distill:      Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
     e.Forget:       Kind(NO,     NO,         "remove",  "all",       NO,       NO,  NO,     NO,  YES,    "write",  1),
+    e.Restoration:  Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  1),
+    e.Seclusion:    Kind(NO,     NO,         "remove",  "all",       NO,       NO,  NO,     NO,  NO,     "write",  1),
+    e.Retraction:   Kind(YES,    "indirect", NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  1),
     e.Erase:        Kind(NO,     NO,         "remove",  "all",       NO,       NO,  NO,     NO,  YES,    "write",  1),
 
     # Visits             content erase       bench      seen_by      search    read others  past history act       cites

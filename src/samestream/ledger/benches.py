@@ -16,6 +16,7 @@ from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.trust.audiences import Reach, is_in_reach
 from samestream.ledger import recall_index, schema
 from samestream.ledger.projections import BENCH_KINDS
+from samestream.ledger.retractions import as_heard
 from samestream.ledger.schema import UNBOUNDED, entries
 from samestream.ledger.store import Ledger, seq_pages
 
@@ -132,6 +133,7 @@ def entry_in_reach(ledger: Ledger, reach: Reach, seq: int) -> Entry | None:
     entry = ledger.get(seq)
     if not entry or ledger.forgotten_among([seq]):
         return None
+    [entry] = as_heard(ledger, [entry])
     with ledger.database.reading() as connection:
         outlasts_its_visit = recall_index.scope_of(connection, entry) == "continuity"
         return entry if is_in_reach(reach, entry, outlasts_its_visit) else None
@@ -159,6 +161,9 @@ def _placements_off_bench(
         if not remover:
             continue
         reason = remover.body.why if isinstance(remover.body, Drop | Sleep) else None
+        if remover.kind == "seclusion":
+            placements[seq] = Placement("withheld", remover_seq, "private")
+            continue
         is_for_other_audience = seq in placements and placements[seq].why == "audience"
         if reason == "private":
             placements[seq] = Placement("withheld", remover_seq, reason)

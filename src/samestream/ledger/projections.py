@@ -144,6 +144,11 @@ def _project_by_kind(connection: Connection, entry: Entry) -> None:
             spend.add(connection, entry)
         case "forget":
             _forget(connection, entry.cites)
+        case "restoration":
+            recall_index.show_again(connection, entry.cites)
+            connection.execute(delete(forgotten).where(forgotten.c.seq.in_(entry.cites)))
+        case "seclusion":
+            recall_index.make_private(connection, entry.cites)
         case "erase":
             _erase(connection, entry)
 

@@ -56,7 +56,7 @@ _SELECT_LAST_TALK = (
         schema.entries.c.at,
         schema.entries.c.kind == "imported",
         passages.c.visit,
-        passages.c.audience,
+        schema.entries.c.audience,  # That of the passage can change, and the numbers must follow from the headers.
     )
     .join(schema.entries, schema.entries.c.seq == passages.c.seq)
     .where(passages.c.n < FIRST_RESULT_NUMBER)
@@ -145,6 +145,24 @@ def hide(connection: Connection, seqs: Sequence[int], *, erased: bool) -> None:
         connection.execute(delete(passages).where(is_chosen, passages.c.n >= FIRST_RESULT_NUMBER))
     new_values = ERASED_COLUMNS if erased else {"hidden": FORGOTTEN}
     connection.execute(update(passages).where(is_chosen, passages.c.hidden < ERASED).values(new_values))
+
+
+def show_again(connection: Connection, seqs: Sequence[int]) -> None:
+    """Make the passages of entries that were forgotten as visible as they were before."""
+    is_forgotten = passages.c.seq.in_(seqs) & (passages.c.hidden == FORGOTTEN)
+    streamed_visits = select(visits.c.seq).where(visits.c.scope == "continuity")
+    is_streamed = (passages.c.visit == 0) | passages.c.visit.in_(streamed_visits)
+    is_note = passages.c.n >= FIRST_NOTE_NUMBER
+    connection.execute(update(passages).where(is_forgotten, is_streamed | is_note).values(hidden=VISIBLE))
+    connection.execute(update(passages).where(is_forgotten).values(hidden=SEALED))
+
+
+def make_private(connection: Connection, seqs: Sequence[int]) -> None:
+    """Narrow the audience of these entries' passages to `private`. What is for local models only stays so."""
+    is_local = passages.c.audience.endswith(audiences.LOCAL_SUFFIX)
+    chosen = update(passages).where(passages.c.seq.in_(seqs))
+    connection.execute(chosen.where(is_local).values(audience=audiences.owner_audience(private=True, local=True)))
+    connection.execute(chosen.where(~is_local).values(audience="private"))
 
 
 def remove_terms(connection: Connection, entries: Sequence[Entry]) -> bool:

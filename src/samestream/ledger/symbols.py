@@ -53,6 +53,6 @@ class SymbolStore:
         if entry.kind == "sign" and self._signs is not None:
             self._signs = [*self._signs, entry]  # A caller may still hold the old list, so it is not changed.
             self._states = None
-        elif entry.kind in ("erase", "forget"):
+        elif entry.kind in ("erase", "forget", "restoration"):
             self._signs = None
             self._states = None

@@ -11,7 +11,7 @@ from samestream.agent.turn.notices import PendingNotices
 from samestream.core.api.erasure import ErasureRequest
 from samestream.core.bench.contents import entries_in_request
 from samestream.core.channels.chat_message import post_names
-from samestream.core.entries import MAIN, Actor, Entry, EntryDraft, Erase, Forget, Sleep
+from samestream.core.entries import MAIN, Actor, Entry, EntryDraft, Erase, Forget, Seclusion, Sleep
 from samestream.core.erasure.text_matches import to_comparable
 from samestream.core.history import entry_text
 from samestream.core.memory import versions
@@ -43,8 +43,17 @@ class Eraser:
         self._notices = notices
         self._head = head
 
-    def carry_out(self, request: ErasureRequest, prepared: PreparedErasure) -> None:
-        """Change the files, then commit the marks that take the planned entries away."""
+    def carry_out(
+        self,
+        request: ErasureRequest,
+        prepared: PreparedErasure,
+        mark: Erase | Forget | Seclusion | None = None,
+        after: Sequence[EntryDraft] = (),
+    ) -> None:
+        """Change the files, then commit the marks that take the planned entries away, followed by `after`.
+
+        A `mark` takes the place of the plain forget or erase.
+        """
         gone = set(prepared.plan.gone)
         drafts = [*self._rewrite_files(request, prepared), *_shortened_summaries(prepared)]
         messages = self._ledger.get_many(seq for seq in gone if request.erase and prepared.plan.gone[seq] == "message")
@@ -58,8 +67,8 @@ class Eraser:
             if bench.instructions and (drafts or any(entry.seq in gone for entry in entries_in_request(bench))):
                 gone.add(bench.instructions.seq)
 
-        mark = Erase(post_names(messages)) if request.erase else Forget()
-        entries = self._writer.commit(MAIN, [*drafts, *erasure_marks(mark, "owner", sorted(gone))])
+        mark = mark or (Erase(post_names(messages)) if request.erase else Forget())
+        entries = self._writer.commit(MAIN, [*drafts, *erasure_marks(mark, "owner", sorted(gone)), *after])
         self._notices.discard(gone)
 
         new_versions = [entry for entry in entries if entry.kind == "memory_commit"]
@@ -96,7 +105,7 @@ class Eraser:
         erase_leftovers.wipe_traces(self._settings.home, holds_words, map(entry_text.describe, messages), deleted)
 
 
-def erasure_marks(body: Erase | Forget, actor: Actor, seqs: Sequence[int]) -> list[EntryDraft]:
+def erasure_marks(body: Erase | Forget | Seclusion, actor: Actor, seqs: Sequence[int]) -> list[EntryDraft]:
     """Return entries that cite all of `seqs`. Where it takes several, only the first has the body's fields."""
     drafts = []
     for start in range(0, len(seqs), MAX_CITES_PER_ENTRY):

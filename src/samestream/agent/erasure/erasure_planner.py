@@ -57,10 +57,13 @@ class ErasurePlanner:
         self._tree = tree
         self._symbol_store = symbol_store
 
-    def prepare(self, request: ErasureRequest) -> PreparedErasure:
-        """Make the plan. This reads the ledger from the first entry that may be chosen, which can be all of it."""
+    def prepare(self, request: ErasureRequest, *also: ErasureRequest) -> PreparedErasure:
+        """Make the plan. This reads the ledger from the first entry that may be chosen, which can be all of it.
+
+        The requests in `also` choose further entries or notes.
+        """
         ledger = self._ledger
-        selection = self._select(request)
+        selection = _any_of([self._select(each) for each in (request, *also)])
         text = to_comparable(self._settings.redact(request.text or ""))
         plan = ErasurePlan(selection.is_chosen, ledger.get, text, forms.key_of(request.symbol or ""))
         after = selection.after
@@ -213,6 +216,11 @@ class ErasurePlanner:
         """Return the last reply before `seq`. A plan must see a turn from its start, as a round of calls goes whole."""
         reply = self._ledger.latest(Reply, before=seq)
         return reply.seq if reply else 0
+
+
+def _any_of(selections: list[_Selection]) -> _Selection:
+    after = min(selection.after for selection in selections)
+    return _Selection(lambda entry: any(selection.is_chosen(entry) for selection in selections), after)
 
 
 def _said_at(entry: Entry) -> int:

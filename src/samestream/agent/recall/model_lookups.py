@@ -20,6 +20,7 @@ from samestream.core.trust import audiences, contracts
 from samestream.core.trust.audiences import Reach
 from samestream.core.trust.recall_allowance import REFILL_SHARE, cautious_rates, index_tokens
 from samestream.i18n import format_local_time
+from samestream.ledger.retractions import as_heard
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
 
@@ -102,7 +103,7 @@ class ModelLookups:
 
     def audience_of(self, copied: Collection[int]) -> Audience:
         """Return who may hear a text in this visit that copies from those entries."""
-        heard_by = [entry.audience for entry in self._ledger.get_many(copied)]
+        heard_by = [entry.audience for entry in as_heard(self._ledger, self._ledger.get_many(copied))]
         return audiences.narrowest(self._live_visit.view.audience, heard_by)
 
     def _find(self, request: RecallRequest, reach: Reach, skip: Collection[int], hit_chars: int) -> list[Hit]:

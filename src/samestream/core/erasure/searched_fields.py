@@ -13,7 +13,7 @@ from samestream.core import entries as e
 ErasableBody: TypeAlias = (
     e.Message | e.File | e.Remark | e.ToolCall | e.ToolResult | e.Reply | e.Failure | e.Opinion | e.Instructions
     | e.Recall | e.Sleep | e.Setback | e.Errand | e.MemoryCommit | e.Candidate | e.Sign | e.Gloss | e.Import
-    | e.Imported | e.Manner | e.Job | e.Grant | e.Order | e.Outcome | e.Bulletin | e.Correction
+    | e.Imported | e.Manner | e.Job | e.Grant | e.Order | e.Outcome | e.Bulletin | e.Correction | e.Retraction
 )  # fmt: skip
 
 
@@ -44,6 +44,8 @@ def texts_of(body: ErasableBody) -> Iterator[str]:
         case e.MemoryCommit():
             yield from (body.path, body.text or "", body.delta, body.moved_to)
             yield from (trace.origin for trace in body.traces or ())
+        case e.Retraction():
+            yield from (body.words, *body.notes)
         case e.Instructions():
             yield body.index
             yield from body.files.values()

@@ -80,8 +80,10 @@ def describe(entry: e.Entry) -> str:
         case e.Decision():
             answer = "accepted" if body.accepted else "rejected"
             return f"{answer} #{entry.cites[0]}"
-        case e.Forget() | e.Erase():
+        case e.Forget() | e.Restoration() | e.Seclusion() | e.Erase():
             return _describe_cites(entry)
+        case e.Retraction():
+            return body.how
         case e.Sign():
             return f"{body.form} {_with_aside(body.type, body.weakness)} {body.quote}".strip()
         case e.Gloss():

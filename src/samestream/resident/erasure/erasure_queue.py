@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from samestream.agent.erasure.database_rebuild import Scrubber
 from samestream.agent.erasure.eraser import Eraser
-from samestream.agent.erasure.erasure_planner import ErasurePlanner
+from samestream.agent.erasure.erasure_planner import ErasurePlanner, PreparedErasure
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_updates import Emit
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
@@ -57,9 +57,13 @@ class ErasureQueue:
         self._sync_from_disk()
         prepared = self._planner.prepare(request)
         result = self._planner.describe(request, prepared)
+        self.remove(request, prepared)
+        return result
+
+    def remove(self, request: ErasureRequest, prepared: PreparedErasure) -> None:
+        """Carry out a plan that has just been made. Nothing else may be running."""
         if request.erase and prepared.plan.gone:
             self._scrubber.begin()
         self._eraser.carry_out(request, prepared)
         self._on_erased()
         self._scrubber.finish()
-        return result

@@ -1,0 +1,62 @@
+"""This module reads what the owner has taken back: their requests, what is private since, and what can be restored."""
+
+from collections.abc import Collection, Iterable
+
+from msgspec.structs import replace
+
+from samestream.core.entries import Entry, Forget, Restoration
+from samestream.core.trust import audiences
+from samestream.ledger.schema import entries
+from samestream.ledger.store import Ledger
+
+MAX_RETRACTIONS_SEARCHED = 100
+
+
+def retractions_in_turn(ledger: Ledger, messages: Collection[int]) -> list[Entry]:
+    """Return the retractions of the turn that answers these messages, oldest first."""
+    is_later = entries.c.seq > min(messages)
+    later = ledger.where(entries.c.kind == "retraction", is_later, oldest=MAX_RETRACTIONS_SEARCHED)
+    return [entry for entry in later if entry.cites[0] in messages]
+
+
+def is_carried_out(ledger: Ledger, retraction: Entry) -> bool:
+    """Return whether the resident has dealt with a retraction, which it records in a bulletin."""
+    bulletins = ledger.where(entries.c.kind == "bulletin", entries.c.seq > retraction.seq)
+    return any(retraction.seq in bulletin.cites for bulletin in bulletins)
+
+
+def as_heard(ledger: Ledger, listed: Iterable[Entry]) -> list[Entry]:
+    """Return the entries with the audiences that they have now. A header keeps the one that it was written with."""
+    listed = list(listed)
+    if not listed:
+        return []
+    is_later = entries.c.seq > min(entry.seq for entry in listed)
+    secluded: set[int] = set()
+    for seclusion in ledger.where(entries.c.kind == "seclusion", is_later):
+        secluded.update(seclusion.cites)
+    return [
+        replace(entry, audience=audiences.narrowest(entry.audience, ["private"])) if entry.seq in secluded else entry
+        for entry in listed
+    ]
+
+
+def standing_forgets(ledger: Ledger) -> list[list[Entry]]:
+    """Return the forgets that have not been undone, oldest first. A large one is a run of several entries."""
+    undone = {entry.body.forget for entry in ledger.all_of_kind(Restoration) if isinstance(entry.body, Restoration)}
+    runs: list[list[Entry]] = []
+    for entry in ledger.all_of_kind(Forget):
+        previous = runs[-1][-1] if runs else None
+        if previous and previous.seq + 1 == entry.seq and (previous.at, previous.actor) == (entry.at, entry.actor):
+            runs[-1].append(entry)
+        else:
+            runs.append([entry])
+    return [run for run in runs if run[0].seq not in undone]
+
+
+def forgotten_off_the_record(ledger: Ledger, since: int) -> list[Entry]:
+    """Return what was said after the entry `since` and forgotten as off the record, as far as it is not yet erased."""
+    seqs: list[int] = []
+    for entry in ledger.where(entries.c.kind == "forget", entries.c.seq > since):
+        if isinstance(entry.body, Forget) and entry.body.off_record:
+            seqs.extend(entry.cites)
+    return [entry for entry in ledger.get_many(seqs) if entry.body]
