@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, NamedTuple, TypeAlias
 
 from samestream.errors import FileError
 
@@ -75,19 +75,29 @@ def atomic_writer(path: Path, *, keep: bool = False, durable: bool = True) -> It
         _sync_folder(path.parent)
 
 
-def save_keeping_format(path: Path, text: str) -> None:
-    """Write a file that the owner also edits. If it exists, it keeps its mode and its kind of line ending."""
+class FileFormat(NamedTuple):
+    """This is what a file keeps of the way in which the owner saved it."""
+
+    mode: int
+    uses_crlf: bool
+
+
+def format_of(path: Path) -> FileFormat | None:
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write(path, text)
-        return
-    mode = path.stat().st_mode
-    with path.open("rb") as old_file:
-        uses_crlf = old_file.readline(MAX_FIRST_LINE_BYTES).endswith(b"\r\n")
-    if uses_crlf:
+        return None
+    with path.open("rb") as file:
+        return FileFormat(path.stat().st_mode, uses_crlf=file.readline(MAX_FIRST_LINE_BYTES).endswith(b"\r\n"))
+
+
+def save_keeping_format(path: Path, text: str, file_format: FileFormat | None = None) -> None:
+    """Write a file that the owner also edits. It keeps its format, or gets that of the file that it was moved from."""
+    file_format = file_format or format_of(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if file_format and file_format.uses_crlf:
         text = text.replace("\r\n", "\n").replace("\n", "\r\n")
     write(path, text)
-    path.chmod(mode)
+    if file_format:
+        path.chmod(file_format.mode)
 
 
 def stamp_of(status: os.stat_result) -> Stamp:

@@ -9,11 +9,12 @@ from functools import cache
 from pathlib import Path
 
 from samestream.core.memory import note_paths
+from samestream.core.memory.links import fold_name
 from samestream.core.memory.note_format import MAX_NOTE_BYTES
 from samestream.core.memory.persona_files import MAX_PERSONA_FILE_BYTES, PERSONA_FILES
 from samestream.errors import FileError
 from samestream.home import disk
-from samestream.home.disk import Stamp, explain_file_errors, read_text
+from samestream.home.disk import FileFormat, Stamp, explain_file_errors, read_text
 from samestream.home.folder import Home
 
 MAX_FOLDER_DEPTH = 32  # Files that lie in more folders than this are not seen.
@@ -43,6 +44,37 @@ def locate(home: Home, name: str) -> Path:
     return paths[0] if paths else home.path / name
 
 
+def can_hold_note(home: Home, name: str) -> bool:
+    """Return whether a note can be saved at this path, which the owner has given."""
+    parts = name.split("/")
+    return (
+        name.replace("\u3000", " ").isprintable()
+        and len(parts) <= MAX_FOLDER_DEPTH
+        and all(0 < len(part.encode()) <= note_paths.MAX_NAME_PART_BYTES for part in parts)
+        and note_paths.is_note(name)
+        and not any(map(os.path.isfile, (home.path / name).parents))
+    )
+
+
+def as_on_disk(home: Home, name: str) -> str:
+    """Return a path with its folders as the disk spells them. That differs only on a disk that ignores letter case."""
+    *folder_names, file_name = name.split("/")
+    folder = home.path
+    for folder_name in folder_names:
+        with explain_file_errors(folder):
+            spellings = os.listdir(folder) if (folder / folder_name).is_dir() else []
+        other_spellings = [spelling for spelling in spellings if fold_name(spelling) == fold_name(folder_name)]
+        folder /= other_spellings[0] if other_spellings and folder_name not in spellings else folder_name
+    return (folder / file_name).relative_to(home.path).as_posix()
+
+
+def format_of(home: Home, name: str) -> FileFormat | None:
+    """Return a file's mode and kind of line ending, or None if there is no such file."""
+    path = locate(home, name)
+    with explain_file_errors(path):
+        return disk.format_of(path)
+
+
 def max_bytes(name: str) -> int:
     return MAX_PERSONA_FILE_BYTES if name in PERSONA_FILES else MAX_NOTE_BYTES
 
@@ -64,14 +96,14 @@ def read(home: Home, name: str) -> str | None:
     return text
 
 
-def write(home: Home, name: str, text: str | None) -> None:
+def write(home: Home, name: str, text: str | None, file_format: FileFormat | None = None) -> None:
     """Write the text with one line break at its end, or delete the file if the text is None."""
     path = locate(home, name)
     with explain_file_errors(path):
         if text is None:
             path.unlink(missing_ok=True)
         else:
-            disk.save_keeping_format(path, text.rstrip("\n") + "\n")
+            disk.save_keeping_format(path, text.rstrip("\n") + "\n", file_format)
 
 
 def is_linked(home: Home, name: str) -> bool:

@@ -3,24 +3,18 @@
 The search index holds the words of each note's name and text, so only the notes that have a name's words are looked at.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from functools import cache, partial
 
-from sqlalchemy import select
-
-from samestream.core.entries import Audience, Entry
+from samestream.core.entries import Audience
 from samestream.core.memory import links, note_paths, versions
 from samestream.core.memory.links import Move, fold_name, name_of
 from samestream.core.memory.note_format import aliases_of
-from samestream.core.recall.terms import split_terms
 from samestream.core.trust import audiences
-from samestream.core.trust.audiences import HEARS_EVERYTHING, Reach
-from samestream.ledger import recall_index
-from samestream.ledger.schema import files, passages
-from samestream.ledger.store import Ledger, seq_pages
+from samestream.core.trust.audiences import Reach
+from samestream.ledger.store import Ledger
+from samestream.memory.note_lookup import ALL_NOTES, notes_with_words, read_versions
 
-MAX_TERMS_SOUGHT = 8  # This many terms of a name leave few notes, and each further one is a join in PostgreSQL.
-MAX_NOTES_SOUGHT = 10_000_000  # The index wants a limit, and no vault comes near this one.
 MAX_LINKS_FOLLOWED = 500  # Of a text with more targets than this, only the first are looked up.
 ALIAS_KEYS = ("aliases", "alias")  # A note that has an alias has one of these words in its front matter.
 
@@ -56,11 +50,10 @@ def relinked(
     move = Move(old_path, new_path)
     is_merge = read(new_path) is not None
     moved_audience = versions.audience_of(new_path, ledger.version(new_path if is_merge else old_path))
-    reach = Reach(HEARS_EVERYTHING, history=False, by_owner=True)
 
     @cache
     def notes_named(name: str) -> list[str]:
-        committed = [path for path in _notes_named(ledger, reach, name) if path not in also]
+        committed = [path for path in _notes_named(ledger, ALL_NOTES, name) if path not in also]
         uncommitted = [path for path in also if note_paths.is_note(path) and _is_named(path, name)]
         return committed + [path for path in uncommitted if read(path) is not None]
 
@@ -71,7 +64,7 @@ def relinked(
         return audiences.hears(audience_after(path), audience_after(named_path))
 
     new_texts = {}
-    for path in sorted({old_path, *also, *_notes_that_may_link(ledger, reach, move)}):
+    for path in sorted({old_path, *also, *_notes_that_may_link(ledger, move)}):
         text = read(path) or ""
         new_text = links.relink(text, path, move, notes_named, partial(may_name, path))
         if new_text != text:
@@ -90,53 +83,31 @@ def _follow(ledger: Ledger, link: links.Link, from_path: str, heard_by: Audience
     wanted = fold_name(link.target)
     aliased = set()
     for key in ALIAS_KEYS:
-        for version in _versions(ledger, _notes_with_words(ledger, reach, f"{key} {link.target}")):
+        candidates = notes_with_words(ledger, reach, f"{key} {link.target}")
+        for version in read_versions(ledger, candidates.values()):
             if wanted in map(fold_name, aliases_of(versions.text_of(version) or "")):
                 aliased.add(versions.path_of(version))
     return sorted(aliased)
 
 
 def _notes_named(ledger: Ledger, reach: Reach, name: str) -> list[str]:
-    return [path for path in _notes_with_words(ledger, reach, name) if _is_named(path, name)]
+    return [path for path in notes_with_words(ledger, reach, name) if _is_named(path, name)]
 
 
 def _is_named(path: str, name: str) -> bool:
     return fold_name(name_of(path)) == fold_name(name)
 
 
-def _notes_that_may_link(ledger: Ledger, reach: Reach, move: Move) -> Iterator[str]:
+def _notes_that_may_link(ledger: Ledger, move: Move) -> Iterator[str]:
     """Yield the notes with a link to either name. The moved note may attract a link that means its new namesake."""
     spellings = {spelling for path in move for spelling in links.spellings_of(name_of(path))}
     candidates: dict[str, int] = {}
     for spelling in spellings:
-        candidates |= _notes_with_words(ledger, reach, spelling)
+        candidates |= notes_with_words(ledger, ALL_NOTES, spelling)
 
     folded_spellings = set(map(fold_name, spellings))
-    for version in _versions(ledger, candidates):
+    for version in read_versions(ledger, candidates.values()):
         text = fold_name(versions.text_of(version) or "")
         has_links = "[[" in text or "](" in text or "]: " in text
         if has_links and any(spelling in text for spelling in folded_spellings):
             yield versions.path_of(version)
-
-
-def _notes_with_words(ledger: Ledger, reach: Reach, words: str) -> dict[str, int]:
-    """Return the notes that have these words in their path or text, each with the seq of its version."""
-    terms = sorted(set(split_terms(words)), key=lambda term: (-len(term), term))[:MAX_TERMS_SOUGHT]
-    if not terms:
-        # A name of signs alone is not in the index.
-        return {path: seq for path, seq in ledger.files(heard_by=reach.audience).items() if note_paths.is_note(path)}
-
-    seq_by_path: dict[str, int] = {}
-    with ledger.database.reading() as connection:
-        numbers = recall_index.find_by_terms(connection, reach, terms, MAX_NOTES_SOUGHT)
-        query = select(files.c.path, files.c.seq).join(passages, passages.c.seq == files.c.seq)
-        for page in seq_pages(numbers):
-            seq_by_path.update(connection.execute(query.where(passages.c.n.in_(page))).all())
-    return {path: seq for path, seq in seq_by_path.items() if note_paths.is_note(path)}
-
-
-def _versions(ledger: Ledger, seq_by_path: dict[str, int]) -> Iterator[Entry]:
-    """Yield the versions a page at a time, so that a common word does not bring every note into memory at once."""
-    seqs: Sequence[int] = sorted(seq_by_path.values())
-    for page in seq_pages(seqs):
-        yield from ledger.get_many(page)

@@ -12,7 +12,7 @@ from samestream.core.trust.audiences import LOCAL_SUFFIX
 from samestream.errors import NotFoundError, RequestError
 from samestream.ledger import benches
 from samestream.ledger.store import Ledger
-from samestream.memory.version_chain import diff_from_previous
+from samestream.memory.version_chain import diff_from_previous, walk_versions
 
 MAX_PATHS_SUGGESTED = 5
 MAX_PREVIEW_CHARS = 200
@@ -21,18 +21,30 @@ MAX_PREVIEW_CHARS = 200
 def find_version(ledger: Ledger, name: str, *, deleted: bool = False) -> Entry:
     """Return the current version of the one file that the owner means by this name.
 
-    With `deleted`, files that have been deleted are looked at too, but only if no present one matches.
+    A whole path means that file and no other, even once it is deleted. Only with `deleted` is such a file found.
     """
-    paths = note_paths.find_matching_paths(name, ledger.files())
-    if not paths and deleted:
-        paths = note_paths.find_matching_paths(name, ledger.files(deleted=True))
-    if len(paths) > 1:
-        raise RequestError("request.which_note", name=name, paths=", ".join(paths[:MAX_PATHS_SUGGESTED]))
-
-    version = ledger.version(paths[0]) if paths else None
+    version = ledger.version(name)
     if not version:
+        paths = note_paths.find_matching_paths(name, ledger.files())
+        if deleted:
+            paths = _with_deleted_paths(ledger, name, paths)
+        if len(paths) > 1:
+            raise RequestError("request.which_note", name=name, paths=", ".join(paths[:MAX_PATHS_SUGGESTED]))
+        version = ledger.version(paths[0]) if paths else None
+
+    if not version or (versions.text_of(version) is None and not deleted):
         raise NotFoundError("request.no_note", name=name)
     return version
+
+
+def _with_deleted_paths(ledger: Ledger, name: str, present_paths: list[str]) -> list[str]:
+    """Return the paths that a name may mean if deleted files count. A path that a present match has left does not."""
+    paths = ledger.files(deleted=True)
+    if len(present_paths) == 1:
+        for earlier in walk_versions(ledger, ledger.version(present_paths[0])):
+            if versions.path_of(earlier) != present_paths[0]:
+                paths.pop(versions.path_of(earlier), None)
+    return note_paths.find_matching_paths(name, paths)
 
 
 def describe_note(version: Entry, whole: bool = True) -> NoteInfo:

@@ -9,6 +9,7 @@ from samestream.agent.erasure.erasure_planner import ErasurePlanner
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.memory.note_commands import NoteCommands
+from samestream.agent.memory.note_moves import NoteMoves
 from samestream.agent.services import Services
 from samestream.agent.settings import Settings
 from samestream.agent.symbols.symbol_commands import SymbolCommands
@@ -167,6 +168,7 @@ class Resident:
         services = self._services
         self.hand_edits = HandEdits(writer, services.memory_files, self._main.head)
         self.note_commands = NoteCommands(writer.main, ledger, settings, services.memory_files)
+        self.note_moves = NoteMoves(ledger, settings, services.memory_files)
         self.symbol_commands = SymbolCommands(writer.main, settings, self.symbol_store)
         self.imports = ImportRecorder(writer, ledger, settings, self.work_items, self.order_manager)
         planner = ErasurePlanner(ledger, settings, services.tree, self.symbol_store)

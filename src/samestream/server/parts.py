@@ -67,6 +67,7 @@ def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | No
         resident.bench_views,
         resident.hand_edits,
         resident.note_commands,
+        resident.note_moves,
         resident.symbol_store,
         resident.symbol_commands,
         resident.erasure_queue,

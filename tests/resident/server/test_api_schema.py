@@ -77,6 +77,10 @@ def remember(owner, model):
         owner.ok("GET", f"/v1/{path}")
     owner.ok("POST", "/v1/memory/note", {"path": "silt/tea.md", "text": "- Oolong.\n"})
     owner.ok("POST", "/v1/memory/share", {"name": "tea"})
+    owner.ok("POST", "/v1/memory/move", {"name": "tea", "to": "drinks/"})
+    owner.ok("POST", "/v1/memory/conflict", {"path": "silt/tea.md", "text": "- Sencha.\n"})
+    for path in ("folder?path=silt/", "search?text=oolong", "deleted", "snapshots", "file?path=silt/drinks/tea.md"):
+        owner.ok("GET", f"/v1/memory/{path}")
     owner.ok("POST", "/v1/memory/undo", {"name": "sister"})
 
     owner.ok("POST", "/v1/symbols", {"act": "add", "form": "🦦", "meaning": {"propositional": "I am tired."}})

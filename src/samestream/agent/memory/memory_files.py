@@ -123,13 +123,15 @@ class MemoryFiles:
             drafts.append(self._draft_version(change))
         old_versions = [self._ledger.version(change.path) for change in changes]
         old_texts = [self.read(change.path) for change in changes]
+        moves = [change for change in changes if change.moved_from]
+        format_by_path = {move.path: files.format_of(self._settings.home, move.moved_from) for move in moves}
 
         entries = live_visit.commit(*drafts, *after)
         new_versions = [entry for entry in entries if entry.kind == "memory_commit"]
         written_count = 0
         try:
             for change in changes:
-                files.write(self._settings.home, change.path, change.text)
+                files.write(self._settings.home, change.path, change.text, format_by_path.get(change.path))
                 written_count += 1
         except SamestreamError:
             self._revert(live_visit, new_versions, old_versions, old_texts[:written_count])

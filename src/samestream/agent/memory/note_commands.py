@@ -8,7 +8,6 @@ from samestream.agent.settings import Settings
 from samestream.core.api.memory import NoteEditRequest
 from samestream.core.entries import Actor, Candidate, Decision, Entry, EntryDraft, MemoryCommit
 from samestream.core.memory import note_paths, versions
-from samestream.core.memory.note_paths import MAX_NAME_PART_BYTES
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.trust import audiences
 from samestream.errors import ConflictError, FileFullError, MessageError, NotFoundError, RequestError
@@ -72,7 +71,8 @@ class NoteCommands:
         """Make an edit that the owner sends from a page or another machine."""
         path = request.path
         text = request.text
-        if path not in PERSONA_FILES and not self._can_be_note(path):
+        can_be_note = files.can_hold_note(self._settings.home, path) and self._settings.redact(path) == path
+        if path not in PERSONA_FILES and not can_be_note:
             raise RequestError("request.no_place")
         if text is not None and "\0" in text:
             raise MessageError("message.nul")
@@ -118,18 +118,6 @@ class NoteCommands:
         recent = ledger.last(RECENT_COMMITS_SEARCHED, ["memory_commit"])
         changes = [version for version in recent if not note_paths.is_snapshot(versions.path_of(version))]
         return _last_not_undone(reversed(changes), actor="agent")
-
-    def _can_be_note(self, path: str) -> bool:
-        """Return whether a note can be saved at that path, and the path gives no secret away."""
-        parts = path.split("/")
-        return (
-            path.replace("\u3000", " ").isprintable()
-            and len(parts) <= files.MAX_FOLDER_DEPTH
-            and all(0 < len(part.encode()) <= MAX_NAME_PART_BYTES for part in parts)
-            and not any(folder.is_file() for folder in (self._settings.home.path / path).parents)
-            and note_paths.is_note(path)
-            and self._settings.redact(path) == path
-        )
 
 
 def _last_not_undone(newest_first: Iterable[Entry], actor: Actor | None) -> Entry | None:

@@ -12,8 +12,9 @@ from samestream.cli.terminal.options import group_with_default, json_option
 from samestream.cli.terminal.output import paint, print_item, print_items, print_notice, sanitize
 from samestream.core.api.common import NameRequest
 from samestream.core.api.events import Notice
-from samestream.core.api.memory import NoteInfo, NoteVersion, PendingCandidate
+from samestream.core.api.memory import NoteInfo, NoteMove, NoteMoveRequest, NoteVersion, PendingCandidate
 from samestream.core.text import make_encodable
+from samestream.core.trust.audiences import is_local, is_private
 from samestream.home.folder import Home
 from samestream.i18n import format_local_time, tell
 
@@ -77,6 +78,19 @@ def share(name: str, as_json: bool) -> None:
     print_item(change, _print_shared, as_json=as_json)
 
 
+@memory.command()
+@click.argument("name", metavar="NOTE")
+@click.argument("to")
+@json_option
+def move(name: str, to: str, as_json: bool) -> None:
+    """Rename or move a note, and mend the links to it.
+
+    TO is a new name, a folder, or a path in silt/. A note is private for as long as it is in silt/private/.
+    """
+    request = NoteMoveRequest(_note_name(name), _note_name(to))
+    print_item(call_resident("POST", "/v1/memory/move", NoteMove, request), _print_move, as_json=as_json)
+
+
 memory.add_command(review)
 memory.add_command(distill)
 
@@ -98,6 +112,17 @@ def _print_note_summary(note: NoteInfo) -> None:
 
 def _print_note_text(note: NoteInfo) -> None:
     print(sanitize(note.text or ""))
+
+
+def _print_move(note_move: NoteMove) -> None:
+    """Print where the note is now, whose links changed, and any change in who may hear it."""
+    print(sanitize(tell("move_note.done", old_path=note_move.old_path, path=note_move.path)))
+    if note_move.relinked:
+        print(sanitize(tell("move_note.relinked", paths=", ".join(note_move.relinked))))
+    if is_private(note_move.audience) != is_private(note_move.old_audience):
+        print(tell("move_note.private" if is_private(note_move.audience) else "move_note.not_private"))
+    if is_local(note_move.audience) != is_local(note_move.old_audience):
+        print(tell("move_note.local" if is_local(note_move.audience) else "move_note.not_local"))
 
 
 def _print_shared(change: NoteVersion) -> None:

@@ -88,6 +88,12 @@ def spellings_of(name: str) -> set[str]:
     return {name, name.replace(" ", "%20"), _encode(name), quote(name), quote(name, safe="!$&'()*+,;=@")}
 
 
+def can_be_linked(path: str, old_path: str) -> bool:
+    """Return whether a link can name a note's new path. A name that the note or its folder had already may stay."""
+    new_parts = set(path.split("/")) - set(old_path.split("/"))
+    return not any(map(_ENDS_WIKI_TARGET.search, new_parts))
+
+
 def resolve(target: str, from_path: str, paths: Iterable[str], is_wiki: bool = True) -> list[str]:
     """Return those of the paths that a link in the note at `from_path` may mean. Obsidian would open the first.
 

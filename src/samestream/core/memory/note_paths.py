@@ -40,9 +40,26 @@ def find_matching_paths(name: str, paths: Collection[str]) -> list[str]:
         return [name]
     key = _name_key(name)
     whole_matches = [path for path in paths if _name_key(path) == key]
+    if name.startswith("silt/"):
+        return [path for path in whole_matches if is_note(path)]  # This path is whole, and so not the end of another.
     if whole_matches:
         return whole_matches
     return [path for path in paths if _name_key(path).endswith(f"/{key}")]
+
+
+def destination_of(old_path: str, to: str, is_folder: bool) -> str:
+    """Return where a note goes if the owner moves it `to` a folder, a path in `silt/`, or a name alone.
+
+    A name alone keeps the note in its folder, so that renaming a private note cannot widen its audience.
+    """
+    old_folder, _, old_name = old_path.rpartition("/")
+    if is_folder:
+        to = f"{to.rstrip('/')}/{old_name}"
+    if not to.lower().endswith(NOTE_SUFFIXES):
+        to += "." + old_name.rpartition(".")[2]
+    if "/" not in to:
+        return f"{old_folder}/{to}"
+    return f"silt/{to.removeprefix('silt/')}"
 
 
 def choose_path(name: str, fact: str, paths: Collection[str]) -> str | None:

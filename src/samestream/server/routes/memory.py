@@ -2,6 +2,7 @@
 
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.memory.note_commands import NoteCommands
+from samestream.agent.memory.note_moves import NoteMoves
 from samestream.agent.settings import Settings
 from samestream.agent.turn.notices import PendingNotices
 from samestream.core.api.common import NameRequest
@@ -11,6 +12,8 @@ from samestream.core.api.memory import (
     CandidateQuery,
     NoteEditRequest,
     NoteInfo,
+    NoteMove,
+    NoteMoveRequest,
     NoteVersion,
     PendingCandidate,
 )
@@ -48,6 +51,13 @@ async def edit_note(body: NoteEditRequest, note_commands: NoteCommands, reloader
     """Write or delete a file as the owner. It is refused with 409 if the file has changed since `base`."""
     reloader.sync_from_disk()
     return provenance.describe_note(note_commands.edit(body))
+
+
+@routes.add("POST", "/v1/memory/move", max_body_bytes=LARGE_BODY_BYTES)
+async def move_note(body: NoteMoveRequest, note_moves: NoteMoves, reloader: Reloader) -> NoteMove:
+    """Rename or move the named note, and mend the links to it. Its folder decides who may hear it."""
+    reloader.sync_from_disk()
+    return note_moves.move(body.name, body.to)
 
 
 @routes.add("GET", "/v1/memory/why")

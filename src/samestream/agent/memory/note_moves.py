@@ -1,0 +1,91 @@
+"""This module renames or moves a note for the owner, and mends the links to it in the same commit."""
+
+import os
+import posixpath
+
+from samestream.agent.memory.memory_files import FileChange, MemoryFiles
+from samestream.agent.settings import Settings
+from samestream.core.api.memory import NoteMove
+from samestream.core.memory import links, note_paths, versions
+from samestream.core.memory.lineage import Traces, traces_of
+from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.core.trust import audiences
+from samestream.errors import FileChangedError, RequestError
+from samestream.home.disk import explain_file_errors
+from samestream.ledger.store import Ledger
+from samestream.memory import files, provenance
+from samestream.memory.links import relinked
+
+
+class NoteMoves:
+    """This carries out the owner's moves. The caller commits hand edits first."""
+
+    def __init__(self, ledger: Ledger, settings: Settings, memory_files: MemoryFiles) -> None:
+        self._ledger = ledger
+        self._settings = settings
+        self._memory_files = memory_files
+
+    def move(self, name: str, to: str) -> NoteMove:
+        """Move the named note. It keeps its versions, and each of its lines keeps its sources."""
+        version = provenance.find_version(self._ledger, name)
+        old_path = versions.path_of(version)
+        if not note_paths.is_note(old_path):
+            raise RequestError("move_note.not_note", path=old_path)
+        new_path = self._destination(old_path, to.strip())
+
+        def read_before_move(path: str) -> str | None:
+            # On a disk that ignores letter case, the new path may be another name for the old file.
+            return None if path == new_path else self._memory_files.read(path)
+
+        text = read_before_move(old_path)
+        if text is None:
+            raise FileChangedError("file.changed", path=old_path)
+        new_texts = relinked(self._ledger, old_path, new_path, read_before_move, also=PERSONA_FILES)
+        text = new_texts.pop(old_path, text)
+
+        # The old file goes first, since on such a disk deleting it last would delete the new one.
+        batch = self._ledger.tip.seq + 1
+        is_told_as_moved = audiences.hears(audiences.of_path(old_path), audiences.of_path(new_path))
+        traces = self._traces(old_path, text)
+        changes = [
+            FileChange(old_path, None, "owner", silent=is_told_as_moved, batch=batch, moved_to=new_path),
+            FileChange(new_path, text, "owner", batch=batch, traces=traces, moved_from=old_path),
+        ]
+        for path, new_text in new_texts.items():
+            # The model has the persona files in view, and knows of the other links from the move itself.
+            is_silent = path not in PERSONA_FILES
+            traces = self._traces(path, new_text)
+            changes.append(FileChange(path, new_text, "owner", silent=is_silent, batch=batch, traces=traces))
+
+        moved = self._memory_files.commit_all(changes)[1]
+        return NoteMove(moved.seq, old_path, new_path, version.audience, moved.audience, relinked=list(new_texts))
+
+    def _traces(self, path: str, new_text: str) -> Traces:
+        """Return the traces for a file's text with its links mended."""
+        redact = self._settings.redact
+        old_text = self._memory_files.read(path) or ""
+        traces = traces_of(self._ledger.version(path), self._ledger.get)
+        return links.traces_after_relinking(redact(old_text), redact(new_text), traces)
+
+    def _destination(self, old_path: str, to: str) -> str:
+        """Return the path that the owner means, or refuse one that cannot take the note."""
+        home = self._settings.home
+        is_folder = to.endswith("/") or to == links.VAULT or os.path.isdir(home.silt / to.removeprefix("silt/"))
+        is_own_name = links.fold_name(to) == links.fold_name(links.name_of(old_path))
+        path = note_paths.destination_of(old_path, to, is_folder and not is_own_name)
+        if not to or not files.can_hold_note(home, path) or self._settings.redact(path) != path:
+            raise RequestError("request.no_place")
+        if not links.can_be_linked(path, old_path):
+            raise RequestError("move_note.unlinkable")
+
+        path = files.as_on_disk(home, path)
+        if path == old_path:
+            raise RequestError("move_note.same", path=path)
+        folder = posixpath.dirname(path)
+        with explain_file_errors(home.path / folder):
+            neighbours = os.listdir(home.path / folder) if (home.path / folder).is_dir() else []
+        for neighbour in (f"{folder}/{file_name}" for file_name in neighbours):
+            # Two names that differ only in letter case would be one file on many disks.
+            if neighbour != old_path and links.fold_name(neighbour) == links.fold_name(path):
+                raise RequestError("move_note.taken", path=neighbour)
+        return path
