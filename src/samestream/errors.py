@@ -94,7 +94,13 @@ class NotFoundError(RequestError):
 class ConflictError(RequestError):
     """What the request would change has changed meanwhile."""
 
-    codes: ClassVar[tuple[str, ...]] = ("request.changed_since", "request.conflict", "request.retired")
+    codes: ClassVar[tuple[str, ...]] = (
+        "request.changed_since",
+        "request.conflict",
+        "request.place_taken",
+        "request.retired",
+        "request.undone",
+    )
     http_status = 409
 
 

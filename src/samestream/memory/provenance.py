@@ -1,18 +1,23 @@
 """This module answers the owner's questions about memory: what is there, what waits, and where each thing came from."""
 
+from itertools import pairwise
+
 from samestream.core.api.memory import NoteInfo, NoteVersion, PendingCandidate
+from samestream.core.api.memory_changes import TracedLine, TracedNote
 from samestream.core.custody import copy_roles
-from samestream.core.entries import Candidate, Entry, Lease, MemoryCommit
+from samestream.core.entries import Candidate, Entry, Lease
 from samestream.core.fold import Bench
 from samestream.core.history import entry_text
 from samestream.core.memory import note_paths, versions
-from samestream.core.memory.note_format import without_front_matter
+from samestream.core.memory.batches import NoteChange, batch_of, moved_to, undone_by
+from samestream.core.memory.lineage import LINE_SOURCE_KINDS, traces_of
+from samestream.core.memory.note_format import line_key, without_front_matter
 from samestream.core.timestamps import to_iso_time
 from samestream.core.trust.audiences import LOCAL_SUFFIX
 from samestream.errors import NotFoundError, RequestError
 from samestream.ledger import benches
 from samestream.ledger.store import Ledger
-from samestream.memory.version_chain import diff_from_previous, walk_versions
+from samestream.memory.version_chain import previous_version, walk_versions
 
 MAX_PATHS_SUGGESTED = 5
 MAX_PREVIEW_CHARS = 200
@@ -67,14 +72,42 @@ def list_notes(ledger: Ledger) -> list[NoteInfo]:
     return sorted(descriptions, key=lambda description: description.path)
 
 
+def list_changes(ledger: Ledger, bench: Bench, latest: Entry) -> list[NoteVersion]:
+    """Describe a file's versions, oldest first. One that changed nothing but the traces of its lines is left out."""
+    oldest_first = list(walk_versions(ledger, latest))[::-1]
+    return [
+        describe_change(ledger, bench, version)
+        for base, version in pairwise([None, *oldest_first])
+        if version and (not version.body or NoteChange(base, (version,)).is_noticeable)
+    ]
+
+
+def trace_lines(ledger: Ledger, bench: Bench, version: Entry) -> TracedNote:
+    """Describe each line of a version with the entries that it rests on, wherever it was first written."""
+    traces = traces_of(version, ledger.get)
+    cited = ledger.get_many({seq for trace in traces.values() for seq in trace.sources})
+    sources = [entry for entry in cited if entry.kind in LINE_SOURCE_KINDS]
+    source_seqs = {entry.seq for entry in sources}
+    standings = benches.standings(ledger, bench, sources)
+
+    lines = []
+    for number, text in enumerate((versions.text_of(version) or "").splitlines(), start=1):
+        trace = traces.get(line_key(text))
+        if trace:
+            seqs = sorted(trace.sources & source_seqs)
+            lines.append(TracedLine(number, text, seqs, trace.by_hand, trace.origin or None))
+    logged_sources = [entry_text.to_logged_entry(entry, standings.get(entry.seq)) for entry in sources]
+    return TracedNote(versions.path_of(version), version.seq, lines, logged_sources)
+
+
 def describe_change(ledger: Ledger, bench: Bench, version: Entry) -> NoteVersion:
     """Describe the change that a version made: who made it, when, on which node, and on what evidence."""
     cited = ledger.get_many(version.cites)
     lease = ledger.latest(Lease, before=version.seq)
-    sources = [entry for entry in cited if entry.kind in ("message", "imported", "tool_result")]
+    sources = [entry for entry in cited if entry.kind in LINE_SOURCE_KINDS]
     standings = benches.standings(ledger, bench, sources)
     quotes = [entry.body.quote for entry in cited if isinstance(entry.body, Candidate)]
-    undone_seq = version.body.undoes if isinstance(version.body, MemoryCommit) else 0
+    change = NoteChange(previous_version(ledger, version), (version,))
     return NoteVersion(
         seq=version.seq,
         at=to_iso_time(version.at),
@@ -83,10 +116,13 @@ def describe_change(ledger: Ledger, bench: Bench, version: Entry) -> NoteVersion
         state_version=copy_roles.state_version_of(version),
         path=versions.path_of(version),
         audience=version.audience.removesuffix(LOCAL_SUFFIX),
-        diff=diff_from_previous(ledger, version),
-        undoes=undone_seq or None,
+        diff="" if moved_to(version) or not version.body else change.diff,
+        undoes=undone_by(version) or None,
         quote=quotes[0] if quotes else None,
         sources=[entry_text.to_logged_entry(entry, standings.get(entry.seq)) for entry in sources],
+        batch=batch_of(version),
+        moved_from=(change.moved_from or None) if version.body else None,
+        moved_to=moved_to(version) or None,
     )
 
 

@@ -81,6 +81,8 @@ def remember(owner, model):
     owner.ok("POST", "/v1/memory/conflict", {"path": "silt/tea.md", "text": "- Sencha.\n"})
     for path in ("folder?path=silt/", "search?text=oolong", "deleted", "snapshots", "file?path=silt/drinks/tea.md"):
         owner.ok("GET", f"/v1/memory/{path}")
+    assert owner.ok("GET", "/v1/memory/lines?name=sister")["sources"] != []
+    owner.ok("GET", "/v1/memory/diff")
     owner.ok("POST", "/v1/memory/undo", {"name": "sister"})
 
     owner.ok("POST", "/v1/symbols", {"act": "add", "form": "🦦", "meaning": {"propositional": "I am tired."}})

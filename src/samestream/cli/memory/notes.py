@@ -3,16 +3,18 @@
 from urllib.parse import quote
 
 import click
+import msgspec
 
 from samestream.cli.imports.distill import distill
-from samestream.cli.memory.note_changes import print_change
+from samestream.cli.memory.note_changes import print_batch, print_change, print_traced_lines
 from samestream.cli.memory.review import review
 from samestream.cli.terminal.connection import call_resident, connect
-from samestream.cli.terminal.options import group_with_default, json_option
-from samestream.cli.terminal.output import paint, print_item, print_items, print_notice, sanitize
+from samestream.cli.terminal.options import SEQ, group_with_default, json_option
+from samestream.cli.terminal.output import paint, print_item, print_items, print_json, print_notice, sanitize
 from samestream.core.api.common import NameRequest
 from samestream.core.api.events import Notice
 from samestream.core.api.memory import NoteInfo, NoteMove, NoteMoveRequest, NoteVersion, PendingCandidate
+from samestream.core.api.memory_changes import ChangeBatch, TracedNote
 from samestream.core.text import make_encodable
 from samestream.core.trust.audiences import is_local, is_private
 from samestream.home.folder import Home
@@ -55,18 +57,44 @@ def show(name: str, as_json: bool) -> None:
 @click.argument("name", metavar="NOTE")
 @json_option
 def why(name: str, as_json: bool) -> None:
-    """Show each change to a note, with the messages that it rests on."""
-    changes = call_resident("GET", f"/v1/memory/why?name={quote(_note_name(name))}", list[NoteVersion])
-    print_items(changes, print_change, as_json=as_json)
+    """Show each change to a note, and then each of its lines, with the messages that they rest on."""
+    query = f"name={quote(_note_name(name))}"
+    with connect() as connection:
+        changes = connection.call("GET", f"/v1/memory/why?{query}", list[NoteVersion])
+        note = connection.call("GET", f"/v1/memory/lines?{query}", TracedNote)
+    if not as_json:
+        print_items(changes, print_change, as_json=False)
+        print_traced_lines(note)
+        return
+    records = msgspec.to_builtins(changes)
+    for record in records[-1:]:
+        record |= {"lines": note.lines, "line_sources": note.sources}
+    for record in records:
+        print_json(record)
 
 
 @memory.command()
-@click.argument("name", metavar="[NOTE|SEQ]", default="")
+@click.argument("number", metavar="[NUMBER]", type=SEQ, default=0)
+@json_option
+def diff(number: int, as_json: bool) -> None:
+    """Show what the turn or sleep with that number has changed, or else the agent's last."""
+    print_item(call_resident("GET", f"/v1/memory/diff?number={number}", ChangeBatch), print_batch, as_json=as_json)
+
+
+@memory.command()
+@click.argument("name", metavar="[NOTE|NUMBER]", default="")
 @json_option
 def undo(name: str, as_json: bool) -> None:
-    """Take back change SEQ, the last change to a note, or else the agent's last."""
-    change = call_resident("POST", "/v1/memory/undo", NoteVersion, NameRequest(_note_name(name)))
-    print_item(change, print_change, as_json=as_json)
+    """Take back all that a turn or sleep has changed: the one with that number, or else the agent's last.
+
+    Given a note, or a number that `why` shows, it takes back that one change. Later changes are kept.
+    """
+    with connect() as connection:
+        change = connection.call("POST", "/v1/memory/undo", NoteVersion, NameRequest(_note_name(name)))
+        if as_json:
+            print_json(change)
+        else:
+            print_batch(connection.call("GET", f"/v1/memory/diff?number={change.batch}", ChangeBatch))
 
 
 @memory.command()

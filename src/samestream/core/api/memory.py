@@ -42,7 +42,11 @@ class NoteInfo(Struct, frozen=True):
 
 
 class NoteVersion(Struct, frozen=True):
-    """One version of a file, and the entries that it rests on. `undoes` is the change that it takes back, if any."""
+    """One version of a file, and the entries that it rests on.
+
+    `undoes` is the change or the batch that it takes back, if any, and `batch` the one that it belongs to. A deletion
+    has `moved_to` if the file was moved or merged.
+    """
 
     seq: int
     at: str
@@ -55,6 +59,9 @@ class NoteVersion(Struct, frozen=True):
     undoes: int | None
     quote: str | None
     sources: list[LoggedEntry]
+    batch: int = 0
+    moved_from: str | None = None
+    moved_to: str | None = None
 
 
 class PendingCandidate(Struct, frozen=True):

@@ -20,6 +20,9 @@ from samestream.core.recall.terms import fold_text
 RUN_BYTES = 5
 MAX_COMPARED_LINES = 300  # Of a larger change, only this many old lines are looked for among the new ones.
 
+# A line can rest on entries of these kinds. One that the owner wrote rests on the version in which they did.
+LINE_SOURCE_KINDS = ("message", "imported", "tool_result", "file", "reply")
+
 
 class LineTrace(NamedTuple):
     """What one line rests on. `Trace` in `entries.py` explains the fields."""

@@ -22,7 +22,6 @@ from samestream.core.memory import note_paths
 from samestream.home.folder import Home
 from samestream.ledger.store import Ledger
 from samestream.memory import files, provenance
-from samestream.memory.version_chain import walk_versions
 from samestream.resident.memory.hand_edits import HandEdits
 from samestream.server.parts import Reloader
 from samestream.server.responses import to_notices
@@ -67,8 +66,7 @@ async def list_note_versions(
     """List the versions of the named note, oldest first, each with its sources."""
     reloader.sync_from_disk()
     latest = provenance.find_version(ledger, query.name, deleted=True)
-    newest_first = [_describe_version(version, ledger, writer) for version in walk_versions(ledger, latest)]
-    return newest_first[::-1]
+    return provenance.list_changes(ledger, writer.main.bench, latest)
 
 
 @routes.add("GET", "/v1/memory/problems", is_public=False)
@@ -107,7 +105,7 @@ async def decide_candidate(
 async def undo_note_change(
     body: NameRequest, note_commands: NoteCommands, ledger: Ledger, writer: LedgerWriter, reloader: Reloader
 ) -> NoteVersion:
-    """Take back a change: the one with that number, the last to that file, or with no name the agent's last."""
+    """Take back the batch or the change with that number, the last to that file, or the agent's last batch."""
     reloader.sync_from_disk()
     return _describe_version(note_commands.undo(body.name), ledger, writer)
 
