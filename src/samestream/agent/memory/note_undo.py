@@ -8,9 +8,9 @@ from samestream.core.memory.batches import NoteChange
 from samestream.core.memory.lineage import traces_of
 from samestream.core.memory.links import traces_after_relinking
 from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.core.memory.undo import UndoneFile, UndoPlan
+from samestream.core.memory.undo import UndoError, UndoneFile, UndoPlan
 from samestream.core.memory.versions import path_of, text_of
-from samestream.errors import ConflictError, FileError, FileFullError, NotFoundError, RequestError
+from samestream.errors import ConflictError, FileError, FileFullError, NotFoundError, RequestError, error_for
 from samestream.ledger.store import Ledger
 from samestream.memory import files, links
 from samestream.memory.change_batches import Batch
@@ -33,7 +33,10 @@ class NoteUndo:
                 raise NotFoundError("request.no_change")  # The file came as it is, and was not changed.
             self._require_unforgotten(change)
 
-        plan = UndoPlan(changes, batch.log, self._memory_files.read, self._ledger.get)
+        try:
+            plan = UndoPlan(changes, batch.log, self._memory_files.read, self._ledger.get)
+        except UndoError as error:
+            raise error_for(f"request.{error.why}", path=error.path) from error
         if not plan.files:
             raise ConflictError("request.undone")
         for file in plan.files:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import Literal
 
 from samestream.core.entries import Audience, Entry, EntryDraft
 from samestream.core.memory import lineage
@@ -12,7 +13,15 @@ from samestream.core.memory.note_format import line_key, line_keys
 from samestream.core.memory.outdated import draft_corrections
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.versions import audience_of, differs_from_version, path_of, text_of, tidy_text
-from samestream.errors import ConflictError, RequestError
+
+
+class UndoError(Exception):
+    """The changes cannot all be taken back. `path` is the file that stands in the way, if that is known."""
+
+    def __init__(self, why: Literal["erased", "changed_since", "place_taken"], path: str = "") -> None:
+        super().__init__(why)
+        self.why = why
+        self.path = path
 
 
 @dataclass
@@ -33,7 +42,7 @@ class UndoneFile:
 
 
 class UndoPlan:
-    """This works out how some changes are taken back. It raises if any of them cannot be.
+    """This works out how some changes are taken back. It raises `UndoError` if any of them cannot be.
 
     `read` gives a file as it is on the disk, and `get` fetches an entry by its seq.
     """
@@ -68,14 +77,14 @@ class UndoPlan:
     def _take_back(self, change: NoteChange) -> None:
         is_merge = change.is_deletion and moved_to(change.after)
         if (change.before and not change.before.body) or (is_merge and self._is_target_erased(change.after)):
-            raise RequestError("request.erased")
+            raise UndoError("erased")
         later = self._log.later_versions(change.after)
         file = self._file_at(later[-1] if later else change.after)
 
         self._undo_text(change, file, later)
         if change.moved_from:
             if file.path != change.path and not change.is_deletion:
-                raise ConflictError("request.changed_since", path=change.path)
+                raise UndoError("changed_since", change.path)
             file.path = change.moved_from
         file.undoes = change.after.seq if len(change.versions) == 1 else batch_of(change.after)
         old_traces = lineage.traces_of(change.before, self._get)
@@ -96,7 +105,7 @@ class UndoPlan:
     def _file_at(self, current: Entry) -> UndoneFile:
         """Return the file whose current version this is, as far as the undo has come."""
         if not current.body:
-            raise RequestError("request.erased")
+            raise UndoError("erased")
         if current.seq not in self._files:
             text = None if text_of(current) is None else self._read(path_of(current))
             traces = lineage.traces_of(current, self._get)
@@ -115,7 +124,7 @@ class UndoPlan:
         if file.text is not None and not change.is_deletion:
             text = undo_change(old_text, text_of(change.after), file.text, _struck_by_owner(change.after, later))
         if text is None:
-            raise ConflictError("request.changed_since", path=change.path)
+            raise UndoError("changed_since", change.path)
         file.text = text if text.strip() or old_text is not None else None
 
     def _is_changed(self, file: UndoneFile) -> bool:
@@ -131,7 +140,7 @@ class UndoPlan:
             if file.text is None:
                 continue
             if file.path in filled or (file.path not in vacated and self._read(file.path) is not None):
-                raise ConflictError("request.place_taken", path=file.path)
+                raise UndoError("place_taken", file.path)
             filled.add(file.path)
 
 
@@ -178,7 +187,7 @@ def _compare(old_lines: Sequence[str], new_lines: Sequence[str]) -> SequenceMatc
 
 def _places_in(lines: Sequence[str], earlier_lines: Sequence[str]) -> dict[int, int]:
     """Return where each of the earlier lines now stands, by its number. One that has gone is left out."""
-    places = {}
+    places: dict[int, int] = {}
     for start, new_start, size in _compare(earlier_lines, lines).get_matching_blocks():
         places |= {start + offset: new_start + offset for offset in range(size)}
 
