@@ -9,6 +9,7 @@ from samestream.agent.models.spend_totals import SpendTotals
 from samestream.agent.settings import Settings
 from samestream.agent.work.order_taker import OrderTaker
 from samestream.ledger.store import Ledger
+from samestream.memory.correction_index import CorrectionIndex
 from samestream.memory.working_tree import WorkingTree
 from samestream.models.pool import ModelPool
 
@@ -32,4 +33,5 @@ class Services:
         self.token_gauge = TokenGauge(ledger)
         self.spending = SpendTotals(ledger, settings)
         self.memory_files = MemoryFiles(writer.main, ledger, settings, self.tree)
+        self.corrections = CorrectionIndex(ledger)
         self.scrubber = Scrubber(settings.home, ledger.database)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from samestream.agent.bench.corrections import BenchCorrections
 from samestream.agent.bench.head import BenchHead
 from samestream.agent.imports.distill_batches import DistillBatches
 from samestream.agent.imports.distiller import Distiller
@@ -54,8 +55,9 @@ class VisitContext:
 
         self.symbols = VisitSymbols(live_visit, settings, services.symbol_store, selector)
         self.head = BenchHead(live_visit, ledger, settings, selector, self.symbols, memory_files)
-        self.carry_over = VisitStart(live_visit, ledger, selector, self.head)
-        self.lookups = ModelLookups(live_visit, ledger, settings, selector, self.reach)
+        self.corrections = BenchCorrections(live_visit, ledger, services.corrections)
+        self.carry_over = VisitStart(live_visit, ledger, selector, self.head, self.corrections)
+        self.lookups = ModelLookups(live_visit, ledger, settings, selector, self.reach, services.corrections)
         self.proposals = NoteProposals(live_visit, ledger, settings, selector, memory_files, services.notices)
 
         self.planner = RequestPlanner(live_visit, ledger, selector, self.head)
@@ -111,7 +113,8 @@ class VisitContext:
         return MessageFiles(self.live_visit, self.settings, self.selector, self._services.spending)
 
     def coding_tool_memory(self) -> CodingToolMemory:
-        return CodingToolMemory(self.live_visit, self._services.ledger, self.settings, self.reach)
+        services = self._services
+        return CodingToolMemory(self.live_visit, services.ledger, self.settings, self.reach, services.corrections)
 
     def distill_queue(self) -> DistillBatches:
         return DistillBatches(self.live_visit, self._services.ledger, self.selector)

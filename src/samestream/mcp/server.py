@@ -84,7 +84,7 @@ class ResidentProxy:
         return await self._call_resident(converse)
 
     async def recall(self, query: str, k: Annotated[int, Field(ge=1, le=20)] = 5) -> dict[str, Any]:
-        """Search, by words, the persona's notes and its snapshots of earlier sessions."""
+        """Search, by words, the persona's notes and its snapshots. A hit that is `corrected` no longer holds."""
 
         def search(connection: Connection) -> dict[str, Any]:
             return {"hits": connection.recall(query, k, since=None, until=None, around=0)}

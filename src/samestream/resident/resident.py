@@ -166,6 +166,7 @@ class Resident:
         ledger = self.ledger
         settings = self.settings
         services = self._services
+        self.corrections = services.corrections
         self.hand_edits = HandEdits(writer, services.memory_files, self._main.head)
         self.note_commands = NoteCommands(writer.main, ledger, settings, services.memory_files)
         self.note_moves = NoteMoves(ledger, settings, services.memory_files)

@@ -66,6 +66,7 @@ def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | No
         resident.history_pages,
         resident.bench_views,
         resident.hand_edits,
+        resident.corrections,
         resident.note_commands,
         resident.note_moves,
         resident.symbol_store,

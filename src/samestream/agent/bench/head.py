@@ -14,6 +14,7 @@ from samestream.agent.symbols.visit_symbols import VisitSymbols
 from samestream.agent.tools import registry
 from samestream.agent.tools.tool import ToolOffer
 from samestream.core import fold
+from samestream.core.bench.lost_lines import offers_lost_lines
 from samestream.core.entries import Entry, EntryDraft, Instructions, MemoryCommit
 from samestream.core.memory import note_paths, versions
 from samestream.core.memory.note_index import index_chars, make_note_index
@@ -42,7 +43,8 @@ def instructions(
 class BenchHead:
     """This keeps one visit's head current.
 
-    A new head costs the provider's cache, so a changed file normally joins the bench as a delta instead.
+    A new head costs the provider's cache, so a changed file normally joins the bench as a delta instead. That will
+    not do once the head or a delta has a line that its file has lost.
     """
 
     def __init__(
@@ -92,6 +94,8 @@ class BenchHead:
             return True
 
         if not bench.view.bench:  # The main bench learns of changed files through deltas.
+            if offers_lost_lines(bench):
+                return True
             deltas = fold.file_versions_of(bench)[len(bench.files) :]
             owners_deltas = [delta for delta in deltas if delta.actor == "owner"]
             return len(owners_deltas) > MAX_OWNER_DELTAS

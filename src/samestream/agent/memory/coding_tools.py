@@ -16,26 +16,31 @@ from samestream.errors import RequestError
 from samestream.home.clock import now
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
+from samestream.memory.correction_index import CorrectionIndex, listener_of
 
 
 class CodingToolMemory:
     """This is memory as a coding tool's visit sees it."""
 
-    def __init__(self, live_visit: LiveVisit, ledger: Ledger, settings: Settings, reach: VisitReach) -> None:
+    def __init__(
+        self, live_visit: LiveVisit, ledger: Ledger, settings: Settings, reach: VisitReach, corrections: CorrectionIndex
+    ) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
         self._settings = settings
         self._reach = reach
+        self._corrections = corrections
 
     def search(self, request: RecallRequest) -> list[Hit]:
         """Return the best hits that together keep within the contract's `max_tokens`."""
         tokens_left = self._live_visit.contract.max_tokens
         hits = []
-        for hit in recall.search(self._ledger, request, self._reach.for_lookup(), self._settings.zone):
+        reach = self._reach.for_lookup()
+        for hit in recall.search(self._ledger, request, reach, self._settings.zone):
             tokens_left -= sum(TokenRates().of_text(part.text) for part in (*hit.before, hit, *hit.after))
             if tokens_left >= 0:
                 hits.append(hit)
-        return hits
+        return self._corrections.mark(hits, listener_of(reach))
 
     def propose(self, offer: FactProposal) -> int:
         """Store a fact as a candidate, and return its seq. The same fact, offered twice, is stored once.

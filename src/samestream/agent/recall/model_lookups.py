@@ -3,15 +3,19 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime, tzinfo
 
+from msgspec.structs import replace
+
 from samestream.agent import prompts
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.settings import Settings
 from samestream.agent.trust.visit_reach import VisitReach
-from samestream.core.api.recall import Hit, RecallRequest
+from samestream.core.api.recall import Hit, HitCorrection, RecallRequest
+from samestream.core.bench.corrected_rows import is_warning, place_of_correction
 from samestream.core.bench.tokens import TokenRates
-from samestream.core.entries import Audience, EntryDraft, Message, Recall
+from samestream.core.entries import Audience, Entry, EntryDraft, Message, Recall
 from samestream.core.memory import evidence
+from samestream.core.memory.standing_corrections import without_old_words
 from samestream.core.recall.automatic_recall import UNASKED_HITS_SEARCHED, Finding, most_relevant, was_just_recalled
 from samestream.core.recall.excerpts import MAX_HIT_CHARS
 from samestream.core.recall.ranks import may_narrow_turn
@@ -23,6 +27,7 @@ from samestream.i18n import format_local_time
 from samestream.ledger.retractions import as_heard
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
+from samestream.memory.correction_index import CorrectionIndex, describe, listener_of
 
 HITS_TO_MAKE_ROOM_FOR = 3
 
@@ -34,13 +39,20 @@ class ModelLookups:
     """This searches in one visit's name, and words the hits for its model."""
 
     def __init__(
-        self, live_visit: LiveVisit, ledger: Ledger, settings: Settings, selector: ModelSelector, reach: VisitReach
+        self,
+        live_visit: LiveVisit,
+        ledger: Ledger,
+        settings: Settings,
+        selector: ModelSelector,
+        reach: VisitReach,
+        corrections: CorrectionIndex,
     ) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
         self._settings = settings
         self._selector = selector
         self._reach = reach
+        self._corrections = corrections
 
     def search(self, request: RecallRequest, messages: Collection[int], room: int) -> tuple[str, list[int]]:
         """Return at most about `room` characters, best first, and the entries that they come from."""
@@ -60,15 +72,22 @@ class ModelLookups:
             if room < 0 and blocks:
                 break
             blocks.append(block)
-            source_seqs.extend(self._entry_of(part) for part in passage)
+            source_seqs.extend(seq for part in passage for seq in self._sources_of(part))
 
         text = self._settings.redact("\n\n".join(blocks))
         return text or "Nothing was found. Other words may find it.", source_seqs
 
+    def corrections_of(self, entry: Entry, shown: str) -> tuple[str, list[int]]:
+        """Return the marks that go above what a model reads of an entry, and the corrections that they tell of."""
+        corrections = describe(self._corrections.outdating(entry, shown, listener_of(self._reach.for_lookup())))
+        lines = [f"{_format_correction(correction, self._settings.zone)}\n" for correction in corrections]
+        return "".join(lines), [correction.seq for correction in corrections]
+
     def recall_unasked(self, messages: Sequence[int]) -> EntryDraft | None:
         """Recall only the few sentences that bear on these messages, since a small model believes all it is shown."""
         bench = self._live_visit.bench
-        if bench.rows and bench.rows[-1].entry.kind == "recall":  # The turn is being taken up again after a crash.
+        last_entries = [row.entry for row in bench.rows[-2:] if not is_warning(row.entry)]
+        if last_entries and last_entries[-1].kind == "recall":  # The turn is being taken up again after a crash.
             return None
         bodies = [row.entry.body for row in bench.rows if row.entry.seq in messages]
         query = " ".join(body.text for body in bodies if isinstance(body, Message))[:MAX_QUERY_CHARS]
@@ -80,7 +99,7 @@ class ModelLookups:
         request = RecallRequest(query, UNASKED_HITS_SEARCHED)
         hits = self._find(request, self._reach.for_lookup(local=target.local), skip, MAX_HIT_CHARS)
 
-        findings = most_relevant(hits, query)
+        findings = most_relevant(self._without_corrected_words(hits), query)
         lines = [_format_finding(finding, self._settings.zone) for finding in findings]
         text = prompts.fill("recalled", hits="\n".join(lines))
         if not findings or was_just_recalled(bench, text):
@@ -108,14 +127,33 @@ class ModelLookups:
 
     def _find(self, request: RecallRequest, reach: Reach, skip: Collection[int], hit_chars: int) -> list[Hit]:
         """Search. If only weak hits would make the turn private, search again without their audience."""
-        zone = self._settings.zone
-        hits = recall.search(self._ledger, request, reach, zone, skip, hit_chars)
-        best_seqs = [self._entry_of(hit) for hit in hits if may_narrow_turn(hit.score, hits[0].score)]
-        audience = self.audience_of(best_seqs)
-        all_seqs = [self._entry_of(part) for hit in hits for part in _with_neighbours(hit)]
+
+        def search_within(reach: Reach) -> list[Hit]:
+            hits = recall.search(self._ledger, request, reach, self._settings.zone, skip, hit_chars)
+            return self._corrections.mark(hits, listener_of(reach))
+
+        hits = search_within(reach)
+        best_hits = [hit for hit in hits if may_narrow_turn(hit.score, hits[0].score)]
+        audience = self.audience_of([seq for hit in best_hits for seq in self._sources_of(hit)])
+        all_seqs = [seq for hit in hits for part in _with_neighbours(hit) for seq in self._sources_of(part)]
         if audience == self.audience_of(all_seqs):
             return hits
-        return recall.search(self._ledger, request, reach._replace(audience=audience), zone, skip, hit_chars)
+        return search_within(reach._replace(audience=audience))
+
+    def _without_corrected_words(self, hits: Sequence[Hit]) -> list[Hit]:
+        """Return the hits with only what still holds, for a model that would pay no heed to a mark."""
+        current = []
+        for hit in hits:
+            text = hit.text
+            if hit.corrected:
+                text = without_old_words(text, self._corrections.outdating_hit(hit, listener_of(self._reach.granted())))
+            if text:
+                current.append(replace(hit, text=text))
+        return current
+
+    def _sources_of(self, hit: Hit) -> list[int]:
+        """Return the entries that a model is told of with a hit."""
+        return [self._entry_of(hit), *(correction.seq for correction in hit.corrected)]
 
     def _entry_of(self, hit: Hit) -> int:
         """Return the seq of the entry that holds the hit's text. For a note that is its current version."""
@@ -148,12 +186,18 @@ def _format_hit(hit: Hit, zone: tzinfo | None) -> str:
     """Word a hit for the result of the `recall` tool."""
     when = format_local_time(hit.at, zone)
     text = hit.text.replace("\n", "\n  ")  # With the indent, no text can pass for the start of another hit.
+    marks = "".join(f"\n{_format_correction(correction, zone)}" for correction in hit.corrected)
     if hit.path:
-        return f"{hit.path} ({when}): {text}"
+        return f"{hit.path} ({when}): {text}{marks}"
 
     speaker: str | None = hit.speaker
     if hit.source_id:
         speaker = f"{hit.speaker} (imported)"
     elif hit.speaker == "agent":
         speaker = "you"
-    return f"#{hit.seq} {when} {speaker}: {text}"
+    return f"#{hit.seq} {when} {speaker}: {text}{marks}"
+
+
+def _format_correction(correction: HitCorrection, zone: tzinfo | None) -> str:
+    when = format_local_time(correction.at, zone)
+    return f"[This was since corrected, on {when}: {place_of_correction(correction.path, correction.deleted)}.]"

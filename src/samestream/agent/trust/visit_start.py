@@ -1,6 +1,7 @@
 """Carry-over: what a visit's first turn is shown of the past."""
 
 from samestream.agent import prompts
+from samestream.agent.bench.corrections import BenchCorrections
 from samestream.agent.bench.head import BenchHead
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
@@ -20,16 +21,25 @@ SNAPSHOTS_EXAMINED = 10  # This many of the newest snapshots are searched for on
 class VisitStart:
     """This prepares the bench of a visit that has not yet spoken, within the contract's `max_tokens`."""
 
-    def __init__(self, live_visit: LiveVisit, ledger: Ledger, selector: ModelSelector, head: BenchHead) -> None:
+    def __init__(
+        self,
+        live_visit: LiveVisit,
+        ledger: Ledger,
+        selector: ModelSelector,
+        head: BenchHead,
+        corrections: BenchCorrections,
+    ) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
         self._selector = selector
         self._head = head
+        self._corrections = corrections
 
     def prepare_bench(self) -> None:
         """Make the bench ready for a request outside a turn."""
         self._head.refresh()
         self.carry_in()
+        self._corrections.apply()
 
     def carry_in(self) -> None:
         """Put what the visit carries over on its bench.
@@ -54,6 +64,8 @@ class VisitStart:
             drafts += self._carried(bench)
         for draft in drafts:
             bench = with_draft(bench, draft, upto)
+        for draft in self._corrections.drafts(bench):
+            bench = with_draft(bench, draft, upto)
         return bench
 
     def _opens_afresh(self) -> bool:
@@ -77,9 +89,11 @@ class VisitStart:
         carried = []
         snapshot = None if state.terms.unattended else self._latest_snapshot(bench)
         if snapshot:
-            text = prompts.fill("carried", snapshot=snapshots.text_for_model(versions.text_of(snapshot) or ""))
+            told = snapshots.text_for_model(versions.text_of(snapshot) or "")
+            told, correction_seqs = self._corrections.corrected_snapshot(snapshot, told)
+            text = prompts.fill("carried", snapshot=told)
             if carry_over.snapshot_fits(text, rates, room):
-                carried.append(EntryDraft(Recall(text), cites=(snapshot.seq,)))
+                carried.append(EntryDraft(Recall(text), cites=(snapshot.seq, *correction_seqs)))
                 room -= rates.of_text(text)
         opening = carry_over.opening_drops(bench, rates, room, summed_up=bool(carried), standing=not state.terms.lane)
         return [*opening, *carried]

@@ -76,11 +76,12 @@ class RunningTurn:
         return self._end.interrupt(self._requester.answer.text)
 
     def _update_bench(self, is_first_step: bool) -> None:
-        """Add hand edits, what the visit carries over, and newly queued messages to the bench."""
+        """Add hand edits, what the visit carries over, newly queued messages and corrections to the bench."""
         for problem in self._context.head.refresh():
             self._warn(problem)
         self._context.carry_over.carry_in()
         self._take_messages(is_first_step)
+        self._context.corrections.apply()
 
     def _take_messages(self, is_first_step: bool) -> None:
         """Move messages from the queue to the bench, by citing them in a `Turn` entry.

@@ -165,7 +165,7 @@ class PendingNotices:
                 yield farewell_of(body, versions.path_of(snapshot))
             case e.Drop(why="closed" | "apart" | "quiet"):
                 pass  # These drops are routine, and take nothing that the owner expects the model to see.
-            case e.Sleep():
+            case e.Sleep() if entry.actor == "agent":  # Any other summary is an earlier one, corrected.
                 yield from self._removal_notice(entry, "slept")
             case e.Drop():
                 yield from self._removal_notice(entry, body.why)

@@ -10,7 +10,7 @@ from samestream.cli.terminal.options import FREE_TEXT_SETTINGS, json_option
 from samestream.cli.terminal.output import paint, print_items, sanitize, speaker_name
 from samestream.core.api.recall import Hit
 from samestream.core.recall.search_limits import MAX_HIT_NEIGHBOURS, MAX_RECALL_HITS
-from samestream.i18n import format_local_time
+from samestream.i18n import format_local_time, tell
 
 
 @click.command(context_settings=FREE_TEXT_SETTINGS)
@@ -45,6 +45,7 @@ def _print_hit(hit: Hit) -> None:
         _print_neighbour(neighbour)
     print(paint(_heading(hit), "cyan"))
     print(sanitize(hit.text))
+    _print_corrections(hit)
     for neighbour in hit.after:
         _print_neighbour(neighbour)
     print()
@@ -53,6 +54,13 @@ def _print_hit(hit: Hit) -> None:
 def _print_neighbour(neighbour: Hit) -> None:
     print(paint(_heading(neighbour)))
     print(paint(neighbour.text))
+    _print_corrections(neighbour)
+
+
+def _print_corrections(hit: Hit) -> None:
+    for correction in hit.corrected:
+        code = "memory.since_deleted" if correction.deleted else "memory.since_corrected"
+        print(paint(tell(code, when=format_local_time(correction.at), path=correction.path), "yellow"))
 
 
 def _heading(hit: Hit) -> str:

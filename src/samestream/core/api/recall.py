@@ -20,10 +20,20 @@ class RecallRequest(Struct, frozen=True):
     around: Annotated[int, Meta(ge=0, le=MAX_HIT_NEIGHBOURS)] = 0
 
 
+class HitCorrection(Struct, frozen=True):
+    """A hit's words were since corrected. The file at `path` says what holds now, unless it was `deleted`."""
+
+    seq: int
+    at: str
+    path: str
+    deleted: bool
+
+
 class Hit(Struct, frozen=True):
     """A message, which has a `seq`, or a note, which has a `path`.
 
     `source_id` is the id that a message was imported with. `before` and `after` hold its neighbours.
+    `corrected` is empty unless some of its words no longer hold.
     """
 
     text: str
@@ -35,3 +45,4 @@ class Hit(Struct, frozen=True):
     source_id: str | None = None
     before: "tuple[Hit, ...]" = ()
     after: "tuple[Hit, ...]" = ()
+    corrected: tuple[HitCorrection, ...] = ()

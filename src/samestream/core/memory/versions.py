@@ -14,6 +14,7 @@ from samestream.core.text import clip_text
 from samestream.core.trust import audiences
 
 MAX_NOTE_DELTA_CHARS = 600  # The model is told this much of a note's change, and can read the rest.
+ADDED_PREFIX = "Added: "  # In a delta, this begins each new line of the file.
 AUTHOR_NAMES = {"owner": "The owner", "agent": "You", "resident": "The system"}
 
 
@@ -93,12 +94,12 @@ def audience_of(path: str, base: Entry | None) -> Audience:
     return "owner"
 
 
-def diff(old: str | None, new: str | None, removed: str = "- ", added: str = "+ ") -> str:
-    """Return the lines that differ, each behind the prefix `removed` or `added`. Empty lines are left out."""
+def diff(old: str | None, new: str | None) -> str:
+    """Return the lines that differ, each behind "- " or "+ ". Empty lines are left out."""
     changes = []
     for block in _changed_blocks(old, new):
-        changes += [removed + line for line in block.old_lines if line]
-        changes += [added + line for line in block.new_lines if line]
+        changes += [f"- {line}" for line in block.old_lines if line]
+        changes += [f"+ {line}" for line in block.new_lines if line]
     return "\n".join(changes)
 
 
@@ -172,8 +173,14 @@ def _describe_change(path: str, base: Entry | None, new_text: str | None, actor:
         heading = f"[{author} moved {path_of(base)} to {path}.]"
     else:
         heading = f"[{author} edited {path}.]"
-    changes = diff(text_of(base), new_text, removed="Removed: ", added="Added: ")
-    delta = f"{heading}\n{changes}".rstrip()
+    blocks = _changed_blocks(text_of(base), new_text)
+    told = [heading]
+    # Removed lines are only counted, since a model that is shown them may take them for true.
+    removed_count = sum(1 for block in blocks for line in block.old_lines if line)
+    if removed_count:
+        told.append(f"Lines that no longer stand there: {removed_count}")
+    told += [ADDED_PREFIX + line for block in blocks for line in block.new_lines if line]
+    delta = "\n".join(told)
     if path in PERSONA_FILES:
         return delta
     return clip_text(delta, MAX_NOTE_DELTA_CHARS)

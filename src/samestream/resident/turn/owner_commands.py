@@ -50,7 +50,8 @@ class OwnerCommands:
         seq_before = self._ledger.head.seq
         work = partial(context.sleep_runner.sleep, "owner", ())
         await self._inbox.add(Operation(work, context.live_visit, line.id)).wait()
-        if self._ledger.latest_seq([Sleep]) > seq_before:
+        summary = self._ledger.latest(Sleep)
+        if summary and summary.seq > seq_before and summary.actor == "agent":
             return self._notices.take()
         setback = self._ledger.latest(Setback)
         if setback and setback.seq > seq_before and isinstance(setback.body, Setback):

@@ -5,6 +5,7 @@ from samestream.core.api.recall import Hit, RecallRequest
 from samestream.core.trust.audiences import HEARS_EVERYTHING, Reach
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
+from samestream.memory.correction_index import CorrectionIndex
 from samestream.server.parts import Reloader
 from samestream.server.route_table import LARGE_BODY_BYTES, RouteTable
 
@@ -12,7 +13,10 @@ routes = RouteTable("recall")
 
 
 @routes.add("POST", "/v1/recall", max_body_bytes=LARGE_BODY_BYTES)
-async def search(body: RecallRequest, ledger: Ledger, settings: Settings, reloader: Reloader) -> list[Hit]:
+async def search(
+    body: RecallRequest, ledger: Ledger, corrections: CorrectionIndex, settings: Settings, reloader: Reloader
+) -> list[Hit]:
     """Search the notes and the whole history."""
     reloader.sync_from_disk()
-    return recall.search(ledger, body, Reach(HEARS_EVERYTHING, by_owner=True), settings.zone)
+    hits = recall.search(ledger, body, Reach(HEARS_EVERYTHING, by_owner=True), settings.zone)
+    return corrections.mark(hits, HEARS_EVERYTHING)

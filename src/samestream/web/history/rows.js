@@ -73,6 +73,9 @@ export function headlineOf(row) {
   if (row.kind === "order") {
     return `${tell("order.name", row)} · ${previewOf(row.text)}`;
   }
+  if (row.kind === "sleep" && row.actor === "resident") {
+    return tell("event.corrected_summary");
+  }
   if (row.kind === "recovery") {
     // The origin of a recovery is the time of the state that came back. A salvage has none.
     return row.origin ? tell("event.recovery", { since: formatDateTime(row.origin) }) : tell("event.salvage");

@@ -7,6 +7,7 @@ import { useOperation } from "../components/operation.js";
 import { goToPage, pageUrl } from "../components/page_links.js";
 import { call } from "../connection/api.js";
 import { useConnection } from "../connection/connection.js";
+import { formatDateTime } from "../i18n/formats.js";
 import { tell, tellName } from "../i18n/phrases.js";
 
 const MAX_HITS = 30;
@@ -79,6 +80,11 @@ function HitsDialog({ hits, onClose }) {
   <//>`;
 }
 
+function describeCorrection({ at, path, deleted }) {
+  const values = { when: formatDateTime(at), path };
+  return deleted ? tell("stream.since_deleted", values) : tell("stream.since_corrected", values);
+}
+
 /** A hit is in a note if it has a path, and otherwise in the conversation. */
 function Hit({ hit }) {
   const url = hit.path ? pageUrl("memory", { path: hit.path }) : pageUrl("stream", { seq: hit.seq });
@@ -88,6 +94,7 @@ function Hit({ hit }) {
     <a href=${url}>
       <small>${hit.path ?? speaker} · <${DateTime} at=${hit.at} /></small>
       <span>${hit.text.slice(0, MAX_HIT_CHARACTERS)}</span>
+      ${hit.corrected.map((correction) => html`<small>${describeCorrection(correction)}</small>`)}
     </a>
   </li>`;
 }

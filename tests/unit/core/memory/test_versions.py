@@ -61,7 +61,7 @@ def test_a_change_that_tidying_would_undo_is_no_edit(old, text, edit):
 
 
 def test_a_commit_cites_its_sources_and_last_the_version_before():
-    body = MemoryCommit(NOTE, "Goats.", "[You edited silt/a.md.]\nRemoved: Bees.\nAdded: Goats.")
+    body = MemoryCommit(NOTE, "Goats.", "[You edited silt/a.md.]\nLines that no longer stand there: 1\nAdded: Goats.")
     assert draft_version(NOTE, BASE, "Goats.", "agent", (7, 8)) == EntryDraft(body, "agent", (7, 8, 3), "owner")
 
 
@@ -85,7 +85,7 @@ def test_a_persona_file_is_stored_tidy_and_a_note_as_it_was_written(path, kept):
     ("base", "text", "actor", "delta"),
     [
         param(None, "桂林", "owner", "[The owner edited silt/a.md.]\nAdded: 桂林", id="a new file"),
-        param(BASE, "", "resident", "[The system edited silt/a.md.]\nRemoved: Bees.", id="emptied"),
+        param(BASE, "", "resident", "[The system edited silt/a.md.]\nLines that no longer stand there: 1", id="emptied"),
         param(BASE, None, "agent", "[You deleted silt/a.md. What it said no longer holds.]", id="deleted"),
         param(
             version(3, "silt/b.md", "Bees."), "Bees.", "owner", "[The owner moved silt/b.md to silt/a.md.]", id="moved"
