@@ -29,7 +29,7 @@ MAX_MOVES_FOLLOWED = 100
 
 
 def list_folder(ledger: Ledger, folder: str, limit: int) -> FileList:
-    """List what is in a folder, with its subfolders first. The folder "" is the home."""
+    """List what is in a folder, with its subfolders first."""
     query = select(files.c.path).where(files.c.present, func.substr(files.c.path, 1, len(folder)) == folder)
     with ledger.database.reading() as connection:
         paths = connection.scalars(query).all()

@@ -11,7 +11,7 @@ routes = RouteTable("memory")
 
 @routes.add("GET", "/v1/memory/folder", is_public=False, query_fields=("path", "limit"))
 async def list_folder(query: ListQuery, ledger: Ledger, reloader: Reloader) -> FileList:
-    """List the subfolders and files of a folder. With no path it is the home, which has the persona files."""
+    """List the subfolders and files of a folder."""
     reloader.sync_from_disk()
     return browsing.list_folder(ledger, query.path, query.limit)
 

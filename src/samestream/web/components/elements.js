@@ -60,6 +60,9 @@ export function Fact({ name, children }) {
 
 /** The change to a note, in which each line is either added or removed. */
 export function Diff({ text }) {
+  if (!text) {
+    return null;
+  }
   const drawLine = (line) => (line.startsWith("+") ? html`<ins>${line}</ins>` : html`<del>${line}</del>`);
   return html`<div class="diff">${text.split("\n").map(drawLine)}</div>`;
 }

@@ -1,5 +1,5 @@
 // Draws Markdown as elements. A model wrote it, so it is not trusted: HTML in it stays text, a picture is only a link,
-// and a link can only be a web or mail address.
+// and a link can only be a web or mail address, or in a note another note.
 import { tell } from "../i18n/phrases.js";
 import { Lexer } from "../vendor/libraries.js";
 import { html, useMemo, useState } from "./html.js";
@@ -9,6 +9,9 @@ const MAX_CHARACTERS = 100_000;
 const MAX_DEPTH = 40;
 
 const SAFE_LINK = /^(https?:\/\/|mailto:)/i;
+/** This is `[[target#heading|label]]`, as Obsidian writes it. The heading and the label may be left out. */
+const WIKI_LINK = /^!?\[\[(([^[\]|#\n]*?)(?:#([^[\]|\n]*?))?)(?:\\?\|([^[\]\n]*))?\]\]/;
+const WIKI_LINK_EXTENSIONS = { inline: [readWikiLink] };
 const ENTITIES = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&nbsp;": "\u00a0" };
 /** A token of one of these types needs nothing but a tag around its children. */
 const TAG_BY_TYPE = {
@@ -20,9 +23,9 @@ const TAG_BY_TYPE = {
   list_item: "li",
 };
 
-/** A text in Markdown. */
-export function Markdown({ text }) {
-  const elements = useMemo(() => drawMarkdown(text), [text]);
+/** A text in Markdown. For a note, `drawNoteLink({ target, heading, label })` draws each link to another file. */
+export function Markdown({ text, drawNoteLink }) {
+  const elements = useMemo(() => drawMarkdown(text, drawNoteLink), [text, drawNoteLink]);
   return html`<div class="markdown" dir="auto">${elements ?? html`<p class="typed">${text}</p>`}</div>`;
 }
 
@@ -51,27 +54,34 @@ export function CodeBlock({ text, language }) {
 }
 
 /** Returns the elements for a text, or null if it is to be shown as it was typed. */
-function drawMarkdown(text) {
+function drawMarkdown(text, drawNoteLink) {
   if (text.length > MAX_CHARACTERS) {
     return null;
   }
   try {
-    return drawTokens(Lexer.lex(text, { gfm: true, breaks: true }), 0);
+    const extensions = drawNoteLink ? WIKI_LINK_EXTENSIONS : null;
+    return drawTokens(Lexer.lex(text, { gfm: true, breaks: true, extensions }), 0, drawNoteLink);
   } catch {
     // It is nested too deeply, for the lexer or for `drawTokens`. Nothing is lost by showing it as it was typed.
     return null;
   }
 }
 
-function drawTokens(tokens, depth) {
+/** Returns the token for a wiki link at the start of the text, if there is one. */
+function readWikiLink(text) {
+  const [raw, written, target, heading, label] = text.match(WIKI_LINK) ?? [];
+  return written && { type: "wiki_link", raw, link: { target: target.trim(), heading, label: label || written } };
+}
+
+function drawTokens(tokens, depth, drawNoteLink) {
   if (depth > MAX_DEPTH) {
     throw new RangeError("The Markdown is nested too deeply.");
   }
-  const drawChildren = (children) => drawTokens(children, depth + 1);
-  return tokens.map((token) => drawToken(token, drawChildren));
+  const drawChildren = (children) => drawTokens(children, depth + 1, drawNoteLink);
+  return tokens.map((token) => drawToken(token, drawChildren, drawNoteLink));
 }
 
-function drawToken(token, drawChildren) {
+function drawToken(token, drawChildren, drawNoteLink) {
   switch (token.type) {
     case "text":
       return token.tokens ? drawChildren(token.tokens) : decodeEntities(token.text);
@@ -97,10 +107,12 @@ function drawToken(token, drawChildren) {
       return drawList(token, drawChildren);
     case "table":
       return drawTable(token, drawChildren);
+    case "wiki_link":
+      return drawNoteLink(token.link);
     case "link":
-      return drawLink(token.href, token.text ? drawChildren(token.tokens) : token.href);
+      return drawLink(token.href, token.text ? drawChildren(token.tokens) : token.href, drawNoteLink);
     case "image":
-      return drawLink(token.href, token.text || token.href);
+      return drawLink(token.href, token.text || token.href, drawNoteLink);
     default:
       if (token.type in TAG_BY_TYPE) {
         return html`<${TAG_BY_TYPE[token.type]}>${drawChildren(token.tokens)}<//>`;
@@ -129,11 +141,21 @@ function drawTable(table, drawChildren) {
   </div>`;
 }
 
-function drawLink(href, label) {
-  if (!SAFE_LINK.test(href)) {
-    return label;
+function drawLink(href, label, drawNoteLink) {
+  if (SAFE_LINK.test(href)) {
+    return html`<a href=${href} title=${href} target="_blank" rel="noopener noreferrer">${label}</a>`;
   }
-  return html`<a href=${href} title=${href} target="_blank" rel="noopener noreferrer">${label}</a>`;
+  const [target, heading] = href.split("#").map(decodePercents);
+  return drawNoteLink ? drawNoteLink({ target, heading, label }) : label;
+}
+
+function decodePercents(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    // A percent sign that encodes nothing stands for itself.
+    return text;
+  }
 }
 
 /** HTML ends up here, as does any type of token that this file does not know. */

@@ -1,41 +1,48 @@
-// The Memory page's list of persona files and notes, with a filter and a field that begins a new note.
-import { CountBadge } from "../components/elements.js";
-import { html, useState } from "../components/html.js";
+// The Memory page's list of persona files and notes, with a search and a field that begins a new note.
+import { CountBadge, ErrorMessage } from "../components/elements.js";
+import { html, useEffect, useState } from "../components/html.js";
 import { goToPage, NavLink, pageUrl } from "../components/page_links.js";
 import { useConnection } from "../connection/connection.js";
+import { formatNumber } from "../i18n/formats.js";
 import { tell } from "../i18n/phrases.js";
-import { isNote, isPersonaFile, NOTES_FOLDER } from "./paths.js";
+import { ListEnd, useFileList } from "./file_lists.js";
+import { NOTES_FOLDER, PERSONA_FILES, pathOfNewNote } from "./paths.js";
+import { SearchResults } from "./search_results.js";
 
-/** A folder lists at most so many of its children. The filter finds the others. */
-const MAX_CHILDREN = 200;
-/** A folder with so many files begins folded. */
-const LARGE_FOLDER_FILES = 8;
+/** Each open folder is a request of its own, so subfolders begin unfolded only in a folder of fewer files than this. */
+const LARGE_FOLDER_FILES = 25;
+const MAX_SEARCH_CHARACTERS = 200;
 
-/** The tree. `currentPath` is the file that the page shows, if any. */
-export function FileTree({ files, currentPath }) {
+/** The tree. `currentPath` is the file that the page shows, if any, and `showsDeleted` tells of the other list. */
+export function FileTree({ currentPath, showsDeleted }) {
   const { candidates } = useConnection();
-  const [filter, setFilter] = useState("");
+  const [searchedText, setSearchedText] = useState("");
 
-  const allPaths = files.map((file) => file.path);
-  const paths = allPaths.filter((path) => path.toLowerCase().includes(filter.toLowerCase()));
-  // Every folder is unfolded to show what a filter has found, unless it has found too much to draw.
-  const view = { currentPath, unfoldsAll: filter !== "" && paths.length < MAX_CHILDREN };
+  const drawPersonaFile = (path) => html`<${FileLink} path=${path} name=${path} currentPath=${currentPath} />`;
+  const folders = html`
+    <${NavLink} href=${pageUrl("memory", { review: 1 })} isCurrent=${!currentPath && !showsDeleted}>
+      ${tell("memory.review")} <${CountBadge} count=${candidates} />
+    <//>
+    <${NavLink} href=${pageUrl("memory", { deleted: 1 })} isCurrent=${showsDeleted}>${tell("memory.deleted")}<//>
+    <h2>${tell("memory.persona")}</h2>
+    <ul>${PERSONA_FILES.map(drawPersonaFile)}</ul>
+    <h2>${tell("memory.notes")}</h2>
+    <${FolderContents} folder=${NOTES_FOLDER} currentPath=${currentPath} />
+  `;
 
+  // The folders are only hidden during a search, so that they are still unfolded after it.
   return html`<nav class="tree" aria-label=${tell("memory.files")}>
     <input
       type="search"
-      aria-label=${tell("memory.filter")}
-      placeholder=${tell("memory.filter")}
-      onInput=${(event) => setFilter(event.target.value)}
+      maxlength=${MAX_SEARCH_CHARACTERS}
+      aria-label=${tell("memory.search")}
+      placeholder=${tell("memory.search")}
+      onInput=${(event) => setSearchedText(event.target.value.trim())}
     />
-    <${NavLink} href=${pageUrl("memory", { review: 1 })} isCurrent=${!currentPath}>
-      ${tell("memory.review")} <${CountBadge} count=${candidates} />
-    <//>
-    <h2>${tell("memory.persona")}</h2>
-    <${FolderContents} folder="" paths=${paths.filter(isPersonaFile)} view=${view} />
-    <h2>${tell("memory.notes")}</h2>
-    ${!allPaths.some(isNote) && html`<p class="quiet">${tell("memory.no_notes")}</p>`}
-    <${FolderContents} folder=${NOTES_FOLDER} paths=${paths.filter(isNote)} view=${view} />
+    <div class="listing">
+      ${searchedText && html`<${SearchResults} text=${searchedText} currentPath=${currentPath} />`}
+      <div hidden=${Boolean(searchedText)}>${folders}</div>
+    </div>
     <form onSubmit=${beginNote}>
       <input name="note" aria-label=${tell("memory.new")} placeholder=${tell("memory.new")} />
       <button>${tell("memory.add")}</button>
@@ -47,64 +54,52 @@ export function FileTree({ files, currentPath }) {
 function beginNote(event) {
   event.preventDefault();
   const form = event.target;
-  const name = form.note.value.trim().replace(/^silt\//, "");
+  const name = form.note.value.trim();
   if (name) {
-    const fileName = /\.md$/i.test(name) ? name : `${name}.md`;
-    goToPage("memory", { path: NOTES_FOLDER + fileName, edit: 1 });
+    goToPage("memory", { path: pathOfNewNote(name), edit: 1 });
   }
   form.reset();
 }
 
-/** Lists what is in a folder, with its subfolders first. `paths` are those of all the files below it. */
-function FolderContents({ folder, paths, view }) {
-  const pathsByChild = Map.groupBy(paths, (path) => childName(folder, path));
-  const names = [...pathsByChild.keys()];
-  const sortedNames = [...names.filter(isFolderName), ...names.filter((name) => !isFolderName(name))];
-  const unlistedCount = names.length - MAX_CHILDREN;
+function FolderContents({ folder, currentPath }) {
+  const list = useFileList("memory/folder", { path: folder });
+  const { items = [] } = list;
+  const isSmall = items.reduce((count, item) => count + item.files, list.more) < LARGE_FOLDER_FILES;
 
-  function drawChild(name) {
-    const path = folder + name;
-    if (isFolderName(name)) {
-      const pathsBelow = pathsByChild.get(name);
-      return html`<${Subfolder} key=${name} name=${name} folder=${path} paths=${pathsBelow} view=${view} />`;
+  function drawItem({ path, files }) {
+    const shared = { path, name: path.slice(folder.length), currentPath };
+    if (path.endsWith("/")) {
+      return html`<${Subfolder} key=${path} fileCount=${files} beginsUnfolded=${isSmall} ...${shared} />`;
     }
-    return html`<li key=${name}>
-      <${NavLink} href=${pageUrl("memory", { path })} isCurrent=${path === view.currentPath}>${name}<//>
-    </li>`;
+    return html`<${FileLink} key=${path} ...${shared} />`;
   }
 
-  return html`<ul>
-    ${sortedNames.slice(0, MAX_CHILDREN).map(drawChild)}
-    ${unlistedCount > 0 && html`<li class="quiet">${tell("memory.more", { count: unlistedCount })}</li>`}
-  </ul>`;
+  return html`
+    <${ErrorMessage} error=${list.error} />
+    ${list.items?.length === 0 && folder === NOTES_FOLDER && html`<p class="quiet">${tell("memory.no_notes")}</p>`}
+    <ul>${items.map(drawItem)}</ul>
+    <${ListEnd} list=${list} />
+  `;
 }
 
-/** Returns the first step of a path below a folder: a file's name, or a subfolder's with its slash. */
-function childName(folder, path) {
-  const [name] = path.slice(folder.length).match(/^[^/]*\/?/);
-  return name;
+function FileLink({ path, name, currentPath }) {
+  return html`<li><${NavLink} href=${pageUrl("memory", { path })} isCurrent=${path === currentPath}>${name}<//></li>`;
 }
 
-function isFolderName(name) {
-  return name.endsWith("/");
-}
+function Subfolder({ path, name, fileCount, beginsUnfolded, currentPath }) {
+  const holdsCurrentFile = Boolean(currentPath?.startsWith(path));
+  const [isUnfolded, setUnfolded] = useState(beginsUnfolded || holdsCurrentFile);
 
-function Subfolder({ name, folder, paths, view }) {
-  const holdsCurrentFile = Boolean(view.currentPath?.startsWith(folder));
-  const [isUnfolded, setUnfolded] = useState(paths.length < LARGE_FOLDER_FILES || holdsCurrentFile);
-
-  function onToggle(event) {
-    // The event also comes when a filter unfolds the folder, which must not outlast the filter.
-    if (!view.unfoldsAll) {
-      setUnfolded(event.target.open);
+  useEffect(() => {
+    if (holdsCurrentFile) {
+      setUnfolded(true);
     }
-  }
+  }, [currentPath]);
 
-  const isOpen = isUnfolded || view.unfoldsAll;
   return html`<li>
-    <details open=${isOpen} onToggle=${onToggle}>
-      <summary>${name.slice(0, -1)}</summary>
-      ${isOpen && html`<${FolderContents} folder=${folder} paths=${paths} view=${view} />`}
+    <details open=${isUnfolded} onToggle=${(event) => setUnfolded(event.target.open)}>
+      <summary>${name.slice(0, -1)} <small>${formatNumber(fileCount)}</small></summary>
+      ${isUnfolded && html`<${FolderContents} folder=${path} currentPath=${currentPath} />`}
     </details>
   </li>`;
 }
