@@ -149,7 +149,7 @@ def test_a_note_is_reviewed_traced_edited_and_undone(tab, life, model):
     tab.may_be_refused()
     tab.button("Save").click()
     tab.shows("has changed since")
-    tab.shows("Theirs.", ".code")
+    tab.shows("Theirs.", ".changes")
     assert life.notes()["sister.md"] == "Theirs.\n"
     tab.button("Save mine over it").click()
     expect(tab.locator(".versions > li")).to_have_count(3)
@@ -157,7 +157,7 @@ def test_a_note_is_reviewed_traced_edited_and_undone(tab, life, model):
     tab.locator(".versions button").first.click()
     tab.shows("Theirs.", ".markdown")
     tab.button("Delete").click()
-    tab.shows("no such file")
+    tab.shows("has been deleted")
     tab.get_by_label("New note").fill("人/妈妈")
     tab.keyboard.press("Enter")
     tab.locator("textarea").fill("她喜欢茶。")
