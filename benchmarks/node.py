@@ -1,4 +1,7 @@
-"""This runs a resident whose wall clock can be set: `node.py CLOCK_FILE [unfenced]`. SIGUSR1 has it read the file."""
+"""This runs a resident whose wall clock can be set: `node.py CLOCK_FILE [ahead] [unfenced]`.
+
+The file says how many seconds the clock is ahead. SIGUSR1 has it read, and with `ahead` it is also read at the start.
+"""
 
 import os
 import signal
@@ -24,6 +27,8 @@ def main(clock: str, *flags: str) -> None:
     time.time = lambda: seconds() + ahead
     time.time_ns = lambda: nanoseconds() + ahead * 10**9
     signal.signal(signal.SIGUSR1, set_clock)
+    if "ahead" in flags:
+        set_clock()
     if "unfenced" in flags:
         # An append does not look at the lease, and a missed renewal does not cut the connection.
         for name in ("_require_lease", "set_deadline"):

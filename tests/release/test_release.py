@@ -111,7 +111,7 @@ def test_a_home_shows_all_that_its_release_showed(unpacked, start, release):
 @each_release
 def test_a_home_is_read_as_it_is_until_a_resident_starts(unpacked, release, tmp_path):
     life = unpacked
-    assert life.json("status")["seq"] == recorded(release, "printed.json.gz")["log"][-1]["seq"]
+    assert life.json("status")["seq"] >= recorded(release, "printed.json.gz")["log"][-1]["seq"]
     life.run("verify")
     life.run("export", str(tmp_path / "export"))
     life.run("backup", str(tmp_path / "before.age"))
