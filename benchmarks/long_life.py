@@ -3,9 +3,9 @@
     ./run python benchmarks/long_life.py [TURNS]
 
 Messages have 5 to 60 words and replies 10 to 120. One turn in ten calls `recall` or reads a long file, and one message
-in twenty states a fact. The stand-in answers a sleep with a summary of the length asked for, and a note for each such
-fact. A prompt is the tools and the messages as JSON; its unchanged prefix is the bytes that it shares with the prompt
-before it, whether that was a turn's or a sleep's.
+in twenty states a fact. In a sleep the stand-in writes a note for each such fact, and then a summary of the length
+asked for. A prompt is the tools and the messages as JSON; its unchanged prefix is the bytes that it shares with the
+prompt before it, whether that was a turn's or a sleep's.
 """
 
 import json
@@ -17,19 +17,24 @@ from collections import Counter
 
 import homes
 import samestream
+from support.sleep_answers import write
 from support.standin import Answer, StandIn
+from support.standin.server import side_turn_of
 from talk import compact, prose
 
 WINDOW = 8000
 
 
 def answer_sleep(body: dict) -> Answer:
-    """Answer a sleep with a summary of the length asked for, and a note for each fact in the talk."""
-    words = int(re.search(r"at most (\d+) words", body["messages"][-1]["content"])[1])
-    owner_text = " ".join(message["content"] for message in body["messages"][1:-1] if message["role"] == "user")
-    facts = re.findall(r"(My (shelf\d+) holds box \d+\.)", owner_text)
-    notes = [{"quote": fact, "fact": fact, "note": f"home/{subject}"} for fact, subject in facts]
-    return Answer(json.dumps({"summary": prose(owner_text[-50:], words), "notes": notes}))
+    """Write a note for each fact in the talk, and in the next step give a summary of the length asked for."""
+    side_turn = side_turn_of(body)
+    talk = body["messages"][1 : -len(side_turn)]
+    owner_text = " ".join(message["content"] for message in talk if message["role"] == "user")
+    facts = re.findall(r"(My shelf\d+ holds box (\d+)\.)", owner_text)
+    if facts and len(side_turn) == 1:
+        return Answer(calls=[write(f"silt/boxes/{box}.md", f"- {fact}", quote=fact) for fact, box in facts])
+    words = int(re.search(r"at most (\d+) words", side_turn[0])[1])
+    return Answer(prose(owner_text[-50:], words))
 
 
 def main(turns: int) -> None:
