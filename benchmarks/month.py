@@ -328,7 +328,7 @@ def is_waiting(candidate: dict[str, Any]) -> bool:
 
 
 def listed(counts: Counter[str]) -> str:
-    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items())
+    return ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counts.items())
 
 
 def parse_arguments() -> argparse.Namespace:
