@@ -85,7 +85,9 @@ def test_a_persona_file_is_stored_tidy_and_a_note_as_it_was_written(path, kept):
     ("base", "text", "actor", "delta"),
     [
         param(None, "桂林", "owner", "[The owner edited silt/a.md.]\nAdded: 桂林", id="a new file"),
-        param(BASE, "", "resident", "[The system edited silt/a.md.]\nLines that no longer stand there: 1", id="emptied"),
+        param(
+            BASE, "", "resident", "[The system edited silt/a.md.]\nLines that no longer stand there: 1", id="emptied"
+        ),
         param(BASE, None, "agent", "[You deleted silt/a.md. What it said no longer holds.]", id="deleted"),
         param(
             version(3, "silt/b.md", "Bees."), "Bees.", "owner", "[The owner moved silt/b.md to silt/a.md.]", id="moved"
