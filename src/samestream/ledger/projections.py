@@ -25,7 +25,7 @@ from samestream.core.entries import (
 )
 from samestream.core.fold import benches_of, is_for_own_visit_only, is_quiet_drop, seqs_replaced_by
 from samestream.core.trust.visits import initial_state
-from samestream.ledger import outbox, prepared_statements, recall_index, schema, spend
+from samestream.ledger import file_table, outbox, prepared_statements, recall_index, schema, spend
 from samestream.ledger.schema import (
     Seq,
     agenda,
@@ -75,11 +75,6 @@ _ANSWER_MESSAGE = update(inbox).where(inbox.c.seq == _CITED).values(outcome=_CIT
 _IS_ON_BENCH = (bench.c.bench == bindparam("bench_id"), bench.c.until.is_(None))
 _PUT_ON_BENCH = insert(bench)
 _TAKE_OFF_BENCH = update(bench).where(bench.c.seq == _CITED, *_IS_ON_BENCH).values(until=_CITING)
-
-_HAS_PATH = files.c.path == bindparam("file_path")
-_SELECT_VERSION = select(files.c.seq).where(_HAS_PATH)
-_DELETE_VERSION = delete(files).where(_HAS_PATH)
-_INSERT_VERSION = insert(files)
 
 
 def project(connection: Connection, entries: Sequence[Entry]) -> None:
@@ -135,7 +130,7 @@ def _project_by_kind(connection: Connection, entry: Entry) -> None:
         case "closed":
             _close_visit(connection, entry)
         case "memory_commit" if isinstance(entry.body, MemoryCommit):
-            _replace_version(connection, entry.seq, entry.body)
+            _replace_version(connection, entry, entry.body)
         case "candidate" if isinstance(entry.body, Candidate) and entry.body.verdict == "wait":
             connection.execute(insert(pending), {"seq": entry.seq})
         case "decision":
@@ -196,13 +191,11 @@ def _close_visit(connection: Connection, entry: Entry) -> None:
     connection.execute(personal.values(until=entry.seq), {"bench_id": entry.bench})
 
 
-def _replace_version(connection: Connection, seq: int, version: MemoryCommit) -> None:
+def _replace_version(connection: Connection, entry: Entry, version: MemoryCommit) -> None:
     """Make this the file's current version, and take the version before it out of recall."""
-    previous_seq = connection.scalar(_SELECT_VERSION, {"file_path": version.path})
+    previous_seq = file_table.replace_version(connection, entry, version.path, is_present=version.text is not None)
     if previous_seq:
         recall_index.remove_note(connection, previous_seq)
-        connection.execute(_DELETE_VERSION, {"file_path": version.path})
-    connection.execute(_INSERT_VERSION, {"seq": seq, "path": version.path, "present": version.text is not None})
 
 
 def _forget(connection: Connection, seqs: Sequence[int]) -> None:

@@ -14,6 +14,7 @@ REVISION = "0002"  # This is the newest migration.
 UNBOUNDED = 2**62  # This is greater than any seq or count, and still fits an integer column.
 
 Seq = BigInteger().with_variant(Integer, "sqlite")  # SQLite makes a primary key the row id only if it is an INTEGER.
+BytewiseText = Text().with_variant(Text(collation="C"), "postgresql")  # It sorts alike in every locale and engine.
 metadata = MetaData()
 
 # This table holds each entry's header, which has no content and is never changed. The columns are the fields of
@@ -127,7 +128,16 @@ files = Table(
     Column("seq", Seq, primary_key=True, autoincrement=False),
     Column("path", Text, nullable=False),
     Column("present", Boolean, nullable=False),  # It is false if that version deleted the file.
+    Column("folder", BytewiseText, nullable=False),  # This is the path up to and with its last slash.
+    Column("name", Text, nullable=False),  # This is the file's name in the form in which names are compared.
+    Column("audience", Text, nullable=False),
+    # This many versions have followed the agent's last. It is null if the agent has not written the file of late.
+    Column("since_agent", Integer),
     Index("files_path", "path", unique=True),
+    Index("files_folder", "folder", "path", "present", "audience"),
+    Index("files_name", "name"),
+    Index("files_audience", "audience"),
+    Index("files_since_agent", "since_agent"),
 )
 
 # This table has a row for each job, grant and order. `work` reads it.

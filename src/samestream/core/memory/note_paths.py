@@ -34,6 +34,16 @@ def is_snapshot(path: str) -> bool:
     return path.startswith("snapshots/") and path.lower().endswith(".yaml")
 
 
+def folder_of(path: str) -> str:
+    """Return the path up to and with its last slash."""
+    return path[: path.rfind("/") + 1]
+
+
+def file_name_key(name: str) -> str:
+    """Return what a name has in common with every path that it may mean. The ledger keeps it, to find them by."""
+    return _name_key(name).rpartition("/")[2]
+
+
 def find_matching_paths(name: str, paths: Collection[str]) -> list[str]:
     """Return the paths that a name may mean. It can leave out the folders and the suffix, and be in any case."""
     if name in paths:

@@ -3,9 +3,42 @@
 The new revision makes that version refuse the ledger.
 """
 
+import msgspec
+from alembic import op
+from sqlalchemy import Boolean, Column, Integer, Text, select
+
+from samestream.core.entries import Header
+from samestream.ledger import file_table
+from samestream.ledger.schema import BytewiseText, Seq, entries, files
+
 revision = "0002"
 down_revision = "0001"
 
 
 def upgrade() -> None:
-    """Leave the tables as they are."""
+    """Add the columns by which notes are found without a look at all of them."""
+    connection = op.get_bind()
+    old_rows = connection.execute(
+        select(files.c.path, files.c.present, entries).join(entries, entries.c.seq == files.c.seq)
+    ).all()
+
+    op.drop_table("files")
+    op.create_table(
+        "files",
+        Column("seq", Seq, primary_key=True, autoincrement=False),
+        Column("path", Text, nullable=False),
+        Column("present", Boolean, nullable=False),
+        Column("folder", BytewiseText, nullable=False),
+        Column("name", Text, nullable=False),
+        Column("audience", Text, nullable=False),
+        Column("since_agent", Integer),
+    )
+    op.create_index("files_path", "files", ["path"], unique=True)
+    op.create_index("files_folder", "files", ["folder", "path", "present", "audience"])
+    for column in ("name", "audience", "since_agent"):
+        op.create_index(f"files_{column}", "files", [column])
+
+    for path, is_present, *header_values in old_rows:
+        fields = dict(zip(Header.__struct_fields__, header_values, strict=True))
+        fields["cites"] = msgspec.json.decode(fields["cites"])
+        file_table.replace_version(connection, msgspec.convert(fields, Header), path, is_present)
