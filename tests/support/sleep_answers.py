@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 
 from support.standin import Answer
+from support.standin.server import side_turn_of
 
 FILLER = "And now for something else altogether, at some length. " * 6
 SISTER = "My sister is Ottoline."
@@ -15,21 +16,43 @@ def today():
     return str(datetime.now(UTC).date())
 
 
+def write(path, text, **more):
+    """Return a call of the `write` tool."""
+    return ("write", {"path": path, "text": text, **more})
+
+
 def fact(quote, fact=None, note="sister", **more):
-    """Return a fact as a model proposes it: the owner's words, what to note, and in which note."""
-    return {"quote": quote, "fact": fact or quote, "note": note, **more}
+    """Return the call that makes a note of one fact, which rests on the quote. The note must not exist yet."""
+    return write(f"silt/{note}.md", f"- {fact or quote}", quote=quote, **more)
 
 
-def dream(*facts, summary="We talked.", **options):
-    """Return a model's answer to a sleep, with a summary and these facts."""
-    return Answer(json.dumps({"summary": summary, "notes": facts}), **options)
+def dream(*rounds, summary="We talked.", **options):
+    """Return a model for a side turn. It makes each round, which is a call or a list of calls, and then sums up.
+
+    A model without tools picks the calls' quotes instead.
+    """
+    rounds = [calls if isinstance(calls, list) else [calls] for calls in rounds]
+    remaining = []
+
+    def answer(body):
+        side_turn = side_turn_of(body)
+        if not side_turn:
+            quotes = [arguments["quote"] for calls in rounds for _, arguments in calls]
+            return Answer(json.dumps({"summary": summary, "notes": quotes}), **options)
+        if len(side_turn) == 1:
+            remaining[:] = rounds
+        if remaining:
+            return Answer(calls=remaining.pop(0))
+        return Answer(summary, **options)
+
+    return answer
 
 
-def sleep_on(life, model, said, *facts):
-    """Say something, sleep with these facts proposed, and return what the owner is told."""
+def sleep_on(life, model, said, *rounds):
+    """Say something, sleep with these rounds of calls, and return what the owner is told."""
     texts = [said] if isinstance(said, str) else said
     life.say(FILLER, *texts)
-    model.dream = dream(*facts)
+    model.dream = dream(*rounds)
     done = life.attempt("sleep")
     assert done.returncode == 0, done.stderr
     return done.stderr

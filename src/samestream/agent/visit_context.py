@@ -10,7 +10,9 @@ from samestream.agent.live_visit import LiveVisit
 from samestream.agent.media.message_files import MessageFiles
 from samestream.agent.media.reply_files import ReplyFiles
 from samestream.agent.memory.coding_tools import CodingToolMemory
-from samestream.agent.memory.note_proposals import NoteProposals
+from samestream.agent.memory.note_drafts import NoteDrafts
+from samestream.agent.memory.note_editor import NoteEditor
+from samestream.agent.memory.picked_sentences import PickedSentences
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.models.request_recorder import RequestRecorder
 from samestream.agent.models.requester import ModelRequester
@@ -19,19 +21,21 @@ from samestream.agent.models.window_fit import RequestPlanner
 from samestream.agent.recall.model_lookups import ModelLookups
 from samestream.agent.services import Services
 from samestream.agent.sleep.answer_recorder import AnswerRecorder
-from samestream.agent.sleep.json_requester import JsonRequester
 from samestream.agent.sleep.questions import SleepQuestions
 from samestream.agent.sleep.settler import Settler
+from samestream.agent.sleep.side_turn import SideTurn
+from samestream.agent.sleep.sleep_requester import SleepRequester
 from samestream.agent.sleep.sleep_runner import SleepRunner
 from samestream.agent.symbols.visit_symbols import VisitSymbols
-from samestream.agent.tools.invocation import ToolInvocation
+from samestream.agent.tools.invocation import SideTurnState, ToolInvocation
 from samestream.agent.trust.snapshot_writer import SnapshotWriter
 from samestream.agent.trust.visit_end import VisitEnd
 from samestream.agent.trust.visit_reach import VisitReach
 from samestream.agent.trust.visit_start import VisitStart
 from samestream.agent.turn.turn_commit import OnUnsent, TurnCommit
 from samestream.agent.turn.turn_end import TurnEnd
-from samestream.core.entries import Entry
+from samestream.core.entries import Entry, Errand
+from samestream.core.memory.persona_files import max_persona_file_tokens
 
 
 class VisitContext:
@@ -58,7 +62,6 @@ class VisitContext:
         self.corrections = BenchCorrections(live_visit, ledger, services.corrections)
         self.carry_over = VisitStart(live_visit, ledger, selector, self.head, self.corrections)
         self.lookups = ModelLookups(live_visit, ledger, settings, selector, self.reach, services.corrections)
-        self.proposals = NoteProposals(live_visit, ledger, settings, selector, memory_files, services.notices)
 
         self.planner = RequestPlanner(live_visit, ledger, selector, self.head)
         recorder = RequestRecorder(
@@ -67,10 +70,12 @@ class VisitContext:
         self.requester = ModelRequester(live_visit, selector, self.head, self.planner, recorder, services.token_gauge)
         self.second_opinions = SecondOpinions(live_visit, ledger, settings, selector, self.requester, self.carry_over)
 
-        json_requester = self._new_json_requester()
-        answer_recorder = AnswerRecorder(self.head, self.proposals, self.symbols)
-        self.settler = Settler(live_visit, ledger, selector, self.reach, json_requester, answer_recorder)
-        self.sleep_runner = SleepRunner(live_visit, selector, self.head, self.requester, json_requester, self.settler)
+        sleep_requester = self._new_sleep_requester()
+        answer_recorder = AnswerRecorder(memory_files, self.symbols)
+        self.settler = Settler(live_visit, ledger, selector, self.reach, sleep_requester, answer_recorder)
+        self.sleep_runner = SleepRunner(
+            live_visit, selector, self.head, self.requester, sleep_requester, self.settler, answer_recorder
+        )
 
     def turn_end(self, messages: list[int], on_unsent: OnUnsent) -> TurnEnd:
         """Build the part that ends the turn that answers `messages`."""
@@ -80,8 +85,28 @@ class VisitContext:
         commit = TurnCommit(self.live_visit, ledger, self._services.notices, reply_files, on_unsent)
         return TurnEnd(self.live_visit, ledger, settings, self.selector, self.carry_over, commit, messages)
 
-    def tool_invocation(self, call: Entry, messages: Sequence[int], calls_in_round: int) -> ToolInvocation:
-        """Gather what a tool may use while it runs this call."""
+    def note_editor(self, batch: int, *, is_distilling: bool = False) -> NoteEditor:
+        """Build the part through which one turn or sleep changes memory."""
+        ledger = self._services.ledger
+        drafts = NoteDrafts(self.live_visit, ledger, self.settings, self._services.memory_files, batch)
+        return NoteEditor(
+            self.live_visit,
+            ledger,
+            self.settings,
+            drafts,
+            persona_file_tokens=lambda: max_persona_file_tokens(self.selector.bench_target),
+            is_distilling=is_distilling,
+        )
+
+    def tool_invocation(
+        self,
+        call: Entry,
+        calls_in_round: int,
+        note_editor: NoteEditor,
+        side_turn: SideTurnState | None = None,
+        messages: Sequence[int] = (),
+    ) -> ToolInvocation:
+        """Gather what a tool may use while it runs this call, in a side turn or the turn that answers `messages`."""
         return ToolInvocation(
             call=call,
             messages=messages,
@@ -95,7 +120,8 @@ class VisitContext:
             selector=self.selector,
             reach=self.reach,
             lookups=self.lookups,
-            proposals=self.proposals,
+            note_editor=note_editor,
+            side_turn=side_turn,
             symbols=self.symbols,
             consult=self.second_opinions.consult,
             request_sleep=self.sleep_runner.request_sleep,
@@ -127,14 +153,28 @@ class VisitContext:
             services.ledger,
             services.notices,
             self.head,
-            self.proposals,
+            AnswerRecorder(services.memory_files, self.symbols),
             self.distill_queue(),
-            self._new_json_requester(),
+            self._new_sleep_requester(),
         )
 
-    def _new_json_requester(self) -> JsonRequester:
+    def _new_sleep_requester(self) -> SleepRequester:
         ledger = self._services.ledger
-        questions = SleepQuestions(self.live_visit, ledger, self.selector, self.symbols)
-        return JsonRequester(
-            self.live_visit, ledger, self.settings, self.selector, self.carry_over, self.requester, questions
+        live_visit = self.live_visit
+        settings = self.settings
+
+        def editor_for(errand: Entry) -> NoteEditor:
+            is_distilling = isinstance(errand.body, Errand) and errand.body.purpose == "distill"
+            return self.note_editor(errand.seq, is_distilling=is_distilling)
+
+        return SleepRequester(
+            live_visit,
+            ledger,
+            settings,
+            self.selector,
+            self.carry_over,
+            self.requester,
+            SleepQuestions(live_visit, ledger, settings, self.selector, self.symbols),
+            SideTurn(live_visit, settings, self.selector, self.reach, self.requester, editor_for, self.tool_invocation),
+            PickedSentences(live_visit, ledger, settings, self._services.memory_files),
         )

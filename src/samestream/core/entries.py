@@ -418,7 +418,7 @@ FailureCause: TypeAlias = Literal[
     "unreachable", "timeout", "cut", "garbled", "overloaded", "rate_limit", "quota", "auth", "no_key", "not_found",
     "refused", "overflow", "stale_thinking", "unavailable", "empty", "too_long", "head_too_long", "step_limit",
     "interrupted", "crashed", "proxy", "lost", "no_gain", "cap", "closed", "budget", "no_local",
-    "sleep_budget", "edited",
+    "sleep_budget", "edited", "unwritable",
 ]  # fmt: skip
 
 
@@ -667,6 +667,7 @@ Verdict: TypeAlias = Literal["commit", "wait", "reject"]
 # Why review rejected a change, or made it wait for the owner. The rules are in `memory/review.py`.
 ReviewReason: TypeAlias = Literal[
     "unquoted",  # Nobody said the words that it quotes.
+    "needs_quote",  # It changes a persona file without a quote, while text from outside may be in view.
     "sourceless",  # It rests on nothing but recalled memory and summaries.
     "edited",  # The owner has since changed the file.
     "unread",  # It replaces lines that the agent has not seen.

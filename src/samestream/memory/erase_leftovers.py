@@ -7,7 +7,6 @@ whether a text has the words that are being erased.
 import os
 import re
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from pathlib import Path
 
 from samestream.core.memory import note_paths
@@ -15,6 +14,7 @@ from samestream.core.text import make_encodable
 from samestream.home import disk
 from samestream.home.disk import explain_file_errors
 from samestream.home.folder import Home
+from samestream.memory import files
 
 SEARCHED_FOLDERS = ("workspace", "skills", "silt", "snapshots")
 MAX_SEARCHED_FILES = 5000
@@ -33,7 +33,7 @@ def wipe_traces(home: Home, holds: Callable[[str], bool], typed: Iterable[str], 
             if log.exists() and holds(log.read_text(errors="replace")):
                 os.truncate(log, 0)
     for path in deleted:
-        _remove_empty_folders(home, path)
+        files.remove_empty_folders(home, path)
 
 
 def remaining_copies(home: Home, holds: Callable[[str], bool]) -> list[str]:
@@ -78,15 +78,6 @@ def _wipe_input_history(history: Path, holds: Callable[[str], bool], erased_mess
             if text.strip() not in erased_messages and not holds(text):
                 kept_records.append(record)
         disk.write(history, "".join(kept_records))
-
-
-def _remove_empty_folders(home: Home, deleted_path: str) -> None:
-    """Remove the empty folders above a deleted file, innermost first. The top folder and `silt/private` stay."""
-    inner_folder_count = max(deleted_path.count("/") - 1, 0)
-    for folder in (home.path / deleted_path).parents[:inner_folder_count]:
-        if folder != home.silt / "private":
-            with suppress(OSError):  # A folder that still holds anything is meant to stay.
-                folder.rmdir()
 
 
 def _file_holds(home: Home, name: str, holds: Callable[[str], bool]) -> bool:

@@ -5,6 +5,7 @@ A file's `name` is its path within the home, as the ledger has it.
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -104,6 +105,15 @@ def write(home: Home, name: str, text: str | None, file_format: FileFormat | Non
             path.unlink(missing_ok=True)
         else:
             disk.save_keeping_format(path, text.rstrip("\n") + "\n", file_format)
+
+
+def remove_empty_folders(home: Home, deleted_path: str) -> None:
+    """Remove the empty folders above a deleted file, innermost first. The top folder and `silt/private` stay."""
+    inner_folder_count = max(deleted_path.count("/") - 1, 0)
+    for folder in (home.path / deleted_path).parents[:inner_folder_count]:
+        if folder != home.silt / "private":
+            with suppress(OSError):  # A folder that still holds anything is meant to stay.
+                folder.rmdir()
 
 
 def is_linked(home: Home, name: str) -> bool:

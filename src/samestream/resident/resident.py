@@ -8,6 +8,7 @@ from samestream.agent.erasure.eraser import Eraser
 from samestream.agent.erasure.erasure_planner import ErasurePlanner
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_visit import LiveVisit
+from samestream.agent.memory.candidates import CandidateDecisions
 from samestream.agent.memory.note_commands import NoteCommands
 from samestream.agent.memory.note_moves import NoteMoves
 from samestream.agent.services import Services
@@ -168,6 +169,7 @@ class Resident:
         services = self._services
         self.corrections = services.corrections
         self.hand_edits = HandEdits(writer, services.memory_files, self._main.head)
+        self.candidate_decisions = CandidateDecisions(writer.main, ledger, settings, services.memory_files)
         self.note_commands = NoteCommands(writer.main, ledger, settings, services.memory_files)
         self.note_moves = NoteMoves(ledger, settings, services.memory_files)
         self.symbol_commands = SymbolCommands(writer.main, settings, self.symbol_store)

@@ -68,6 +68,7 @@ def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | No
         resident.hand_edits,
         resident.corrections,
         resident.note_commands,
+        resident.candidate_decisions,
         resident.note_moves,
         resident.symbol_store,
         resident.symbol_commands,

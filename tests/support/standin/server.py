@@ -31,7 +31,7 @@ class StandIn:
         self.refused = []
         self.default = Answer("Noted.")
         # This answers a sleep or a settle. It may also be a function of the request.
-        self.dream = Answer('{"summary": "We talked.", "notes": []}')
+        self.dream = plain_dream
         # These are the requests that got that answer. They use up no scripted one.
         self.asides = []
         self.count = prompt_tokens
@@ -103,8 +103,27 @@ class StandIn:
 
 def is_aside(body):
     """Tell whether a request is for a sleep, a settle or a snapshot, and not for a turn."""
-    last = json.dumps((body.get("messages") or body.get("input") or [""])[-1])
-    return "Answer with one JSON object" in last or "Write down what to remember" in last
+    last = json.dumps(_messages_of(body)[-1])
+    return "Answer with one JSON object" in last or "Write down what to remember" in last or bool(side_turn_of(body))
+
+
+def side_turn_of(body):
+    """Return the messages of a side turn as JSON texts, from its question on, or nothing for any other request."""
+    texts = [json.dumps(message, ensure_ascii=False) for message in _messages_of(body)]
+    starts = [number for number, text in enumerate(texts) if "\\nEnd with only " in text]
+    return texts[starts[-1] :] if starts else []
+
+
+def plain_dream(body):
+    """Answer a sleep, a settle or a snapshot as a model does that finds nothing to note."""
+    side_turn = side_turn_of(body)
+    if side_turn and "JSON object" not in side_turn[0]:
+        return Answer("We talked.")
+    return Answer('{"summary": "We talked.", "notes": []}')
+
+
+def _messages_of(body):
+    return body.get("messages") or body.get("input") or [""]
 
 
 def _check(wire, exchange):

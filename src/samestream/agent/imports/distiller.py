@@ -6,9 +6,9 @@ from samestream.agent.bench.head import BenchHead
 from samestream.agent.imports.distill_batches import DistillBatches
 from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
-from samestream.agent.memory.note_proposals import NoteProposals
-from samestream.agent.sleep.json_requester import JsonRequester
+from samestream.agent.sleep.answer_recorder import AnswerRecorder
 from samestream.agent.sleep.questions import SleepSubject
+from samestream.agent.sleep.sleep_requester import SleepRequester
 from samestream.agent.turn.notices import PendingNotices
 from samestream.core.api.imports import DistillResult
 from samestream.core.entries import Candidate, Distill, EntryDraft, Setback
@@ -18,7 +18,7 @@ from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
 
 # A failure with one of these causes may be due to the messages themselves, so skipping them can help.
-CAUSES_IN_CONTENT = ("refused", "garbled", "empty", "overflow", "too_long")
+CAUSES_IN_CONTENT = ("refused", "garbled", "empty", "overflow", "too_long", "step_limit")
 
 
 class Distiller:
@@ -30,23 +30,23 @@ class Distiller:
         ledger: Ledger,
         notices: PendingNotices,
         head: BenchHead,
-        proposals: NoteProposals,
+        answer_recorder: AnswerRecorder,
         queue: DistillBatches,
-        json_requester: JsonRequester,
+        sleep_requester: SleepRequester,
     ) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
         self._notices = notices
         self._head = head
-        self._proposals = proposals
+        self._answer_recorder = answer_recorder
         self._queue = queue
-        self._json_requester = json_requester
+        self._sleep_requester = sleep_requester
 
     async def distill_batch(self, emit: Emit) -> DistillResult:
         """Distill the next batch with the first model that can, or raise an error that says why none could."""
         self._queue.require_trust()
         audience = self._live_visit.view.audience
-        result = await self._json_requester.attempt("distill", audience, partial(self._distill, emit), emit)
+        result = await self._sleep_requester.attempt("distill", audience, partial(self._distill, emit), emit)
         if isinstance(result, Setback):
             code = "import.distill_refused" if result.cause in CAUSES_IN_CONTENT else "import.distill_failed"
             raise error_for(code, why=tell_cause(result.cause, result.detail))
@@ -59,11 +59,10 @@ class Distiller:
             return DistillResult(0)
         seq_before = self._ledger.tip.seq
         cites: tuple[int, ...] = ()
-        if self._json_requester.is_worth_asking("distill", rows):
+        if self._sleep_requester.is_worth_asking("distill", rows):
             subject = SleepSubject("distill", rows=rows, new=rows, first=seq_before + 1, apart=True)
-            result = await self._json_requester.ask(subject, self._live_visit.view.audience, emit)
-            self._head.refresh()
-            self._proposals.propose_facts(result.audience, result.answer.facts, rows)
+            result = await self._sleep_requester.ask(subject, self._live_visit.view.audience, emit)
+            self._answer_recorder.record(result)
             cites = (result.request,)
         self._live_visit.commit(EntryDraft(Distill(rows[-1].place), cites=cites))
         new_entries = self._ledger.where(entries.c.seq > seq_before, entries.c.kind.in_(("candidate", "memory_commit")))

@@ -7,7 +7,7 @@ from samestream.core.api.memory import FactProposal
 from samestream.core.api.recall import Hit, RecallRequest
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Candidate, EntryDraft
-from samestream.core.memory import note_paths, review
+from samestream.core.memory import note_paths
 from samestream.core.memory.note_format import make_dated_line
 from samestream.core.memory.review import MAX_WAITING_CANDIDATES
 from samestream.core.timestamps import to_datetime
@@ -17,6 +17,8 @@ from samestream.home.clock import now
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
 from samestream.memory.correction_index import CorrectionIndex, listener_of
+
+MAX_FACT_CHARS = 500
 
 
 class CodingToolMemory:
@@ -52,8 +54,8 @@ class CodingToolMemory:
         if not self._live_visit.contract.permissions.emit_snapshots:
             raise RequestError("request.no_notes")
         is_ordinary_note = path and note_paths.is_note(path) and audiences.of_path(path) == "owner"
-        if not path or not is_ordinary_note or not 0 < len(fact) <= review.MAX_FACT_CHARS:
-            raise RequestError("request.proposal", limit=review.MAX_FACT_CHARS)
+        if not path or not is_ordinary_note or not 0 < len(fact) <= MAX_FACT_CHARS:
+            raise RequestError("request.proposal", limit=MAX_FACT_CHARS)
 
         waiting = {}
         for entry in self._ledger.pending_candidates():

@@ -5,22 +5,17 @@ from typing import NamedTuple
 
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.settings import Settings
-from samestream.core.entries import Actor, Audience, Candidate, Entry, EntryDraft
+from samestream.core.entries import Actor, Audience, Entry, EntryDraft
 from samestream.core.memory import persona_files, versions
 from samestream.core.memory.lineage import Traces, traces_of
-from samestream.core.memory.note_format import is_dated
-from samestream.core.memory.passing_notes import PASSING_NOTE, without_expired_lines
-from samestream.core.trust import audiences
-from samestream.errors import FileChangedError, FileError, FileFullError, SamestreamError
+from samestream.core.memory.passing_notes import EXPIRING_NOTES, without_expired_lines
+from samestream.errors import FileError, SamestreamError
 from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 from samestream.memory import files, recall
 from samestream.memory.edit_corrections import corrections_after
 from samestream.memory.working_tree import WorkingTree
 
-EXPIRING_NOTES = {
-    audiences.narrowed_path(PASSING_NOTE, audience) for audience in ("owner", *audiences.NARROW_AUDIENCES)
-}
 # This many of the newest commits are searched for a change to undo, and for lines that the owner has struck.
 RECENT_COMMITS_SEARCHED = 500
 
@@ -75,22 +70,6 @@ class MemoryFiles:
     def read(self, path: str) -> str | None:
         """Return the file as it is on the disk, with any secrets in it."""
         return files.read(self._settings.home, path)
-
-    def text_with(self, candidate: Candidate) -> str:
-        """Return the file's text with the candidate applied.
-
-        This patches the file itself and not its version, which lacks the file's secrets and its own spacing.
-        """
-        path = candidate.path
-        whole = self.read(path)
-        text = versions.apply_change(whole, candidate.old, candidate.text)
-        if text is None and is_dated(candidate.text):  # A correction stands, though what it corrects has gone.
-            text = versions.apply_change(whole, "", f"- {candidate.text.lstrip('-*+ ')}")
-        if text is None:
-            raise FileChangedError("file.changed", path=path)
-        if len(text.encode()) >= files.max_bytes(path):
-            raise FileFullError("file.full", path=path, limit=files.max_bytes(path))
-        return text
 
     def commit(self, change: FileChange, live_visit: LiveVisit | None = None) -> Entry:
         """Commit one change in that visit's name, or in none."""

@@ -5,7 +5,7 @@ from samestream.agent.memory.memory_files import FileChange, MemoryFiles
 from samestream.agent.memory.note_undo import NoteUndo
 from samestream.agent.settings import Settings
 from samestream.core.api.memory import NoteEditRequest
-from samestream.core.entries import Candidate, Decision, Entry, EntryDraft
+from samestream.core.entries import Entry
 from samestream.core.memory import versions
 from samestream.core.memory.batches import moved_to
 from samestream.core.memory.persona_files import PERSONA_FILES
@@ -24,20 +24,6 @@ class NoteCommands:
         self._ledger = ledger
         self._settings = settings
         self._memory_files = memory_files
-
-    def decide(self, seq: int, accept: bool) -> Entry | None:
-        """Accept or reject a waiting candidate. Return the new version, if there is one."""
-        entry = next((pending for pending in self._ledger.pending_candidates() if pending.seq == seq), None)
-        if not entry or not isinstance(entry.body, Candidate):
-            raise NotFoundError("request.no_candidate", seq=seq)
-        decision = EntryDraft(Decision(accept), "owner", (seq,))
-        if not accept:
-            self._main.commit(decision)
-            return None
-        text = self._memory_files.text_with(entry.body)
-        # The version cites the candidate's evidence, the candidate, and (as -1) the decision just before it.
-        change = FileChange(entry.body.path, text, "agent", (*entry.cites, seq, -1), cause=decision)
-        return self._memory_files.commit(change)
 
     def undo(self, name: str) -> Entry:
         """Take back the batch or the change that `find_batch` finds. Return the first new version of a file."""

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from samestream.core.api.bench import BenchReport, RequestAccount
 from samestream.core.bench.contents import entries_in_request
-from samestream.core.bench.request_benches import with_draft, with_side_request
+from samestream.core.bench.request_benches import side_view, with_draft, with_side_request
 from samestream.core.bench.transcript import RENDERER, Transcript, transcribe
 from samestream.core.entries import Entry, EntryDraft, ModelRequest, Target, Usage
 from samestream.core.fold import Bench
@@ -73,7 +73,8 @@ def bench_of(ledger: Ledger, entry: Entry, request: ModelRequest) -> Bench:
     bench = benches.bench_at(ledger, entry.view, request.upto)
     errand = ledger.get(request.errand) if request.errand else None
     if errand:
-        bench = with_side_request(bench, errand)
+        rounds = benches.bench_at(ledger, side_view(errand), request.upto).rows
+        bench = with_side_request(bench, errand, [row.entry for row in rounds])
     if request.drop:
         bench = with_draft(bench, EntryDraft(request.drop, cites=entry.cites), request.upto)
     return bench

@@ -110,10 +110,15 @@ class ModelRequester:
                 await self._pause_before_retry(error, retries, emit)
                 retries += 1
 
-    async def ask_aside(self, question: Entry, purpose: Purpose, emit: Emit) -> tuple[Answer, EntryDraft]:
-        """Make a side request, of which nothing joins the bench. Return the answer and the usage."""
+    async def ask_aside(
+        self, question: Entry, purpose: Purpose, emit: Emit, rounds: Sequence[Entry] = ()
+    ) -> tuple[Answer, EntryDraft]:
+        """Make a side request, of which nothing joins the bench. Return the answer and the usage.
+
+        `rounds` has the tool calls and results of a side turn so far.
+        """
         for retries in count():
-            plan = self._planner.plan_side_request(question, purpose)
+            plan = self._planner.plan_side_request(question, purpose, rounds)
             answer = Answer()
             try:
                 return answer, await self._send(plan, answer, emit)
@@ -147,7 +152,9 @@ class ModelRequester:
 
         try:
             await model.ask(body, answer)
-            if not answer.text and not answer.wants_tools:
+            # After the calls of a settle nothing is left to say, and some models say just that.
+            may_be_empty = plan.purpose in ("settle", "distill") and model.target.tools and answer.stop == "end"
+            if not (answer.text or answer.wants_tools or may_be_empty):
                 raise ModelError("refused" if answer.stop == "refusal" else "empty", f"stop: {answer.stop}")
         except (ModelError, asyncio.CancelledError) as error:
             cause = error.cause if isinstance(error, ModelError) else "interrupted"

@@ -80,10 +80,10 @@ class RequestPlanner:
         needed_for_cut = 0 if isinstance(cut, str) else droppable * cut
         return self._plan_with(drops.make_room(bench, messages, rates, max(needed_to_fit, needed_for_cut)))
 
-    def plan_side_request(self, question: Entry, purpose: Purpose) -> RequestPlan:
+    def plan_side_request(self, question: Entry, purpose: Purpose, rounds: Sequence[Entry]) -> RequestPlan:
         """Plan a request that puts the question after the bench, or after a part of it."""
         self._evict_recalled()
-        bench = with_side_request(self._live_visit.bench, question)
+        bench = with_side_request(self._live_visit.bench, question, rounds)
         transcript = transcribe(bench, self._selector.target)
         size = tokens.size_of_transcript(transcript)
         return RequestPlan(bench, transcript, size, drop=None, errand=question.seq, purpose=purpose)

@@ -6,23 +6,30 @@ from typing import NamedTuple
 from samestream.agent import prompts
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
+from samestream.agent.settings import Settings
 from samestream.agent.symbols.visit_symbols import VisitSymbols
 from samestream.agent.tools.registry import RECALLING_TOOL_NAMES
 from samestream.core.entries import Audience, Entry, Imported, Message, Purpose, Target
+from samestream.core.erasure.text_matches import ERASABLE_KINDS
 from samestream.core.fold import Row
-from samestream.core.memory import evidence, versions
+from samestream.core.memory import versions
 from samestream.core.recall import ranks
 from samestream.core.recall.excerpts import best_excerpt
 from samestream.core.recall.search_limits import MAX_QUERY_CHARS
+from samestream.core.recall.terms import split_keywords
+from samestream.core.sleep import side_turn_limits
 from samestream.core.sleep.answer_schema import make_answer_schema
 from samestream.core.sleep.sentence_picks import is_simple_model, naming_sentences, sentences_to_offer
 from samestream.core.symbols import reports
-from samestream.core.trust import contracts
+from samestream.core.timestamps import to_datetime
+from samestream.core.trust import audiences, contracts
 from samestream.core.trust.recall_allowance import cautious_rates, tokens_left
+from samestream.ledger.note_folders import agents_notes_by_folder
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
 
 PROMPT_TOKENS = 300  # This is about the size of a question's fixed wording.
+SIDE_TURN_PROMPT_TOKENS = 450
 SYMBOL_TOKENS = 180  # Asking about symbols adds about this much.
 MAX_MESSAGES_LOOKED_UP = 60  # Related notes are looked up for this many of the newest messages.
 NOTES_PER_MESSAGE = 2
@@ -41,6 +48,7 @@ class SleepSubject(NamedTuple):
     first: int = 0  # The request starts at this place. With 0 it shares the whole bench's prefix.
     words: int = 0  # A summary may have this many words.
     apart: bool = False  # The rows are not on the bench, so the question quotes them.
+    kept: Sequence[Row] = ()  # These are the shown rows that stay on the bench after a sleep.
 
 
 class Question(NamedTuple):
@@ -62,9 +70,12 @@ class _NoteMatch(NamedTuple):
 class SleepQuestions:
     """This words a question to suit the selected model and the visit's contract."""
 
-    def __init__(self, live_visit: LiveVisit, ledger: Ledger, selector: ModelSelector, symbols: VisitSymbols) -> None:
+    def __init__(
+        self, live_visit: LiveVisit, ledger: Ledger, settings: Settings, selector: ModelSelector, symbols: VisitSymbols
+    ) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
+        self._settings = settings
         self._selector = selector
         self._symbols = symbols
 
@@ -74,17 +85,67 @@ class SleepQuestions:
         may_report = subject.purpose != "distill" and self._symbols.may_change(audience)
         asks_symbols = may_report and reports.has_room_for_reports(target.window)
         forms = naming_sentences(subject.new) if asks_symbols else None
-        if is_simple_model(target):
+        if target.tools:
+            question = self._for_side_turn(subject, audience, asks_symbols)
+        elif is_simple_model(target):
             question = self._for_small_model(subject, forms)
         else:
             question = self._for_large_model(subject, forms, audience)
         if not subject.apart:
             return question
-        quotes = "\n\n".join(quoted_text(row) for row in subject.rows)
+        quotes = "\n\n".join(map(self._dated_quote if target.tools else quoted_text, subject.rows))
         prompt = "elsewhere" if subject.purpose == "distill" else "apart"
         text = prompts.fill(prompt, said=quotes, question=question.text)
         quoted_seqs = [row.entry.seq for row in subject.rows]
-        return Question(text, question.schema, (*question.cites, *quoted_seqs))
+        return Question(text, question.schema, tuple(sorted({*question.cites, *quoted_seqs})))
+
+    def _for_side_turn(self, subject: SleepSubject, audience: Audience, asks_symbols: bool) -> Question:
+        """Build the question that opens a side turn. It cites all that it shows, as its rounds may repeat any of it."""
+        related_notes: dict[int, str] = {}
+        notes = "Call no tool."
+        if self._live_visit.contract.permissions.emit_snapshots and not self._live_visit.state.is_public:
+            if contracts.sees_past(self._live_visit.contract):
+                related_notes = self._related_notes(_texts_of(subject.new), audience)
+            notes = self._ask_to_keep_notes(subject, audience, asks_symbols)
+        if related_notes:
+            notes += "\nThese notes may bear on it:" + "".join(related_notes.values())
+
+        kept_texts = _texts_of(subject.kept)
+        kept = f', but for the turns from "{_opening_words(kept_texts[0])}" on' if kept_texts else ""
+        text = prompts.fill(f"tools_{subject.purpose}", notes=notes, words=subject.words, kept=kept)
+        shown = [row.entry.seq for row in subject.rows if row.entry.kind in ERASABLE_KINDS]
+        return Question(text, schema="", cites=tuple(sorted({*related_notes, *shown})))
+
+    def _ask_to_keep_notes(self, subject: SleepSubject, audience: Audience, asks_symbols: bool) -> str:
+        new_texts = _texts_of(subject.new)
+        talk = "that talk"
+        if len(subject.new) < len(subject.rows):
+            talk = f'the talk from "{_opening_words(new_texts[0])}" on' if new_texts else "anything not yet noted"
+
+        more = ""
+        if audience != self._live_visit.view.audience or audiences.is_local(audience):
+            more += f"\n- Write only under {audiences.narrowed_path('silt/', audience)}."
+        crowded = self._crowded_folders(audience) if contracts.sees_past(self._live_visit.contract) else []
+        if crowded and subject.purpose != "snapshot":
+            more += "\n" + prompts.fill("keep_folders", folders=", ".join(crowded))
+        if asks_symbols:
+            more += "\n" + prompts.fill("keep_symbols")
+        today = f"{recall.today(self._settings.zone):%A %Y-%m-%d}"
+        return prompts.fill("keep_notes", talk=talk, today=today, steps=side_turn_limits.MAX_STEPS - 1, more=more)
+
+    def _crowded_folders(self, audience: Audience) -> list[str]:
+        """Name the folders of this audience in which the agent keeps many notes, each with their number."""
+        counts = agents_notes_by_folder(self._ledger)
+        return [
+            f"{folder}/ ({count} notes)"
+            for folder, count in counts.items()
+            if count > side_turn_limits.CROWDED_FOLDER_NOTES and audiences.of_path(folder) == audience
+        ]
+
+    def _dated_quote(self, row: Row) -> str:
+        body = row.entry.body
+        said_at = body.at if isinstance(body, Imported) else row.entry.at
+        return f"{quoted_text(row)}\n(sent {to_datetime(said_at, self._settings.zone):%a %Y-%m-%d})"
 
     def _for_small_model(self, subject: SleepSubject, forms: Sequence[str] | None) -> Question:
         """Build a question whose schema lets a small model only choose among what was said."""
@@ -103,7 +164,7 @@ class SleepQuestions:
         """Build a question that shows what is already noted, so that the model can correct it and not repeat it."""
         contract = self._live_visit.contract
         may_note = contract.permissions.emit_snapshots
-        new_texts = [row.entry.body.text for row in subject.new if isinstance(row.entry.body, Message | Imported)]
+        new_texts = _texts_of(subject.new)
         related_notes: dict[int, str] = {}
         if may_note and contracts.sees_past(contract):
             related_notes = self._related_notes(new_texts, audience)
@@ -145,7 +206,7 @@ class SleepQuestions:
         matches = []
         newest_first = dict.fromkeys(reversed(texts[-MAX_MESSAGES_LOOKED_UP:]))
         for text in newest_first:
-            if evidence.substantive_terms(text[:MAX_QUERY_CHARS]):
+            if split_keywords(text[:MAX_QUERY_CHARS]):
                 similar_notes = recall.notes_like(self._ledger, text, audience, NOTES_PER_MESSAGE)
                 matches += [_NoteMatch(rank, note, text) for rank, note in enumerate(similar_notes)]
         return sorted(matches, key=lambda match: match.rank)
@@ -161,6 +222,8 @@ def room_for_question(target: Target) -> int:
     """Return the tokens that a question may take."""
     if is_simple_model(target):
         return PROMPT_TOKENS // 3
+    if target.tools:
+        return SIDE_TURN_PROMPT_TOKENS + _room_for_notes(target) + side_turn_limits.room_for_rounds(target.window)
     symbol_tokens = SYMBOL_TOKENS if reports.has_room_for_reports(target.window) else 0
     return PROMPT_TOKENS + symbol_tokens + _room_for_notes(target)
 
@@ -174,12 +237,19 @@ def _ask_for_notes(subject: SleepSubject, new_texts: Sequence[str], related_note
     """Return the part of a question that asks for notes, from the first unsettled message on."""
     since = ""
     if new_texts and len(subject.new) < len(subject.rows):
-        opening_words = " ".join(new_texts[0].split())[:OPENING_WORDS_CHARS]
-        since = f' from "{opening_words}" on,'
+        since = f' from "{_opening_words(new_texts[0])}" on,'
     already_noted = ""
     if related_notes:
         already_noted = "\nAlready noted:" + "".join(related_notes.values())
     return prompts.fill("notes", since=since, known=already_noted)
+
+
+def _texts_of(rows: Sequence[Row]) -> list[str]:
+    return [row.entry.body.text for row in rows if isinstance(row.entry.body, Message | Imported)]
+
+
+def _opening_words(text: str) -> str:
+    return " ".join(text.split())[:OPENING_WORDS_CHARS]
 
 
 def _room_for_notes(target: Target) -> int:

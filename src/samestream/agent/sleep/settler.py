@@ -7,8 +7,8 @@ from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.sleep.answer_recorder import AnswerRecorder
-from samestream.agent.sleep.json_requester import JsonRequester, SleepResult
 from samestream.agent.sleep.questions import SleepSubject
+from samestream.agent.sleep.sleep_requester import SleepRequester, SleepResult
 from samestream.agent.trust.visit_reach import VisitReach
 from samestream.core.bench import drops
 from samestream.core.entries import Audience, EntryDraft, Message, Purpose, Setback, Settle
@@ -30,14 +30,14 @@ class Settler:
         ledger: Ledger,
         selector: ModelSelector,
         reach: VisitReach,
-        json_requester: JsonRequester,
+        sleep_requester: SleepRequester,
         answer_recorder: AnswerRecorder,
     ) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
         self._selector = selector
         self._reach = reach
-        self._json_requester = json_requester
+        self._sleep_requester = sleep_requester
         self._answer_recorder = answer_recorder
 
     @property
@@ -59,16 +59,13 @@ class Settler:
         """Settle, and also ask for a snapshot. Return None if no model gave one."""
         return await self._review("snapshot", emit)
 
-    async def record(self, result: SleepResult | None, rows: list[Row], emit: Emit) -> None:
-        """Make the notes that a model found in these rows, and mark the rows as settled."""
+    async def mark_settled(self, result: SleepResult | None, rows: list[Row], emit: Emit) -> None:
+        """Settle the private turns among rows of which notes have been made, and mark all the rows as settled."""
         unsettled = self.unsettled_among(rows)
         # Private turns have left the bench, so each audience gets a request of its own to a model that may hear it.
         for audience, messages in self._private_messages(unsettled).items():
             work = partial(self._settle_private, audience, messages, emit)
-            await self._json_requester.attempt("settle", audience, work, emit)
-
-        if result:
-            self._answer_recorder.record(result, unsettled)
+            await self._sleep_requester.attempt("settle", audience, work, emit)
 
         if self._sees_whole_bench and (result or any(is_private_mark(row) for row in unsettled)):
             upto = max(rows[-1].place, self._settled_upto)
@@ -82,33 +79,35 @@ class Settler:
     async def _review(self, purpose: Purpose, emit: Emit) -> SleepAnswer | None:
         """Ask any model that may hear the bench, record what it found, and return its answer."""
         audience = self._live_visit.view.audience
-        outcome = await self._json_requester.attempt(purpose, audience, partial(self._ask, purpose, emit), emit)
+        outcome = await self._sleep_requester.attempt(purpose, audience, partial(self._ask, purpose, emit), emit)
         if isinstance(outcome, Setback):
             return None
         result, rows = outcome
         if not rows:
             return None
-        await self.record(result, rows, emit)
+        await self.mark_settled(result, rows, emit)
         return result.answer if result else None
 
     async def _ask(self, purpose: Purpose, emit: Emit) -> tuple[SleepResult | None, list[Row]]:
-        """Return the model's answer, if one was worth asking for, and the rows that it covers."""
+        """Make the notes. Return the model's answer, if one was worth asking for, and the rows that it covers."""
         shown, is_whole = self._turns_to_show(purpose)
         rows = [row for turn in shown for row in turn]
         is_small_snapshot = purpose != "settle" and is_simple_model(self._selector.target)
         new = rows if is_small_snapshot else self.unsettled_among(rows)
         rows_at_issue = new if purpose == "settle" else rows
-        if not self._json_requester.is_worth_asking(purpose, rows_at_issue):
+        if not self._sleep_requester.is_worth_asking(purpose, rows_at_issue):
             return None, rows
         subject = SleepSubject(purpose, rows, new, first=0 if is_whole else rows[0].place)
-        return await self._json_requester.ask(subject, self._live_visit.view.audience, emit), rows
+        result = await self._sleep_requester.ask(subject, self._live_visit.view.audience, emit)
+        self._answer_recorder.record(result)
+        return result, rows
 
     def _turns_to_show(self, purpose: Purpose) -> tuple[Sequence[list[Row]], bool]:
         """Return the turns, and whether they are the whole bench, whose prefix the request can then share."""
-        turns_that_fit = self._json_requester.turns_that_fit
+        turns_that_fit = self._sleep_requester.turns_that_fit
         turns = drops.finished_turns(self._live_visit.bench, ())
         all_fit = len(turns_that_fit(turns)) == len(turns)
-        if all_fit and (purpose == "snapshot" or self._json_requester.is_cache_warm()):
+        if all_fit and (purpose == "snapshot" or self._sleep_requester.is_cache_warm()):
             return turns, True
         if purpose == "snapshot":
             newest_first = turns_that_fit(turns[::-1])
@@ -139,11 +138,11 @@ class Settler:
     async def _settle_private(self, audience: Audience, messages: list[Row], emit: Emit) -> None:
         """Make notes of private messages, which the question quotes because they are not on the bench."""
         one_row_turns = [[row] for row in messages]
-        shown = [turn[0] for turn in self._json_requester.turns_that_fit(one_row_turns)]
-        if self._json_requester.is_worth_asking("settle", shown):
+        shown = [turn[0] for turn in self._sleep_requester.turns_that_fit(one_row_turns)]
+        if self._sleep_requester.is_worth_asking("settle", shown):
             subject = SleepSubject("settle", rows=shown, new=shown, first=self._ledger.tip.seq + 1, apart=True)
-            result = await self._json_requester.ask(subject, audience, emit)
-            self._answer_recorder.record(result, shown)
+            result = await self._sleep_requester.ask(subject, audience, emit)
+            self._answer_recorder.record(result)
 
     @property
     def _settled_upto(self) -> int:

@@ -9,9 +9,10 @@ from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.models.requester import ModelRequester
-from samestream.agent.sleep.json_requester import JsonRequester, SleepResult
+from samestream.agent.sleep.answer_recorder import AnswerRecorder
 from samestream.agent.sleep.questions import SleepSubject
 from samestream.agent.sleep.settler import Settler
+from samestream.agent.sleep.sleep_requester import SleepRequester, SleepResult
 from samestream.core.bench import drops
 from samestream.core.bench.marks import SUMMARY
 from samestream.core.bench.trims import trim_long_results
@@ -48,15 +49,17 @@ class SleepRunner:
         selector: ModelSelector,
         head: BenchHead,
         requester: ModelRequester,
-        json_requester: JsonRequester,
+        sleep_requester: SleepRequester,
         settler: Settler,
+        answer_recorder: AnswerRecorder,
     ) -> None:
         self._live_visit = live_visit
         self._selector = selector
         self._head = head
         self._requester = requester
-        self._json_requester = json_requester
+        self._sleep_requester = sleep_requester
         self._settler = settler
+        self._answer_recorder = answer_recorder
         self._is_requested = False
         self._failures = 0
         # After a failure, the next try waits for a later rewrite or a larger bench.
@@ -110,14 +113,14 @@ class SleepRunner:
     async def sleep(self, reason: SleepReason, messages: Collection[int], emit: Emit) -> bool:
         """Replace the older finished turns by a summary. Return whether it did."""
         work = partial(self._summarize, reason, messages, emit)
-        summarized = await self._json_requester.attempt("sleep", self._live_visit.view.audience, work, emit)
+        summarized = await self._sleep_requester.attempt("sleep", self._live_visit.view.audience, work, emit)
         if isinstance(summarized, Setback):
             self._failures += 1
             return False
         if not summarized:
             return False
         result, replaced, shown = summarized
-        await self._settler.record(result, shown, emit)
+        await self._settler.mark_settled(result, shown, emit)
         cites = (result.request, *sorted(row.entry.seq for row in replaced))
         body = Sleep(replaced[0].place, result.answer.summary, reason)
         self._live_visit.append(EntryDraft(body, "agent", cites, result.audience))
@@ -150,11 +153,11 @@ class SleepRunner:
                 self._live_visit.append(drop)
 
     async def _summarize(self, reason: SleepReason, messages: Collection[int], emit: Emit) -> Summarized | None:
-        """Ask the selected model for a summary of the older turns. Return None if there is no talk to replace."""
+        """Have the selected model keep its notes and sum up the older turns. Return None if there are none."""
         turns = drops.finished_turns(self._live_visit.bench, messages)
         rates = self._selector.rates
         target = self._selector.bench_target
-        shown_turns = self._json_requester.turns_that_fit(turns, halved=reason == "overflow")
+        shown_turns = self._sleep_requester.turns_that_fit(turns, halved=reason == "overflow")
         # A model in a rut copies its latest replies, so those must go too.
         replaceable = turns if reason == "rut" else turns_to_replace(turns, rates, target)
         replaced = [row for turn in replaceable[: len(shown_turns)] for row in turn]
@@ -164,14 +167,16 @@ class SleepRunner:
 
         replaced_tokens = rates.of_rows(replaced)
         words = summary_words(replaced_tokens, target)
-        subject = SleepSubject("sleep", rows=shown, new=self._settler.unsettled_among(shown), words=words)
-        result = await self._json_requester.ask(subject, self._live_visit.view.audience, emit)
+        new = self._settler.unsettled_among(shown)
+        subject = SleepSubject("sleep", rows=shown, new=new, words=words, kept=shown[len(replaced) :])
+        result = await self._sleep_requester.ask(subject, self._live_visit.view.audience, emit)
 
         summary = result.answer.summary
         if not summary:
             raise ModelError("empty")
         if is_summary_too_long(rates.of_text(SUMMARY.format(summary)), replaced_tokens, target):
             raise ModelError("no_gain")
+        self._answer_recorder.record(result)
         return Summarized(result, replaced, shown)
 
     @property

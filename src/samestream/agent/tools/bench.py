@@ -76,11 +76,8 @@ class SleepTool(Tool):
     def subject(self) -> str:
         return ""
 
-    @classmethod
-    def on_call(cls, invocation: ToolInvocation) -> None:
-        invocation.request_sleep()
-
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        invocation.request_sleep()
         return invocation.result("You will sleep when this turn ends. Answer the owner first.")
 
 

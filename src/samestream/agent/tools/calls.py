@@ -1,14 +1,16 @@
 """Running a model's call of a tool."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import msgspec
 
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.registry import TOOLS_BY_NAME
 from samestream.agent.tools.tool import Tool, ToolRefusal
-from samestream.core.entries import EntryDraft, ToolCall
+from samestream.core.entries import Audience, EntryDraft, Remark, Target, ToolCall
+from samestream.core.sleep import side_turn_limits
 from samestream.errors import FileError, RequestError
+from samestream.models.answer import Answer
 
 
 async def run_call(invocation: ToolInvocation) -> list[EntryDraft]:
@@ -16,11 +18,9 @@ async def run_call(invocation: ToolInvocation) -> list[EntryDraft]:
     call = invocation.call.body
     assert isinstance(call, ToolCall)
     tool = TOOLS_BY_NAME.get(call.name)
-    if tool:
-        tool.on_call(invocation)
     try:
-        if tool and not tool.facts.webhook_may_use and invocation.origin.principal.startswith("hook:"):
-            raise ToolRefusal("A webhook's turn cannot use that.")
+        if tool:
+            _require_usable(tool, invocation)
         return await _parse(call, invocation.offered_tools).run(invocation)
     except UnicodeDecodeError:
         # The call's result tells the model, which can then try another file.
@@ -34,12 +34,33 @@ async def run_call(invocation: ToolInvocation) -> list[EntryDraft]:
     return invocation.failure(reason)
 
 
+def draft_round(
+    answer: Answer, usage: EntryDraft, target: Target, audience: Audience, redact: Callable[[str], str]
+) -> list[EntryDraft]:
+    """Return the entries for what a model said on its way to calling tools, and for each of its calls."""
+    remark = Remark(redact(answer.text), target.maker, answer.native_reasoning(target))
+    drafts = [EntryDraft(remark, "agent", cites=usage.cites, audience=audience)]
+    for distance, call in enumerate(answer.tool_calls(target, redact), start=1):
+        # Each call cites the remark. That has no seq yet, so a negative cite counts back to it.
+        drafts.append(EntryDraft(call, "agent", cites=(-distance,), audience=audience))
+    return drafts
+
+
 def subject_of(call: ToolCall) -> str:
     """Return what the owner is shown beside the tool's name."""
     try:
         return _parse(call, TOOLS_BY_NAME).subject()
     except ToolRefusal:
         return ""  # Running the call will report what is wrong with it.
+
+
+def _require_usable(tool: type[Tool], invocation: ToolInvocation) -> None:
+    """Refuse a tool that this kind of turn may not use."""
+    if invocation.side_turn:
+        if tool.facts.name not in side_turn_limits.TOOL_NAMES:
+            raise ToolRefusal("That cannot be used now. Keep your notes, and then end as you were asked.")
+    elif not tool.facts.webhook_may_use and invocation.origin.principal.startswith("hook:"):
+        raise ToolRefusal("A webhook's turn cannot use that.")
 
 
 def _parse(call: ToolCall, offered: Collection[str]) -> Tool:

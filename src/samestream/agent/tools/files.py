@@ -1,46 +1,36 @@
 """The `read` and `write` tools."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
-from samestream.agent.tools import file_access
+from samestream.agent.memory.note_editor import ProposedWrite
+from samestream.agent.tools import file_access, notes
 from samestream.agent.tools.file_access import PLACES
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.tool import Tool, ToolFacts, ToolRefusal
-from samestream.core.entries import Audience, Candidate, Entry, EntryDraft, ReviewReason, ToolCall
-from samestream.core.memory import note_paths, review, versions
-from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.core.entries import Audience, Entry, EntryDraft, ToolCall
+from samestream.core.memory import note_paths
+from samestream.core.memory.lineage import LineTrace
+from samestream.core.memory.note_format import claim_lines
+from samestream.core.memory.rewrites import TracedText
 from samestream.core.recall.entry_by_number import full_text
-from samestream.core.text import make_encodable
+from samestream.core.text import clip_text, make_encodable
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
 from samestream.home import disk
-from samestream.home.folder import Home
 from samestream.ledger import benches
 from samestream.ledger.store import Ledger
-from samestream.memory import files
+from samestream.memory import links
 from samestream.models.answer import parse_call_arguments
 
 MAX_FILE_BYTES = 5_000_000
+HAND_LINE_CHARS = 30
+MAX_HAND_LINES_NAMED = 10
 RECENT_CALLS = 500  # This many tool calls are searched for the agent's own write of a file.
-# The model is told this of a write that the review did not simply accept.
-REVIEW_EXPLANATIONS: dict[ReviewReason | None, str] = {
-    "unquoted": "`quote` is not in the owner's messages, or a file's text, in your view",
-    "not_owner": "only the owner's own words can change that file",
-    "unsupported": "it does not keep to the owner's words",
-    "known": "that is already noted",
-    "passing": "moods and lapses do not belong there",
-    "edited": "the owner has just edited that file. Read it again first",
-    "removes": "it removes lines on other subjects",
-    "wider": "others can read that note",
-    "full": "that file is in every request, and has no more room. Use a note in silt/",
-    "contract": "this visit's contract does not let the persona change. Use a note in silt/",
-    "public": "groups can see that file",
-    "policy": "the owner reviews every change",
-}
 
 
 class ReadText(NamedTuple):
@@ -52,7 +42,7 @@ class ReadText(NamedTuple):
 
 
 class ReadTool(Tool):
-    """Read a text file, list a folder, or read all of an entry such as #12."""
+    """Read a text file or a [[linked note]], list a folder, or read all of an entry such as #12."""
 
     facts = ToolFacts(name="read", offered="always", webhook_may_use=True, recalls_the_past=True)
 
@@ -68,8 +58,10 @@ class ReadTool(Tool):
         if re.fullmatch(r"#[0-9]{1,15}", self.path):
             content = _read_entry(invocation.ledger, reach, int(self.path[1:]))
         else:
-            content = _read_path(invocation.settings.home, invocation.ledger, reach, self.path, invocation.touched)
+            content = _read_path(invocation, reach, _without_link(invocation.ledger, reach, self.path))
         text = invocation.settings.redact(content.text)
+        if not invocation.room:
+            raise ToolRefusal("There is no room to read more now.")
         end = self.offset + invocation.room
         page = text[self.offset : end]
         if end < len(text):
@@ -81,68 +73,43 @@ class ReadTool(Tool):
 
 
 class WriteTool(Tool):
-    """Create a text file or replace all of it. With `old`, replace only that passage."""
+    """Create a text file or replace all of it. With `old`, replace only that passage. An empty note is deleted."""
 
     facts = ToolFacts(name="write", offered="always", webhook_may_use=False, recalls_the_past=False)
 
     path: str
     text: str
     old: Annotated[str, Meta(description="Exact text that occurs once in the file")] = ""
-    quote: Annotated[str, Meta(description="Outside workspace/: the owner's exact words that this rests on")] = ""
+    quote: Annotated[str, Meta(description="For a note: the exact words that it rests on, each quote on a line")] = ""
+    outdated: Annotated[str, Meta(description="Exact words of the talk or summary that this makes untrue")] = ""
+    tidying: Annotated[bool, Meta(description="It only rewords or rearranges, and no fact changes")] = False
 
     def subject(self) -> str:
         return self.path
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
         """Write a file in workspace/ at once. Any other file is memory, so the change goes through the review."""
-        visit_state = invocation.live_visit.state
-        if not visit_state.contract.permissions.emit_snapshots or visit_state.is_public:
-            raise ToolRefusal("Nothing can be written in this visit.")
-        reach = invocation.reach.for_lookup()
-        home = invocation.settings.home
-        path, name = file_access.resolve(home, invocation.ledger, reach, self.path, invocation.touched)
+        name = notes.writable_name(invocation, self.path)
         _require_writable(name, invocation.audience)
-        if path.is_dir() or "\0" in self.text:
+        if "\0" in self.text:
             raise ToolRefusal("Only text files can be written.")
-        if self.old:
-            count = _read_text(path).count(self.old)
-            if count != 1:
-                raise ToolRefusal(f"`old` occurs {count} times in that file; it must occur once.")
         if not name.startswith("workspace/"):
-            return invocation.result(self._propose(invocation, name))
-        new_text = _read_text(path).replace(self.old, self.text) if self.old else self.text
+            redact = invocation.settings.redact
+            write = ProposedWrite(
+                name, redact(self.old), redact(self.text), redact(self.quote), redact(self.outdated), self.tidying
+            )
+            return invocation.result(notes.write_memory(invocation, write))
+
+        if invocation.side_turn:
+            raise ToolRefusal("Only notes can be written now.")
+        path = invocation.settings.home.path / name
+        new_text = self.text
+        if self.old:
+            old_text = _read_text(path)
+            notes.require_once(self.old, old_text)
+            new_text = old_text.replace(self.old, self.text)
         disk.save_keeping_format(path, new_text)
         return invocation.result("Written.")
-
-    def _propose(self, invocation: ToolInvocation, name: str) -> str:
-        """Put a change to memory through the review, and say what came of it."""
-        rows = invocation.bench.rows
-        redact = invocation.settings.redact
-        if name not in PERSONA_FILES and not note_paths.is_note(name):
-            raise ToolRefusal("A note's name ends in .md.")
-        if len(self.text.encode()) >= files.max_bytes(name):
-            raise ToolRefusal(f"That file can hold at most {files.max_bytes(name):,} bytes.")
-        invocation.memory_files.commit_hand_edits()
-        old = self.old or redact(invocation.memory_files.read(name) or "")
-        if versions.tidy_text(old) == versions.tidy_text(self.text):
-            return "That changes nothing."
-
-        turn = [row.entry for row in rows if row.entry.seq >= min(invocation.messages)]
-        # The call cites the model's remark, and the remark cites the request.
-        remark_seq = invocation.call.cites[0]
-        request = next(entry.cites[0] for entry in turn if entry.seq == remark_seq)
-        text = redact(self.text)
-        proposed = review.ProposedWrite(name, old, text, redact(self.quote), is_whole_file=not self.old)
-        context = invocation.proposals.review_context(invocation.audience, rows, name, text)
-        reviewed = review.review_write(proposed, turn, request, context)
-        invocation.proposals.record(reviewed)
-        candidate = reviewed.body
-        assert isinstance(candidate, Candidate)
-        if candidate.verdict == "reject":
-            raise ToolRefusal(f"Not written: {REVIEW_EXPLANATIONS[candidate.why]}.")
-        if candidate.why:
-            return f"It waits for the owner's review, as {REVIEW_EXPLANATIONS[candidate.why]}."
-        return "Written."
 
 
 def _read_entry(ledger: Ledger, reach: Reach, seq: int) -> ReadText:
@@ -154,17 +121,64 @@ def _read_entry(ledger: Ledger, reach: Reach, seq: int) -> ReadText:
     return ReadText(whole.text, entry, whole.outside)
 
 
-def _read_path(home: Home, ledger: Ledger, reach: Reach, path_text: str, touched: list[Audience]) -> ReadText:
-    """Read a file, or list those names in a folder that the visit may read."""
-    path, name = file_access.resolve(home, ledger, reach, path_text, touched)
+def _without_link(ledger: Ledger, reach: Reach, path_text: str) -> str:
+    """Return the path that a [[link]] leads to. Any other text is a path already."""
+    if not path_text.lstrip("!").startswith("[["):
+        return path_text
+    paths = links.resolve_link(ledger, path_text, heard_by=reach.audience) if reach.notes else []
+    if not paths:
+        raise ToolRefusal("No note has that name. `recall` may find it.")
+    return paths[0]
+
+
+def _read_path(invocation: ToolInvocation, reach: Reach, path_text: str) -> ReadText:
+    """Read a file, or list those names in a folder that the visit may read. A sleep sees its own changes."""
+    ledger = invocation.ledger
+    path, name = file_access.resolve(invocation.settings.home, ledger, reach, path_text, invocation.touched)
     if not name:
         return ReadText(PLACES)
-    if not path.is_dir():
-        outside = name.startswith("workspace/") and not _agent_wrote(ledger, path.name)
-        return ReadText(_read_text(path), ledger.version(name), outside)
-    shown = [child for child in path.iterdir() if file_access.may_read(ledger, reach, f"{name}/{child.name}")]
-    names = sorted(f"{child.name}/" if child.is_dir() else child.name for child in shown)
-    return ReadText(make_encodable("\n".join(names)))
+    drafted = invocation.note_editor.drafts.texts
+    if path.is_dir() or any(drafted_path.startswith(f"{name}/") for drafted_path in drafted):
+        shown = [
+            child
+            for child in _list_folder(path, name, drafted)
+            if file_access.may_read(ledger, reach, f"{name}/{child.rstrip('/')}")
+        ]
+        return ReadText(make_encodable("\n".join(shown)))
+
+    text = drafted[name] if name in drafted else _read_text(path)
+    if text is None:
+        raise ToolRefusal("That note is gone.")
+    if invocation.side_turn and note_paths.is_note(name):
+        text += _remark_on_hand_lines(invocation.note_editor.drafts.file(name))
+    outside = name.startswith("workspace/") and not _agent_wrote(ledger, path.name)
+    return ReadText(text, ledger.version(name), outside)
+
+
+def _list_folder(path: Path, name: str, drafted: Mapping[str, str | None]) -> list[str]:
+    """Return the names in a folder as it will be with the drafted files. That of a folder ends in a slash."""
+    children = list(path.iterdir()) if path.is_dir() else []
+    names = {f"{child.name}/" if child.is_dir() else child.name for child in children}
+    for drafted_path, text in drafted.items():
+        if drafted_path.startswith(f"{name}/"):
+            child, slash, _ = drafted_path.removeprefix(f"{name}/").partition("/")
+            if text is None:
+                names.discard(child)
+            else:
+                names.add(child + slash)
+    return sorted(names)
+
+
+def _remark_on_hand_lines(note: TracedText) -> str:
+    """Say which lines the owner wrote, so that a sleep need not put a question to find that out."""
+    claims = claim_lines(note.text or "")
+    by_hand = [key for key in claims if note.traces.get(key, LineTrace()).by_hand]
+    if not by_hand:
+        return ""
+    if by_hand == claims:
+        return "\n[Your owner wrote all of this by hand.]"
+    openings = ", ".join(f'"{clip_text(key, HAND_LINE_CHARS)}"' for key in by_hand[:MAX_HAND_LINES_NAMED])
+    return f"\n[Your owner wrote {len(by_hand)} of these lines by hand: {openings}]"
 
 
 def _require_writable(name: str, audience: Audience) -> None:

@@ -5,6 +5,7 @@ import msgspec
 from samestream.agent.tools.bench import ContextDropTool, ContextLsTool, SleepTool
 from samestream.agent.tools.files import ReadTool, WriteTool
 from samestream.agent.tools.models import ConsultTool, SwitchModelTool
+from samestream.agent.tools.notes import MoveTool
 from samestream.agent.tools.recall import RecallTool
 from samestream.agent.tools.symbols import SymbolTool
 from samestream.agent.tools.tool import Tool, ToolOffer
@@ -15,6 +16,7 @@ from samestream.core.entries import ToolSpec
 TOOLS: tuple[type[Tool], ...] = (
     ReadTool,
     WriteTool,
+    MoveTool,
     RecallTool,
     ContextLsTool,
     ContextDropTool,

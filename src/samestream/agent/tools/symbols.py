@@ -5,11 +5,9 @@ from typing import Annotated
 from msgspec import Meta, convert
 from msgspec.structs import asdict
 
-from samestream.agent.settings import Settings
-from samestream.agent.symbols.visit_symbols import VisitSymbols
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.tool import MAX_SUBJECT_CHARS, Tool, ToolFacts, ToolRefusal
-from samestream.core.entries import Audience, EntryDraft, EvidenceType
+from samestream.core.entries import EntryDraft, EvidenceType
 from samestream.core.symbols import forms, prompt_lines
 from samestream.core.symbols.lifecycle import SymbolState
 from samestream.core.symbols.reports import SymbolReport
@@ -47,9 +45,11 @@ class SymbolTool(Tool):
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
         """Record any report, and say what the symbol means. A bare lookup also gets its history."""
         is_report = self.quote or self.propositional or self.type != "assistant_proposal"
-        outcome = self._report(invocation.symbols, invocation.settings, invocation.audience) if is_report else ""
+        outcome = self._report(invocation) if is_report else ""
         key = forms.key_of(self.form)
         symbol = invocation.symbols.get(key)
+        if outcome and invocation.side_turn:
+            return invocation.result(outcome)
         if not symbol or not symbol.signs:
             unknown = "There is no such symbol. Anything you say of its origin is only a guess."
             return invocation.result(f"{outcome} {unknown}" if outcome else unknown)
@@ -58,17 +58,22 @@ class SymbolTool(Tool):
             return invocation.result(f"{outcome} {meaning}", invocation.symbols.sources_of([key]))
         return invocation.result(_history_of(symbol)[: invocation.room], symbol.signs)
 
-    def _report(self, symbols: VisitSymbols, settings: Settings, audience: Audience) -> str:
+    def _report(self, invocation: ToolInvocation) -> str:
         """Record this call as a report, and say what came of it."""
-        if not symbols.may_change(audience):
+        symbols = invocation.symbols
+        if not symbols.may_change(invocation.audience):
             raise ToolRefusal("No symbol can change in a turn that has drawn on private memory.")
         if not forms.is_form(" ".join(self.form.split())):
             raise ToolRefusal(f"A form is an emoji or a few words, of at most {forms.MAX_FORM_CHARS} characters.")
         fields = asdict(self)
         for name, value in fields.items():
             if isinstance(value, str):
-                fields[name] = settings.redact(value)
-        sign = symbols.record_report(convert(fields, SymbolReport))
+                fields[name] = invocation.settings.redact(value)
+        report = convert(fields, SymbolReport)
+        if invocation.side_turn:
+            invocation.side_turn.symbol_reports.append(report)
+            return "It is recorded when you have finished."
+        sign = symbols.record_report(report)
         if not sign:
             return "Nothing new was recorded."
         if sign.weakness:

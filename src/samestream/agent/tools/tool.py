@@ -71,7 +71,3 @@ class Tool(Struct):
     def argument_descriptions(cls, offer: ToolOffer) -> dict[str, str]:
         """Return the descriptions of those arguments whose meaning depends on the visit."""
         return {}
-
-    @classmethod
-    def on_call(cls, invocation: ToolInvocation) -> None:
-        """React to any call by this name, even one that is then refused or has arguments that cannot be read."""

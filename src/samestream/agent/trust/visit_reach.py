@@ -1,8 +1,12 @@
 """What a visit may reach of the past."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.settings import Settings
-from samestream.core.trust import contracts
+from samestream.core.entries import Audience
+from samestream.core.trust import audiences, contracts
 from samestream.core.trust.audiences import Reach
 from samestream.home.clock import now
 from samestream.models.pool import ModelPool
@@ -15,6 +19,16 @@ class VisitReach:
         self._live_visit = live_visit
         self._settings = settings
         self._pool = pool
+        self._side_turn_audience: Audience | None = None
+
+    @contextmanager
+    def narrowed_to(self, audience: Audience) -> Iterator[None]:
+        """Let lookups in the block find only what that audience may hear, so that a summary can stay on its bench."""
+        self._side_turn_audience = audience
+        try:
+            yield
+        finally:
+            self._side_turn_audience = None
 
     def granted(self, local: bool = True) -> Reach:
         """Return what the contract allows. Without `local`, leave out what would hand the turn to a local model."""
@@ -26,6 +40,8 @@ class VisitReach:
     def for_lookup(self, local: bool = True) -> Reach:
         """Return what a lookup may find now. A turn that outlasts its visit has no past, unless the visit renews."""
         reach = self.granted(local)
+        if self._side_turn_audience and audiences.hears(reach.audience, self._side_turn_audience):
+            reach = reach._replace(audience=self._side_turn_audience)
         renews = contracts.keeps_bench(self._live_visit.contract) and self._settings.config.trust.renew == "auto"
         if renews or now() < self._live_visit.state.ends_at:
             return reach

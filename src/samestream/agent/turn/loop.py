@@ -9,12 +9,12 @@ from functools import partial
 
 from samestream.agent.live_updates import Emit
 from samestream.agent.models.candidate_loop import with_any_model
-from samestream.agent.tools.calls import run_call, subject_of
+from samestream.agent.tools.calls import draft_round, run_call, subject_of
 from samestream.agent.visit_context import VisitContext
 from samestream.core.api.events import ToolEvent
 from samestream.core.bench import drops
 from samestream.core.bench.contents import answer_audience_of
-from samestream.core.entries import Attached, Entry, EntryDraft, FailureCause, Message, Remark, ToolCall, Turn
+from samestream.core.entries import Attached, Entry, EntryDraft, FailureCause, Message, ToolCall, Turn
 from samestream.core.media import attachments
 from samestream.core.media.vision_turns import needs_vision
 from samestream.core.turn import limits
@@ -40,6 +40,8 @@ class RunningTurn:
         self._settings = context.settings
         self._emit = emit
         self._end = context.turn_end(messages, on_unsent=partial(self._warn_of_files, code="attached.unsent"))
+
+        self._note_editor = context.note_editor(batch=min(messages))
 
         self._has_slept = False
         self._messages_on_bench: list[Message] = []
@@ -151,24 +153,16 @@ class RunningTurn:
 
         The calls are stored before any of them runs, so that after a crash the ledger shows what may have been done.
         """
-        target = self._selector.target
         audience = answer_audience_of(self.live_visit.bench)
-        remark = Remark(self._settings.redact(answer.text), target.maker, answer.native_reasoning(target))
-        remark_draft = EntryDraft(remark, "agent", cites=usage.cites, audience=audience)
-
-        call_drafts = []
-        for distance, call in enumerate(answer.tool_calls(target, self._settings.redact), start=1):
-            # Each call cites the remark. That has no seq yet, so a negative cite counts back to it.
-            call_drafts.append(EntryDraft(call, "agent", cites=(-distance,), audience=audience))
-
-        _usage, _remark, *calls = self.live_visit.append(usage, remark_draft, *call_drafts)
+        drafts = draft_round(answer, usage, self._selector.target, audience, self._settings.redact)
+        _usage, _remark, *calls = self.live_visit.append(usage, *drafts)
         return calls
 
     async def _run_tool(self, call: Entry, calls_in_round: int) -> None:
         """Announce one tool call, run it, and append its result."""
         assert isinstance(call.body, ToolCall)
         self._emit(ToolEvent(call.body.name, subject_of(call.body)))
-        invocation = self._context.tool_invocation(call, self.messages, calls_in_round)
+        invocation = self._context.tool_invocation(call, calls_in_round, self._note_editor, messages=self.messages)
         drafts = await run_call(invocation)
         self.live_visit.append(*drafts)
 

@@ -41,6 +41,10 @@ def finished_turns(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
     return turns
 
 
+def group_by_turn(rows: Sequence[Row]) -> list[list[Row]]:
+    return _group_rows(list(rows), opener=e.Turn)
+
+
 def current_turn_rows(bench: Bench, messages: Collection[int]) -> list[Row]:
     """Return the rows of the current turn."""
     # A message's place is never before its seq, so the rows before that need not be looked at.

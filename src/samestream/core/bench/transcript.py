@@ -55,9 +55,10 @@ def transcribe(bench: Bench, target: e.Target, earlier: TranscriptCache | None =
     """Return the bench as a conversation for that model. An `earlier` transcript only saves time."""
     instructions = _instructions_of(bench)
     errand = _errand_of(bench)
-    # A side request that leaves out the first rows cannot use the provider's cache, so tools would only add cost.
-    leaves_out_first_rows = errand is not None and errand.first != 0
-    has_tools = target.tools and not leaves_out_first_rows
+    # A side request that leaves out the first rows cannot use the provider's cache, so tools that it does not
+    # call would only add cost.
+    goes_without_tools = errand is not None and errand.first != 0 and not errand.with_tools
+    has_tools = target.tools and not goes_without_tools
 
     done_rows: Sequence[Row] = ()
     done_steps: Sequence[Step] = ()

@@ -8,7 +8,7 @@ from samestream.core.recall.terms import split_sentences
 MAX_NOTE_BYTES = 1_000_000
 
 
-# The agent ends each line that it adds with "(2026-05-04)", "(changed 2026-05-04)" or "(2026-05-04, until 2026-05-11)".
+# A line may end in "(2026-05-04)", "(changed 2026-05-04)" or "(2026-05-04, until 2026-05-11)".
 _DATE_SUFFIX = re.compile(r" \((?:changed )?(?P<day>\d{4}-\d\d-\d\d)(?:, until (?P<until>\d{4}-\d\d-\d\d))?\)$")
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---\s*(\n|\Z)", re.DOTALL)
 _BULLET = re.compile(r"\s*[-*+] ")
@@ -77,6 +77,25 @@ def line_keys(text: str | None) -> list[str]:
     return list(dict.fromkeys(filter(None, keys)))
 
 
+def claim_lines(text: str) -> list[str]:
+    """Return the keys of the lines that can claim something, as front matter, a heading or a rule cannot."""
+    keys = line_keys(without_front_matter(text))
+    return [key for key in keys if not _HEADING.match(key) and any(map(str.isalnum, key))]
+
+
+def fenced_lines(text: str) -> set[int]:
+    """Return the numbers of the lines that are in blocks of code, with their fences. They are counted from 0."""
+    numbers = set()
+    is_inside = False
+    for number, text_line in enumerate(text.splitlines()):
+        is_fence = text_line.lstrip().startswith(("```", "~~~"))
+        if is_inside or is_fence:
+            numbers.add(number)
+        if is_fence:
+            is_inside = not is_inside
+    return numbers
+
+
 def without_origin(text_line: str) -> str:
     """Return a line without the marks that say which page, file or guest it comes from."""
     return _ORIGIN_MARK.sub("", text_line)
@@ -86,36 +105,18 @@ def without_date(statement: str) -> str:
     return _DATE_SUFFIX.sub("", statement)
 
 
-def is_dated(statement: str) -> bool:
-    """Return whether a statement is one line that ends in a date, as those do that the agent adds."""
-    return bool(_DATE_SUFFIX.search(statement)) and "\n" not in statement
-
-
-def is_dated_by(statement: str, day: date) -> bool:
-    """Return whether a statement has a date, and that is no later than the day."""
-    match = _DATE_SUFFIX.search(statement)
-    return match is not None and match["day"] <= str(day)
-
-
-def make_dated_line(fact: str, day: date, old: str = "", until: date | None = None) -> str:
-    """Return a fact as a line of a note, with its date. One that expires also has its last day, `until`.
-
-    It is an item of a list, unless it replaces an `old` statement. Then it takes that one's form.
-    """
-    if old:
-        old_bullet = _BULLET.match(old)
-        bullet = old_bullet[0] if old_bullet else ""
-        dates = f"changed {day}"
-    else:
-        bullet = "- "
-        dates = str(day)
-    if until:
-        dates += f", until {until}"
+def make_dated_line(fact: str, day: date) -> str:
+    """Return a fact as an item of a list, with its date."""
     fact_on_one_line = " ".join(fact.split())
-    return f"{bullet}{fact_on_one_line} ({dates})"
+    return f"- {fact_on_one_line} ({day})"
+
+
+def with_last_day(text_line: str, day: date, until: date) -> str:
+    """Return a line that ends in its date and the last day on which it is kept."""
+    return f"{without_date(text_line.rstrip())} ({day}, until {until})"
 
 
 def last_day_of(statement: str) -> str | None:
     """Return the last day of a statement that expires, as it is written, or None if it is kept for good."""
-    match = _DATE_SUFFIX.search(statement)
+    match = _DATE_SUFFIX.search(without_origin(statement))
     return match["until"] if match else None

@@ -74,7 +74,7 @@ def draft_corrections(path: str, lost: Traces, added: Traces, actor: Actor, audi
     drafts = []
     for old_line, old_trace in lost.items():
         old = _without_sentences(old_line, new_sentences)
-        if old_line.startswith("#") or not split_terms(old) or _is_continued(old_line, successors):
+        if old_line.startswith("#") or not split_terms(old) or is_continued(old_line, successors):
             continue
         new_line = _successor(old_line, successors)
         new = _without_sentences(new_line, old_sentences)
@@ -135,7 +135,7 @@ def _without_sentences(text_line: str, plain_sentences: Set[str]) -> str:
     return text_line if rest == sentences else " ".join(rest)
 
 
-def _is_continued(old: str, added: Iterable[str]) -> bool:
+def is_continued(old: str, added: Iterable[str]) -> bool:
     """Return whether a new line begins with the old one, and goes on after a space or the end of a clause."""
     beginning = _bare(old).rstrip(".。")
     endings = [new.removeprefix(beginning) for new in added if new.startswith(beginning)]

@@ -1,37 +1,27 @@
-"""Moods and lapses: how they are recognised, where they are noted, and how long they are kept."""
+"""Moods and lapses: where the agent notes them, and how long they are kept."""
 
-import re
 from datetime import date, timedelta
 
-from samestream.core.memory.evidence import has_pattern
-from samestream.core.memory.note_format import last_day_of
+from samestream.core.memory.note_format import claim_lines, last_day_of, line_key, with_last_day
+from samestream.core.trust import audiences
 
 PASSING_DAYS = 7  # A mood or a lapse is kept for this long.
 PASSING_NOTE = "silt/passing.md"  # Moods and lapses go into this note, where they expire.
-
-# It tells of a mood or a lapse, which will pass.
-MOOD = re.compile(
-    r"(\b(i|user|owner)\W|^\W*)(am|m|is|feels?|feeling) (\w+ ){0,2}"
-    r"(tired(?! of)|exhausted|sad|angry|upset|stressed|grumpy|bored|furious)\b"
-    r"|\boverslept\b|(很|好|太|有点|真)(累|难过|生气|郁闷|烦)|心情"
-)
-
-# It asks for something to be remembered.
-WISH_TO_KEEP = re.compile(
-    r"\b(remember|note|save|jot|record) (this|that|it|these|those)\b|\b(write|note|jot) (\w+ )?down\b"
-    r"|\b(a|my|your) notes?\b|记住|记下|记一下|笔记|保存"
-)
+# Each audience has its own.
+EXPIRING_NOTES = {
+    audiences.narrowed_path(PASSING_NOTE, audience) for audience in ("owner", *audiences.NARROW_AUDIENCES)
+}
 
 
-def will_pass(claim: str, said: str, *, is_marked_passing: bool) -> bool:
-    """Return whether a claim is kept only for a while: it is a mood or a lapse, and `said` has no wish to keep it."""
-    is_mood_or_lapse = is_marked_passing or has_pattern(MOOD, claim)
-    return is_mood_or_lapse and not has_pattern(WISH_TO_KEEP, said)
-
-
-def last_day_to_keep(day_said: date) -> date:
-    """Return the last day on which a mood or a lapse is kept."""
-    return day_said + timedelta(days=PASSING_DAYS)
+def with_last_days(text: str, old_text: str, today: date) -> str:
+    """Return a note in which each line that is new since `old_text` says when it expires."""
+    new_claims = set(claim_lines(text)) - set(claim_lines(old_text))
+    lines = []
+    for text_line in text.splitlines():
+        if line_key(text_line) in new_claims and not last_day_of(text_line):
+            text_line = with_last_day(text_line, today, today + timedelta(days=PASSING_DAYS))
+        lines.append(text_line)
+    return "\n".join(lines)
 
 
 def without_expired_lines(text: str, today: date) -> str:

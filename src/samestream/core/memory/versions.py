@@ -18,7 +18,7 @@ ADDED_PREFIX = "Added: "  # In a delta, this begins each new line of the file.
 AUTHOR_NAMES = {"owner": "The owner", "agent": "You", "resident": "The system"}
 
 
-class _ChangedBlock(NamedTuple):
+class ChangedBlock(NamedTuple):
     """Neighbouring lines that one change replaced, added or removed."""
 
     old_lines: list[str]
@@ -97,7 +97,7 @@ def audience_of(path: str, base: Entry | None) -> Audience:
 def diff(old: str | None, new: str | None) -> str:
     """Return the lines that differ, each behind "- " or "+ ". Empty lines are left out."""
     changes = []
-    for block in _changed_blocks(old, new):
+    for block in changed_blocks(old, new):
         changes += [f"- {line}" for line in block.old_lines if line]
         changes += [f"+ {line}" for line in block.new_lines if line]
     return "\n".join(changes)
@@ -126,7 +126,7 @@ def undo_change(before: str | None, after: str | None, now: str) -> str | None:
     None means that it cannot be undone, because a line that it added is gone or is there more than once.
     """
     lines = now.splitlines()
-    for block in _changed_blocks(before, after):
+    for block in changed_blocks(before, after):
         added_lines = [line for line in block.new_lines if line]
         tidy_lines = [line.rstrip() for line in lines]
         if not all(tidy_lines.count(line) == 1 for line in added_lines):
@@ -150,14 +150,14 @@ def _append(whole: str, text: str) -> str:
     return whole + separator + text
 
 
-def _changed_blocks(old: str | None, new: str | None) -> list[_ChangedBlock]:
+def changed_blocks(old: str | None, new: str | None) -> list[ChangedBlock]:
     """Return each stretch of lines in which two texts differ, once both are tidied."""
     old_lines = tidy_text(old or "").splitlines()
     new_lines = tidy_text(new or "").splitlines()
     blocks = []
     for operation, old_start, old_end, new_start, new_end in SequenceMatcher(None, old_lines, new_lines).get_opcodes():
         if operation != "equal":
-            blocks.append(_ChangedBlock(old_lines[old_start:old_end], new_lines[new_start:new_end]))
+            blocks.append(ChangedBlock(old_lines[old_start:old_end], new_lines[new_start:new_end]))
     return blocks
 
 
@@ -173,7 +173,7 @@ def _describe_change(path: str, base: Entry | None, new_text: str | None, actor:
         heading = f"[{author} moved {path_of(base)} to {path}.]"
     else:
         heading = f"[{author} edited {path}.]"
-    blocks = _changed_blocks(text_of(base), new_text)
+    blocks = changed_blocks(text_of(base), new_text)
     told = [heading]
     # Removed lines are only counted, since a model that is shown them may take them for true.
     removed_count = sum(1 for block in blocks for line in block.old_lines if line)

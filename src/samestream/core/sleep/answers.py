@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from samestream.core.memory.review import ProposedFact
 from samestream.core.symbols import reports
 from samestream.core.symbols.reports import SymbolReport
 
@@ -14,6 +13,12 @@ T = TypeVar("T")
 
 MAX_FACTS = 24
 MAX_SNAPSHOT_ITEMS = 12  # This is for each of a snapshot's lists.
+
+
+class ProposedFact(Struct, frozen=True):
+    """A sentence of the owner's that a model without tools has picked."""
+
+    quote: str
 
 
 class SleepAnswer(Struct, frozen=True):

@@ -7,9 +7,8 @@ from samestream.core.entries import Purpose, Target
 from samestream.core.fold import Row
 from samestream.core.memory import evidence
 from samestream.core.memory.evidence import FAITHFUL_SHARE
-from samestream.core.memory.review import ProposedFact
 from samestream.core.recall.terms import is_question, split_sentences
-from samestream.core.sleep.answers import SleepAnswer
+from samestream.core.sleep.answers import ProposedFact, SleepAnswer
 from samestream.core.symbols import evidence_check, forms
 from samestream.core.symbols.record import MAX_SIDE_CHARS
 from samestream.core.symbols.reports import MAX_REPORTS_PER_ANSWER, SymbolReport, talk_with_owner

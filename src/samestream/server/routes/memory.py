@@ -1,6 +1,7 @@
 """This module holds the routes for reading and changing notes, and for deciding on the changes that wait."""
 
 from samestream.agent.ledger_writer import LedgerWriter
+from samestream.agent.memory.candidates import CandidateDecisions
 from samestream.agent.memory.note_commands import NoteCommands
 from samestream.agent.memory.note_moves import NoteMoves
 from samestream.agent.settings import Settings
@@ -86,7 +87,7 @@ async def list_candidates(ledger: Ledger) -> list[PendingCandidate]:
 async def decide_candidate(
     body: CandidateDecision,
     query: CandidateQuery,
-    note_commands: NoteCommands,
+    decisions: CandidateDecisions,
     notices: PendingNotices,
     ledger: Ledger,
     writer: LedgerWriter,
@@ -94,11 +95,11 @@ async def decide_candidate(
 ) -> NoteVersion | None:
     """Accept or reject a change that waits. The response is the new version, or null if there is none."""
     reloader.sync_from_disk()
-    version = note_commands.decide(query.seq, body.accept)
-    if not version:
+    new_versions = decisions.decide(query.seq, body.accept)
+    if not new_versions:
         return None
-    notices.discard([version.seq])  # The response tells the owner, so no notice needs to.
-    return _describe_version(version, ledger, writer)
+    notices.discard([version.seq for version in new_versions])  # The response tells the owner.
+    return _describe_version(new_versions[-1], ledger, writer)
 
 
 @routes.add("POST", "/v1/memory/undo")

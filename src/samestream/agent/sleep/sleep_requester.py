@@ -1,16 +1,21 @@
-"""One side request that proposes notes, and for a sleep a summary or for a closing visit a snapshot."""
+"""Asking a model to keep notes, and for a sleep to give a summary or for a closing visit a snapshot."""
 
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
 from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
+from samestream.agent.memory.note_drafts import NoteDrafts
+from samestream.agent.memory.picked_sentences import PickedSentences
 from samestream.agent.models.candidate_loop import with_any_model
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.models.requester import ModelRequester
 from samestream.agent.settings import Settings
 from samestream.agent.sleep.questions import SleepQuestions, SleepSubject, room_for_rows
+from samestream.agent.sleep.side_turn import SideTurn
 from samestream.agent.trust.visit_start import VisitStart
 from samestream.core.entries import Audience, EntryDraft, Errand, ModelRequest, Purpose, Setback
 from samestream.core.fold import Row
@@ -35,10 +40,11 @@ class SleepResult(NamedTuple):
     request: int  # This is the seq of the request that it answers.
     audience: Audience
     from_small_model: bool  # A small model cannot be trusted to classify what it found.
+    drafts: NoteDrafts  # These are its changes to the notes, which are not yet committed.
 
 
-class JsonRequester:
-    """This puts a question about rows to a model, and gets an answer in JSON."""
+class SleepRequester:
+    """This puts a question about rows to a model. One with tools takes a side turn, and any other answers in JSON."""
 
     def __init__(
         self,
@@ -49,6 +55,8 @@ class JsonRequester:
         carry_over: VisitStart,
         requester: ModelRequester,
         questions: SleepQuestions,
+        side_turn: SideTurn,
+        picked_sentences: PickedSentences,
     ) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
@@ -57,6 +65,8 @@ class JsonRequester:
         self._carry_over = carry_over
         self._requester = requester
         self._questions = questions
+        self._side_turn = side_turn
+        self._picked_sentences = picked_sentences
         # These are the makers that have refused a request with a schema.
         self._makers_refusing_schemas: set[str] = set()
 
@@ -86,14 +96,27 @@ class JsonRequester:
             selector.has_fallback = has_fallback
 
     async def ask(self, subject: SleepSubject, audience: Audience, emit: Emit) -> SleepResult:
-        """Ask the selected model, at most twice, and return its parsed answer.
+        """Ask the selected model, and return its answer with the changes that it would make."""
+        audience = audiences.narrowest(audience, {row.entry.audience for row in subject.rows})
+        if not self._selector.target.tools:
+            return await self._ask_for_json(subject, audience, emit)
+
+        end = await self._side_turn.run(subject, self._questions.compose(subject, audience), audience, emit)
+        answer = SleepAnswer(summary=end.text, facts=[])
+        if subject.purpose == "snapshot":
+            # The notes are worth keeping even if the lists cannot be read.
+            answer = answers.parse_answer(end.text, self._settings.redact) or SleepAnswer(summary="", facts=[])
+        answer = replace(answer, symbols=end.symbols)
+        return SleepResult(answer, end.request, audience, from_small_model=False, drafts=end.editor.drafts)
+
+    async def _ask_for_json(self, subject: SleepSubject, audience: Audience, emit: Emit) -> SleepResult:
+        """Ask a model without tools, at most twice, and return its parsed answer.
 
         A cloud provider puts a schema ahead of the prompt, which would lose a warm cache, so then the first try has
         none. If its answer cannot be read, the second try has the schema. If a try with the schema is refused, the
         second goes without.
         """
         target = self._selector.target
-        audience = audiences.narrowest(audience, {row.entry.audience for row in subject.rows})
         takes_schema = target.dialect != "deepseek" and target.maker not in self._makers_refusing_schemas
         with_schema = takes_schema and (target.local or bool(subject.first) or not self.is_cache_warm())
         for is_last_try in (False, True):
@@ -115,7 +138,9 @@ class JsonRequester:
             if parsed:
                 is_small = is_simple_model(target)
                 checked = keep_only_owners_words(parsed, subject.rows) if is_small else parsed
-                return SleepResult(checked, request=usage.cites[0], audience=audience, from_small_model=is_small)
+                sentences = [fact.quote for fact in checked.facts]
+                drafts = self._picked_sentences.draft(sentences, subject.new, audience, batch=question_entry.seq)
+                return SleepResult(checked, usage.cites[0], audience, is_small, drafts)
             if with_schema or not takes_schema:
                 break  # A second try would be the same as the first.
             with_schema = True

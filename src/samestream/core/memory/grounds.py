@@ -1,0 +1,120 @@
+"""The grounds of a change to memory: the entries that it cites. Code supplies them, and a model only points."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from samestream.core.memory.note_format import without_origin
+from samestream.core.memory.voices import Words
+from samestream.core.recall.terms import fold_text
+
+MAX_QUOTE_CHARS = 2000
+MAX_ORIGINS_NAMED = 2
+
+# A model gives several quotes on lines of their own, and leaves words out with an ellipsis.
+_QUOTE_BREAK = re.compile(r"\n|\.{3,}|…")
+_WORD = re.compile(r"[a-z0-9]+|[^\W_]|[\u2600-\u27bf\U0001f300-\U0001faff]")  # Outside ASCII, each letter is a word.
+# If a quote is in several places, it is taken from the voice that comes first here.
+_VOICES_BY_WEIGHT = ("owner", "earlier_owner", "outside", "agent", "memory")
+
+
+class Talk(NamedTuple):
+    """What a model has before it when it changes memory."""
+
+    # These are the turns at issue: the one under way, or those that a sleep covers.
+    turns: Sequence[Sequence[Words]]
+    recalled: Sequence[Words]  # Those turns, or the sleep itself, have looked these up.
+    earlier: Sequence[Words]  # This is all else that is in view.
+    is_side_turn: bool
+
+    @property
+    def at_issue(self) -> list[Words]:
+        return [words for turn in self.turns for words in turn]
+
+    @property
+    def in_view(self) -> list[Words]:
+        return [*self.at_issue, *self.recalled, *self.earlier]
+
+    @property
+    def is_exposed(self) -> bool:
+        """Whether text from a page, a file or a guest has entered, if only as a line of a note that was read."""
+        return any(map(_holds_outside_text, [*self.at_issue, *self.recalled]))
+
+    @property
+    def may_hold_outside_text(self) -> bool:
+        """Whether such text could be anywhere in view. A summary does not show what it was made from."""
+        return any(_holds_outside_text(words) or words.entry.kind in ("sleep", "recall") for words in self.in_view)
+
+
+class Grounds(NamedTuple):
+    """What a change rests on."""
+
+    words: Sequence[Words]
+    is_quoted: bool = False
+    origin: str = ""  # Each line that the change adds ends in this mark.
+    unfound: str = ""  # This part of the quote is nowhere in view.
+
+    @property
+    def seqs(self) -> frozenset[int]:
+        return frozenset(words.entry.seq for words in self.words)
+
+    @property
+    def quoted_from_owner(self) -> list[Words]:
+        return [words for words in self.words if self.is_quoted and words.voice == "owner"]
+
+
+def find_grounds(quote: str, talk: Talk) -> Grounds:
+    """Return the quoted entries, or without a quote, the messages at issue and what came in from outside with them."""
+    parts = [part.strip() for part in _QUOTE_BREAK.split(quote[:MAX_QUOTE_CHARS]) if _spaced_words(part).strip()]
+    if not parts:
+        said = [words for words in talk.at_issue if words.voice in ("owner", "earlier_owner", "outside")]
+        return Grounds(said, origin=_origin_mark("after reading", said))
+
+    in_view = talk.in_view
+    quoted = []
+    for part in parts:
+        words = find_quote(part, in_view)
+        if not words:
+            return Grounds((), is_quoted=True, unfound=part)
+        if words.voice != "memory":
+            quoted.append(words)
+
+    # The quote shows where a change comes from, but not that nothing else in its turn had a part in it.
+    quoted_seqs = {words.entry.seq for words in quoted}
+    beside: list[Words] = []
+    for turn in talk.turns:
+        if not talk.is_side_turn or any(words.entry.seq in quoted_seqs for words in turn):
+            beside += turn
+    origin = _origin_mark("source", quoted) or _origin_mark("after reading", beside)
+    if any(words.voice == "agent" for words in quoted):
+        quoted += [words for words in beside if words.voice == "owner"]
+    return Grounds(quoted, is_quoted=True, origin=origin)
+
+
+def find_quote(quote: str, among: Iterable[Words]) -> Words | None:
+    """Return the newest words that hold the quote, whatever its letter case and punctuation."""
+    quote_words = _spaced_words(quote)
+    if not quote_words.strip():
+        return None
+    best_first = sorted(among, key=lambda words: (_VOICES_BY_WEIGHT.index(words.voice), -words.entry.seq))
+    return next((words for words in best_first if quote_words in _spaced_words(words.text)), None)
+
+
+def _holds_outside_text(words: Words) -> bool:
+    return words.voice == "outside" or (words.voice == "memory" and without_origin(words.text) != words.text)
+
+
+def _origin_mark(label: str, among: Iterable[Words]) -> str:
+    """Return the mark that names the latest origins among these words, or nothing if none is from outside."""
+    origins = list(dict.fromkeys(words.origin for words in among if words.voice == "outside"))
+    if not origins:
+        return ""
+    named = ", ".join(origins[-MAX_ORIGINS_NAMED:])
+    others = " and more" if len(origins) > MAX_ORIGINS_NAMED else ""
+    return f"[{label}: {named}{others}]"
+
+
+def _spaced_words(text: str) -> str:
+    """Return a text's words and nothing else, with a space on both sides of each, so that only whole words match."""
+    words = _WORD.findall(fold_text(text).replace("'", "").replace("\u2019", ""))
+    return " ".join(["", *words, ""])
