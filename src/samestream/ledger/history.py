@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 import msgspec
-from sqlalchemy import ColumnElement, and_, exists, func, or_, select
+from sqlalchemy import ColumnElement, FromClause, and_, exists, func, or_, select
 
 from samestream.core import kinds
 from samestream.core.entries import Drop, Entry, Usage
@@ -23,10 +23,26 @@ QUIET_DROP_CONTENT = msgspec.json.encode(Drop(0, "quiet"))
 def listing_condition(also: int, of_quiet_runs: Sequence[str]) -> ColumnElement[bool]:
     """Return the condition for the entries that the history lists, and for the entry `also` in any case.
 
-    The kinds in `of_quiet_runs` are left out where they belong to a run that had nothing to report.
+    The kinds in `of_quiet_runs` are left out where they belong to a run that had nothing to report. If there
+    are any, so are all but the last of the new files that came together, since a vault brings thousands at once.
     """
     is_of_interest = and_(entries.c.kind.not_in(UNLISTED_KINDS), ~_is_routine(of_quiet_runs))
+    if of_quiet_runs:
+        following = entries.alias()
+        is_followed_by_new_file = exists().where(following.c.seq == entries.c.seq + 1, _is_new_file(following))
+        is_of_interest = and_(~and_(_is_new_file(entries), is_followed_by_new_file), is_of_interest)
     return or_(is_of_interest, entries.c.seq + 0 == also)
+
+
+def is_new_file(entry: Entry) -> bool:
+    """Return whether an entry is the first version of a file that the owner has made."""
+    return entry.kind == "memory_commit" and entry.actor == "owner" and not entry.cites
+
+
+def count_new_files_upto(ledger: Ledger, seq: int) -> int:
+    """Return how many new files came one after the other, up to this one."""
+    before = ledger.where(entries.c.seq < seq, ~_is_new_file(entries), newest=1)
+    return seq - before[0].seq if before else seq
 
 
 def entries_around(
@@ -91,6 +107,11 @@ def count_messages_and_replies(ledger: Ledger, seqs: Sequence[int]) -> int:
         for page in seq_pages(seqs):
             total += connection.scalar(query.where(entries.c.seq.in_(page))) or 0
     return total
+
+
+def _is_new_file(table: FromClause) -> ColumnElement[bool]:
+    """Return the condition that agrees with `is_new_file`."""
+    return and_(table.c.kind.concat("") == "memory_commit", table.c.actor == "owner", table.c.cites == "[]")
 
 
 def _is_routine(of_quiet_runs: Sequence[str]) -> ColumnElement[bool]:

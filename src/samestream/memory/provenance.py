@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from samestream.core.api.memory import NoteInfo, NoteVersion, PendingCandidate
+from samestream.core.api.memory import CandidateKind, NoteInfo, NoteVersion, PendingCandidate
 from samestream.core.api.memory_changes import TracedLine, TracedNote
 from samestream.core.custody import copy_roles
 from samestream.core.entries import Candidate, Entry, Lease
@@ -139,9 +139,18 @@ def list_pending(ledger: Ledger) -> list[PendingCandidate]:
                 quote=candidate.quote,
                 why=candidate.why,
                 sources=entry.cites,
+                kind=_kind_of(ledger, candidate),
+                to=candidate.to or None,
             )
             descriptions.append(description)
     return descriptions
+
+
+def _kind_of(ledger: Ledger, candidate: Candidate) -> CandidateKind:
+    if candidate.to:
+        return "move" if versions.text_of(ledger.version(candidate.to)) is None else "merge"
+    text = versions.apply_change(versions.text_of(ledger.version(candidate.path)), candidate.old, candidate.text)
+    return "delete" if text is not None and not text.strip() else "edit"
 
 
 def _preview(text: str) -> str:

@@ -62,7 +62,10 @@ def _decide(connection: Connection, seq: int, *, accept: bool) -> NoteVersion | 
 def _print_candidate(candidate: PendingCandidate) -> None:
     """Print why a candidate waits, what it would change, and the words that it rests on."""
     reason = tell(f"doubt.{candidate.why}")
-    print(paint(f"#{candidate.seq} {candidate.path} · {reason}", "cyan"))
+    title = tell(f"proposed.{candidate.kind}", path=candidate.path, to=candidate.to)
+    print(paint(f"#{candidate.seq} {title} · {reason}", "cyan"))
     print_diff(candidate.diff)
     sources = ", ".join(f"#{seq}" for seq in candidate.sources)
-    print(paint(f"  ← {sources} {candidate.quote}"), end="\n\n")
+    if sources or candidate.quote:
+        print(paint(f"  ← {sources} {candidate.quote}"))
+    print()

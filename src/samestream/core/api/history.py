@@ -29,7 +29,7 @@ class HistoryQuery(BenchQuery, frozen=True):
     day: Annotated[str, Meta(max_length=100, description="Give the rows around this day's first.")] | None = None
     also: Annotated[Seq, Meta(description="Give this entry whatever its kind, and whole.")] = 0
     limit: Annotated[int, Meta(ge=1, le=MAX_PAGE_ROWS)] = 50
-    quiet: Annotated[bool, Meta(description="Give also the runs that had nothing to report.")] = True
+    quiet: Annotated[bool, Meta(description="Give also the runs that had nothing to report, and each new file.")] = True
 
 
 class HistoryFile(Struct, frozen=True):
@@ -49,10 +49,12 @@ class HistoryRow(Struct, frozen=True):
     - `by` is the entry that took it off the bench, and `why` the rule, or the reason that that entry gives.
     - `name` is that of a guest, a tool, a file, a model, an action or a webhook.
     - `origin` is the chat app or the device that it came from.
-    - `count` is the number of messages and replies that it replaces.
+    - `count` is the number of messages and replies that it replaces, or of new files that it stands for.
     - `source` is job, hook or result, for a message that the resident sent itself.
     - `brought` is the text that came with such a message from outside.
     - `state` is that of an order, and `order` is the whole of it for as long as it waits.
+    - `batch` is the number that the versions of one turn or sleep share, and a sleep's steps and summary with them.
+    - A version may be one that `undoes` another, or that `deletes` its file, perhaps since that has `moved_to` a path.
     """
 
     seq: int
@@ -77,6 +79,10 @@ class HistoryRow(Struct, frozen=True):
     brought: str = ""
     state: str | None = None
     order: OrderInfo | None = None
+    batch: int | None = None
+    undoes: bool = False
+    deletes: bool = False
+    moved_to: str | None = None
 
 
 class HistoryPage(Struct, frozen=True):

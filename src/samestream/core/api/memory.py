@@ -1,6 +1,6 @@
 """The API's types for notes, their versions, and the changes that wait for the owner."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
@@ -9,6 +9,7 @@ from samestream.core.identity.handshake import Seq, StateVersion
 
 MAX_LISTED_FILES = 5000
 
+CandidateKind: TypeAlias = Literal["edit", "delete", "move", "merge"]
 NotePath: TypeAlias = Annotated[str, Meta(max_length=1000)]
 
 
@@ -65,7 +66,10 @@ class NoteVersion(Struct, frozen=True):
 
 
 class PendingCandidate(Struct, frozen=True):
-    """A change to a file that waits for the owner. `why` names the rule that made it wait."""
+    """A change to a file that waits for the owner. `why` names the rule that made it wait.
+
+    `kind` says what accepting it does. A file that is moved or merged goes `to` another path, and has no `diff`.
+    """
 
     seq: int
     path: str
@@ -73,6 +77,8 @@ class PendingCandidate(Struct, frozen=True):
     quote: str
     why: str | None
     sources: tuple[int, ...]
+    kind: CandidateKind = "edit"
+    to: str | None = None
 
 
 class CandidateQuery(Struct, frozen=True):

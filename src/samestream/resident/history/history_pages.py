@@ -66,7 +66,7 @@ class HistoryPages:
         first_index = max(len(earlier) - rows_before, 0)
         page_entries = earlier[first_index:] + later[:rows_after]
         placements = benches.placements_of(ledger, snapshot.bench, page_entries, snapshot.upto)
-        rows = [self._row(entry, placements.get(entry.seq), whole=entry.seq == query.also) for entry in page_entries]
+        rows = [self._row(entry, placements.get(entry.seq), query) for entry in page_entries]
 
         sought_seq = None
         if later and (query.day or later[0].seq == centre_seq):
@@ -89,9 +89,12 @@ class HistoryPages:
         span = recall.parse_span(day, None, self._settings.zone)
         return history.first_seq_since(self._ledger, span[0]) if span else query.around
 
-    def _row(self, entry: e.Entry, placement: benches.Placement | None, whole: bool) -> HistoryRow:
-        """Return an entry's row. Its text is cut short unless it is wanted `whole`."""
+    def _row(self, entry: e.Entry, placement: benches.Placement | None, query: HistoryQuery) -> HistoryRow:
+        """Return an entry's row. Its text is cut short unless the query names it."""
+        whole = entry.seq == query.also
         fields = self._fields_for_kind(entry)
+        if history.is_new_file(entry) and not query.quiet and not whole:
+            fields["count"] = history.count_new_files_upto(self._ledger, entry.seq)
         text = fields.pop("text") if "text" in fields else entry_text.describe(entry)
         max_chars = MAX_REPLY_ROW_CHARS if entry.kind == "reply" else MAX_ROW_CHARS
         shown = text if whole else text[:max_chars]
@@ -109,6 +112,7 @@ class HistoryPages:
             standing=placement.standing if placement else None,
             by=placement.by if placement else None,
             why=placement.why if placement else None,
+            batch=self._batch_of(entry) or None,
             **fields,
         )
 
@@ -132,7 +136,7 @@ class HistoryPages:
             case e.ToolCall():
                 return {"text": body.arguments, "name": body.name}
             case e.MemoryCommit():
-                return {"text": diff_from_previous(self._ledger, entry), "name": body.path}
+                return self._version_fields(entry, body)
             case e.Imported():
                 return {"name": body.speaker, "origin": to_iso_time(body.at)}
             case e.Opinion():
@@ -149,6 +153,25 @@ class HistoryPages:
             case e.Drop():
                 return {"count": self._count_replaced_by(entry), "name": body.why, "text": ""}
         return {}
+
+    def _batch_of(self, entry: e.Entry) -> int:
+        """Return the number of the batch that an entry is shown with, or 0. A sleep's is that of its errand."""
+        if isinstance(entry.body, e.MemoryCommit):
+            return entry.body.batch
+        if isinstance(entry.body, e.Sleep):
+            request = self._ledger.get(entry.cites[0])
+            return request.body.errand if request and isinstance(request.body, e.ModelRequest) else 0
+        opening = self._ledger.get(entry.bench) if entry.bench else None
+        return entry.bench if opening and opening.kind == "errand" else 0
+
+    def _version_fields(self, entry: e.Entry, version: e.MemoryCommit) -> dict[str, Any]:
+        return {
+            "text": diff_from_previous(self._ledger, entry),
+            "name": version.path,
+            "undoes": bool(version.undoes),
+            "deletes": version.text is None,
+            "moved_to": version.moved_to or None,
+        }
 
     def _count_replaced_by(self, entry: e.Entry) -> int:
         """Return how many messages and replies a sleep or a drop took off the bench."""

@@ -5,7 +5,15 @@ import { Icon } from "../components/icons.js";
 import { pageUrl } from "../components/page_links.js";
 import { EntryDialog } from "../history/entry_dialog.js";
 import { ErasureButtons } from "../history/erasure.js";
-import { DayHeading, explainStanding, groupRows, isDroppable, isEmptyRemark, isSpeech } from "../history/rows.js";
+import {
+  DayHeading,
+  explainStanding,
+  groupRows,
+  isDroppable,
+  isEmptyRemark,
+  isSideStep,
+  isSpeech,
+} from "../history/rows.js";
 import { Scroller } from "../history/scroller.js";
 import { tell } from "../i18n/phrases.js";
 import { HistoryLine } from "./history_line.js";
@@ -96,6 +104,16 @@ function Pairs({ page, report, benchQuery, drawLine }) {
   const rows = page.rows.filter((row) => !isEmptyRemark(row));
   const groups = groupRows(rows, reasonOffBench, (row) => !row.standing);
 
+  function drawLines(lines) {
+    if (sideTurnOf(lines[0]) === null) {
+      return lines.map(drawLine);
+    }
+    return html`<details class="steps" key=${lines[0].seq}>
+      <summary>${tell("changes.steps", { count: lines.filter((line) => line.kind === "tool_call").length })}</summary>
+      ${lines.map(drawLine)}
+    </details>`;
+  }
+
   function drawPair(group, index) {
     const [row] = group;
     const earlierGroups = groups.slice(0, index);
@@ -108,7 +126,7 @@ function Pairs({ page, report, benchQuery, drawLine }) {
     return html`<div key=${row.seq}>
       <${DayHeading} row=${row} previousRow=${earlierGroups.at(-1)?.at(-1)} />
       <div class="pair ${row.standing ?? "aside"}">
-        <div>${group.map(drawLine)}</div>
+        <div>${groupRows(group, sideTurnOf).map(drawLines)}</div>
         <div>${report && counterpart}</div>
       </div>
     </div>`;
@@ -122,6 +140,11 @@ function Pairs({ page, report, benchQuery, drawLine }) {
     ${reachesEnd && unwrittenPassages(report, benchQuery).map(drawUnwritten)}
     ${reachesEnd && !page.rows.some(isSpeech) && html`<p class="hint">${tell("bench.hint")}</p>`}
   `;
+}
+
+/** Returns the number of the side turn of which a row is a step. It is null if the bench that is shown has the row. */
+function sideTurnOf(row) {
+  return isSideStep(row) && row.standing !== "seen" ? row.batch : null;
 }
 
 /** Returns a key that is the same for rows that are off the bench for the same reason, and null for any other row. */

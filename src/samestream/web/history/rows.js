@@ -18,6 +18,11 @@ export function isToolUse(row) {
   return TOOL_USE_KINDS.includes(row.kind);
 }
 
+/** Returns whether a row is a step of a side turn, in which the agent keeps its notes apart from the talk. */
+export function isSideStep(row) {
+  return isToolUse(row) && Boolean(row.batch);
+}
+
 /** Returns whether a row is the remark of a model that called a tool without saying anything. */
 export function isEmptyRemark(row) {
   return row.kind === "remark" && !row.text;
@@ -80,10 +85,23 @@ export function headlineOf(row) {
     // The origin of a recovery is the time of the state that came back. A salvage has none.
     return row.origin ? tell("event.recovery", { since: formatDateTime(row.origin) }) : tell("event.salvage");
   }
+  if (row.kind === "memory_commit") {
+    return headlineOfVersion(row);
+  }
   if (hasPhrase(`event.${row.kind}`)) {
     return tell(`event.${row.kind}`, row);
   }
   return `${row.kind} ${row.text}`;
+}
+
+function headlineOfVersion(row) {
+  if (row.count > 1) {
+    return tell("event.new_files", row);
+  }
+  if (row.moved_to) {
+    return tell("event.moved", row);
+  }
+  return row.deletes ? tell("event.deleted", row) : tell("event.memory_commit", row);
 }
 
 /** Returns why a row has its standing on the bench, as exactly as a phrase can say, or null. */
@@ -101,7 +119,7 @@ export function explainStanding(row) {
  * Returns the rows in order, in groups of neighbours for which `keyOf` gives the same key. A row whose key is null
  * joins no group. A row for which `isAside` holds does not end a group: if the group goes on after it, it is taken in.
  */
-export function groupRows(rows, keyOf, isAside) {
+export function groupRows(rows, keyOf, isAside = () => false) {
   const groups = [];
   for (const row of rows) {
     const key = keyOf(row);

@@ -251,7 +251,9 @@ function revealRow(viewport, { seq, takesFocus }) {
   if (!row) {
     return;
   }
-  row.closest("details")?.setAttribute("open", "");
+  for (let fold = row.closest("details"); fold; fold = fold.parentElement.closest("details")) {
+    fold.open = true;
+  }
   row.scrollIntoView({ block: "center" });
   if (takesFocus) {
     row.focus({ preventScroll: true });

@@ -2,7 +2,7 @@
 import { Diff, EmptyState, ErrorMessage, Section } from "../components/elements.js";
 import { html } from "../components/html.js";
 import { useOperation } from "../components/operation.js";
-import { EntryLinks } from "../components/page_links.js";
+import { EntryLinks, pageUrl } from "../components/page_links.js";
 import { call, useGet } from "../connection/api.js";
 import { tell } from "../i18n/phrases.js";
 
@@ -15,11 +15,13 @@ export function Candidates() {
   if (candidates?.length === 0) {
     return html`<${EmptyState} code="memory.none_waits" />`;
   }
+  const unlistedCount = (candidates?.length ?? 0) - MAX_CANDIDATES;
   const drawCandidate = (candidate) =>
     html`<${Candidate} key=${candidate.seq} candidate=${candidate} operation=${operation} />`;
   return html`
     <${ErrorMessage} error=${operation.error} />
     ${candidates?.slice(0, MAX_CANDIDATES).map(drawCandidate)}
+    ${unlistedCount > 0 && html`<p class="quiet">${tell("changes.more", { count: unlistedCount })}</p>`}
   `;
 }
 
@@ -31,10 +33,12 @@ function Candidate({ candidate, operation }) {
 
   const why = tell(`doubt.${candidate.why ?? "policy"}`);
   const aside = html`<span class="quiet">${tell("memory.waits", { why })}</span>`;
-  return html`<${Section} title="${candidate.path} · #${candidate.seq}" aside=${aside}>
+  const evidence = html`<blockquote>${candidate.quote} <${EntryLinks} seqs=${candidate.sources} /></blockquote>`;
+  return html`<${Section} title="${tell(`proposed.${candidate.kind}`, candidate)} · #${candidate.seq}" aside=${aside}>
     <${Diff} text=${candidate.diff} />
-    <blockquote>${candidate.quote} <${EntryLinks} seqs=${candidate.sources} /></blockquote>
+    ${(candidate.quote || candidate.sources.length > 0) && evidence}
     <footer>
+      <a href=${pageUrl("memory", { path: candidate.path })}>${tell("memory.open")}</a>
       <button type="button" disabled=${busy} onClick=${reject}>${tell("memory.reject")}</button>
       <button type="button" class="primary" disabled=${busy} onClick=${accept}>${tell("memory.accept")}</button>
     </footer>

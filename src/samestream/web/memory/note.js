@@ -3,20 +3,21 @@ import { useDraft } from "../components/drafts.js";
 import { DateTime, ErrorMessage, Section } from "../components/elements.js";
 import { html, useEffect, useRef, useState } from "../components/html.js";
 import { useOperation } from "../components/operation.js";
-import { goToPage, pageUrl } from "../components/page_links.js";
+import { goToPage, NavLink, pageUrl } from "../components/page_links.js";
 import { call, useGet } from "../connection/api.js";
 import { ErasureDialog } from "../history/erasure.js";
 import { joinFacts } from "../i18n/formats.js";
 import { hasPhrase, tell } from "../i18n/phrases.js";
 import { RestoreButton } from "./deleted_notes.js";
 import { Editor, NO_VERSION } from "./editor.js";
+import { LineSources } from "./line_sources.js";
 import { MoveDialog } from "./move_dialog.js";
 import { NoteText } from "./note_text.js";
 import { isNote, isPersonaFile, isSnapshot } from "./paths.js";
 import { Versions } from "./versions.js";
 
 /** The file at `path`, with its versions. If it does not exist, it may be a new note, or one that has gone. */
-export function Note({ path, heading, opensEditor }) {
+export function Note({ path, heading, showsSources, opensEditor }) {
   // This is undefined until it has been fetched, and null if there has never been such a file.
   const { value: file, error } = useGet("memory/file", { path });
   const [draft, setDraft] = useDraft(`note ${path}`);
@@ -50,7 +51,9 @@ export function Note({ path, heading, opensEditor }) {
 
   const editor = html`<${Editor} draft=${{ path, ...draft }} onChange=${setDraft} onClose=${stopEditing} />`;
   const reader = html`
-    ${note && html`<${NoteText} note=${note} links=${file.links} heading=${heading} />`}
+    ${note && !isSnapshot(path) && html`<${ViewTabs} path=${path} showsSources=${showsSources} />`}
+    ${note && showsSources && html`<${LineSources} path=${path} />`}
+    ${note && !showsSources && html`<${NoteText} note=${note} links=${file.links} heading=${heading} />`}
     ${isLoaded && !note && html`<${Absence} file=${file} />`}
     <${ErrorMessage} error=${error ?? operation.error} />
     <footer>
@@ -77,6 +80,13 @@ function Byline({ note }) {
   const audienceCode = `mark.${note.audience}`;
   const facts = joinFacts([hasPhrase(audienceCode) && tell(audienceCode), tell(`who.${note.actor}`)]);
   return html`<span class="quiet">${facts} · <${DateTime} at=${note.at} /></span>`;
+}
+
+function ViewTabs({ path, showsSources }) {
+  return html`<div class="tabs">
+    <${NavLink} href=${pageUrl("memory", { path })} isCurrent=${!showsSources}>${tell("memory.text")}<//>
+    <${NavLink} href=${pageUrl("memory", { path, sources: 1 })} isCurrent=${showsSources}>${tell("memory.sources")}<//>
+  </div>`;
 }
 
 /** Says what has become of a file that is not there. */

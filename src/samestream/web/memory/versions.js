@@ -23,7 +23,7 @@ export function Versions({ path }) {
   function canUndo(version) {
     // Undoing the first version removes the file, which is offered only if the agent made it.
     const isFirst = version === versions[0];
-    return Boolean(version.diff) && !isSnapshot(path) && (!isFirst || version.actor === "agent");
+    return Boolean(version.diff || version.moved_from) && !isSnapshot(path) && (!isFirst || version.actor === "agent");
   }
 
   const shownVersions = versions.toReversed().slice(0, shownCount);
@@ -56,10 +56,12 @@ function Version({ version, currentPath, canUndo, operation }) {
       <b>${tell(`who.${version.actor}`)}</b>
       <span><${DateTime} at=${version.at} /> · ${version.node} · <${EntryLink} seq=${seq} /></span>
       ${version.path !== currentPath && html`<span>${version.path || tell("fate.erased")}</span>`}
+      ${version.moved_from && html`<span>${tell("changes.moved", version)}</span>`}
+      ${version.moved_to && html`<span>${tell("memory.moved_to")} ${version.moved_to}</span>`}
       ${version.undoes && html`<span>${tell("memory.undoes", { seq: version.undoes })}</span>`}
       ${canUndo && undoButton}
     </header>
-    ${version.diff && html`<${Diff} text=${version.diff} />`}
+    ${!version.moved_to && html`<${Diff} text=${version.diff} />`}
     ${version.sources.slice(0, MAX_SOURCES).map(drawEvidence)}
   </li>`;
 }

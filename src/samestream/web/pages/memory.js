@@ -10,7 +10,7 @@ import { FileTree } from "../memory/file_tree.js";
 import { Note } from "../memory/note.js";
 
 /**
- * The page shows the file `query.path`, at `query.heading` or in the editor if `query.edit` is set. Without a path it
+ * The page shows the file `query.path`: at `query.heading`, with its `sources`, or to `edit` it. Without a path it
  * shows the deleted notes if `query.deleted` is set, and otherwise the changes that wait.
  * A narrow screen has room for only one side, so it shows the tree until the query asks for something.
  */
@@ -33,7 +33,12 @@ export function MemoryPage({ query }) {
 
 function Chosen({ query }) {
   if (query.path) {
-    return html`<${Note} path=${query.path} heading=${query.heading} opensEditor=${Boolean(query.edit)} />`;
+    return html`<${Note}
+      path=${query.path}
+      heading=${query.heading}
+      showsSources=${Boolean(query.sources)}
+      opensEditor=${Boolean(query.edit)}
+    />`;
   }
   return query.deleted ? html`<${DeletedNotes} />` : html`<${Candidates} />`;
 }

@@ -1,6 +1,6 @@
-// Draws rows of the history as a conversation: speech, folded tool use, orders, and one line for any other event.
+// Draws rows of the history as a conversation: speech, folded tool use, orders, and one line for a batch or an event.
 import { Diff, EmptyState, IconButton } from "../components/elements.js";
-import { html } from "../components/html.js";
+import { html, useState } from "../components/html.js";
 import { Icon } from "../components/icons.js";
 import { previewOf } from "../components/invisible_characters.js";
 import { Markdown } from "../components/markdown.js";
@@ -19,9 +19,12 @@ import {
   speakerOf,
   StandingBadge,
 } from "../history/rows.js";
+import { joinFacts } from "../i18n/formats.js";
 import { tell } from "../i18n/phrases.js";
+import { ChangeBatch } from "../memory/change_batch.js";
 import { OrderCard } from "../work/order_card.js";
 import { OrderLine } from "../work/order_states.js";
+import { changedPaths, describeChanges, foldBatches } from "./batches.js";
 import { LiveTurn } from "./live_turn.js";
 
 /** These kinds are left out, because the bar says what holds now and the Bench page lists them. */
@@ -36,10 +39,10 @@ const JOB_PREFIX = /^\w+ #\d+: /;
 export function Conversation({ page, turn, onOpenEntry }) {
   // A row that a link leads to is shown whatever it is.
   const rows = page.rows.filter((row) => row.seq === page.found || !isHidden(row));
-  const groups = groupToolUse(rows);
+  const groups = groupToolUse(foldBatches(rows));
 
   const drawGroup = (group, index) =>
-    html`<div key=${group[0].seq}>
+    html`<div key=${group[0].batch ? `batch ${group[0].batch}` : group[0].seq}>
       <${DayHeading} row=${group[0]} previousRow=${groups[index - 1]?.[0]} />
       <${RowGroup} rows=${group} foundSeq=${page.found} onOpenEntry=${onOpenEntry} />
     </div>`;
@@ -59,21 +62,22 @@ function isFirstVersionOfPersonaFile(row) {
   return row.kind === "memory_commit" && row.cites.length === 0 && !row.name?.includes("/");
 }
 
-function isOrder(row) {
-  return row.kind === "order";
+/** Returns whether a row comes of a tool's use, and is shown after the run of them. */
+function isEffect(row) {
+  return row.kind === "order" || Boolean(row.batch);
 }
 
-/** Puts each run of tool use in one group, and any other row in its own. An order follows the run that raised it. */
+/** Puts each run of tool use in one group, and any other row in its own. */
 function groupToolUse(rows) {
-  const keyOf = (row) => (isToolUse(row) ? "tools" : null);
+  const keyOf = (row) => (isToolUse(row) && !isEffect(row) ? "tools" : null);
   const groups = [];
-  for (const run of groupRows(rows, keyOf, isOrder)) {
-    const withoutOrders = run.filter((row) => !isOrder(row));
-    if (withoutOrders.length > 0) {
-      groups.push(withoutOrders);
+  for (const run of groupRows(rows, keyOf, isEffect)) {
+    const withoutEffects = run.filter((row) => !isEffect(row));
+    if (withoutEffects.length > 0) {
+      groups.push(withoutEffects);
     }
-    for (const order of run.filter(isOrder)) {
-      groups.push([order]);
+    for (const effect of run.filter(isEffect)) {
+      groups.push([effect]);
     }
   }
   return groups;
@@ -81,6 +85,9 @@ function groupToolUse(rows) {
 
 function RowGroup({ rows, ...shared }) {
   const [row] = rows;
+  if (row.batchRows) {
+    return html`<${BatchRow} rows=${row.batchRows} ...${shared} />`;
+  }
   if (isToolUse(row)) {
     return html`<${ToolUse} rows=${rows} ...${shared} />`;
   }
@@ -178,7 +185,7 @@ function ToolUseRow({ row, foundSeq, onOpenEntry }) {
     <header>
       <b>${nameOf(row)}</b>
       <${Permalink} row=${row} />
-      <${StandingBadge} row=${row} />
+      ${row.standing !== "aside" && html`<${StandingBadge} row=${row} />`}
       <${DetailsButton} seq=${row.seq} onOpenEntry=${onOpenEntry} />
     </header>
     <p class="typed">${shownText}</p>
@@ -195,6 +202,28 @@ function OrderRow({ row, foundSeq, onOpenEntry }) {
     <p><${OrderLine} row=${row} /></p>
     <${Permalink} row=${row} />
     <${DetailsButton} seq=${row.seq} onOpenEntry=${onOpenEntry} />
+  </div>`;
+}
+
+/** One line for all that a turn, a sleep or a move has done to memory. It unfolds to the diffs, with one undo. */
+function BatchRow({ rows, foundSeq, onOpenEntry }) {
+  const [isUnfolded, setUnfolded] = useState(false);
+  const sleep = rows.find((row) => row.kind === "sleep");
+  const steps = rows.filter(isToolUse);
+  const events = rows.filter((row) => !isToolUse(row));
+  // The line stands for the event that a link leads to, or else for the last one. Steps stand for themselves.
+  const row = events.find((event) => event.seq === foundSeq) ?? events.at(-1);
+  const headline = joinFacts([sleep && headlineOf(sleep), describeChanges(rows)]) || headlineOf(row);
+
+  return html`<div class="event ${sleep ? "sleep" : "noted"}" ...${row && rowAttributes(row, foundSeq)}>
+    <details onToggle=${(event) => setUnfolded(event.currentTarget.open)}>
+      <summary>${sleep && html`<${Icon} name="moon" />`}<span>${headline}</span></summary>
+      ${sleep && html`<${Markdown} text=${sleep.text} />`}
+      ${isUnfolded && changedPaths(rows).length > 0 && html`<${ChangeBatch} number=${rows[0].batch} />`}
+      ${steps.length > 0 && html`<${ToolUse} rows=${steps} foundSeq=${foundSeq} onOpenEntry=${onOpenEntry} />`}
+    </details>
+    <${Permalink} row=${row ?? steps[0]} />
+    ${row && html`<${DetailsButton} seq=${row.seq} onOpenEntry=${onOpenEntry} />`}
   </div>`;
 }
 
@@ -215,7 +244,7 @@ function EventSummary({ row }) {
       <${Markdown} text=${row.text} />
     </details>`;
   }
-  if (row.text && row.kind === "memory_commit") {
+  if (row.text && row.kind === "memory_commit" && !(row.count > 1 || row.moved_to)) {
     return html`<details>
       <summary>${headline}</summary>
       <${Diff} text=${row.text} />

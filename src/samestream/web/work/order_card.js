@@ -5,12 +5,12 @@ import { html, useRef, useState } from "../components/html.js";
 import { hasInvisibleCharacters, previewOf, VerbatimText } from "../components/invisible_characters.js";
 import { notify } from "../components/notices.js";
 import { useOperation } from "../components/operation.js";
-import { pageUrl } from "../components/page_links.js";
+import { goToPage, pageUrl } from "../components/page_links.js";
 import { call } from "../connection/api.js";
 import { tell } from "../i18n/phrases.js";
 import { isRepeatedClick } from "./forms.js";
 import { DurationField } from "./grant_duration.js";
-import { isOpen, StateBadge, useRaisingTaskSeq } from "./order_states.js";
+import { isOpen, isRetraction, StateBadge, useRaisingTaskSeq } from "./order_states.js";
 
 /**
  * The card. All of the action is shown and comes before the buttons, so that the owner approves only what was seen.
@@ -37,7 +37,13 @@ export function OrderCard({ order, isOnOwnPage, isBelowItsTask, onAnswer, childr
       // The button is about to go, and in the history so is the card. The focus moves to what stays.
       const container = cardRef.current.closest("[data-seq]") ?? cardRef.current;
       container.focus({ preventScroll: true });
-      await sendAnswer(act);
+      const answered = await sendAnswer(act);
+      if (isRetraction(order) && answered.output) {
+        notify(answered.output); // An erase takes its own order with it, so no card is left to show the receipt.
+      }
+      if (isRetraction(order) && isOnOwnPage) {
+        goToPage("work");
+      }
     });
   }
 
@@ -58,7 +64,7 @@ export function OrderCard({ order, isOnOwnPage, isBelowItsTask, onAnswer, childr
       <h2>${isOnOwnPage ? name : html`<a href=${pageUrl("work", { order: seq })}>${name}</a>`}</h2>
       <${StateBadge} state=${state} />
     </header>
-    <p class="deed"><${VerbatimText} text=${order.shown} /></p>
+    <p class="deed ${isRetraction(order) ? "plan" : ""}"><${VerbatimText} text=${order.shown} /></p>
     <${OrderFacts} order=${order} />
     ${children}
     <${ErrorMessage} error=${error} />
@@ -90,6 +96,12 @@ function OrderButtons({ order, busy, answerHandler, onOpenDialog }) {
     ${tell("order.lend")}…
   </button>`;
   const undoButton = html`<button type="button" onClick=${() => onOpenDialog("undo")}>${tell("order.undo")}…</button>`;
+  if (isWaiting && isRetraction(order)) {
+    return [
+      drawAnswer("deny", "", tell("order.leave")),
+      drawAnswer("approve", "danger primary", tell("order.carry_out")),
+    ];
+  }
   return html`
     ${isWaiting && drawAnswer("deny", "danger", tell("order.deny"))}
     ${isWaiting && order.lendable && forATimeButton}
@@ -100,7 +112,8 @@ function OrderButtons({ order, busy, answerHandler, onOpenDialog }) {
 }
 
 function OrderFacts({ order }) {
-  const argumentTexts = Object.entries(order.arguments).map(([name, value]) => [name, formatArgument(value)]);
+  const shownArguments = isRetraction(order) ? {} : order.arguments; // The plan says all that they do.
+  const argumentTexts = Object.entries(shownArguments).map(([name, value]) => [name, formatArgument(value)]);
   const hidesSomething = [order.shown, ...argumentTexts.flat()].some(hasInvisibleCharacters);
   const expiry = html`<${Fact} name=${tell("order.expires")}><${DateTime} at=${order.expires_at} /><//>`;
   return html`

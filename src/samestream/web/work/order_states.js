@@ -31,6 +31,11 @@ export function isCodingTask(order) {
   return order.action === "code";
 }
 
+/** Returns whether an order takes back what was said, as the owner has asked in plain words. It shows its plan. */
+export function isRetraction(order) {
+  return order.action === "memory:take_back";
+}
+
 /** Returns the seq of the coding task that raised an order. It is null if none did, and until that is known. */
 export function useRaisingTaskSeq(order) {
   const path = TASK_ACTIONS.includes(order.action) ? "history" : null;

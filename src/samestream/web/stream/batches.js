@@ -1,0 +1,43 @@
+// The rules for a batch's rows: the versions of one turn, sleep or move, and for a sleep its steps and its summary.
+import { isToolUse } from "../history/rows.js";
+import { tell } from "../i18n/phrases.js";
+import { isSnapshot, shortPath } from "../memory/paths.js";
+
+const MAX_NAMED_NOTES = 3;
+
+/** Returns the rows with only the last of each batch, which has all of that batch's rows as its `batchRows`. */
+export function foldBatches(rows) {
+  const rowsByBatch = Map.groupBy(rows, (row) => row.batch);
+  return rows.flatMap((row) => {
+    if (!row.batch) {
+      return [row];
+    }
+    const batchRows = rowsByBatch.get(row.batch);
+    return row === batchRows.at(-1) ? [{ ...row, batchRows }] : [];
+  });
+}
+
+/** Returns the paths of the notes that a batch has changed. A note that was moved counts once, under its new path. */
+export function changedPaths(batchRows) {
+  const versions = batchRows.filter((row) => row.kind === "memory_commit" && !isSnapshot(row.name));
+  // A version without a diff has changed nothing that the owner could see.
+  const paths = versions.map((row) => row.moved_to ?? (row.text && row.name));
+  return [...new Set(paths.filter(Boolean))];
+}
+
+/** Returns the words that say what a batch has done to the notes, or nothing if there is nothing to say. */
+export function describeChanges(batchRows) {
+  const paths = changedPaths(batchRows);
+  if (paths.length === 0) {
+    const isOnlySteps = batchRows.some(isToolUse) && !batchRows.some((row) => row.kind === "sleep");
+    return isOnlySteps ? tell("changes.looked") : "";
+  }
+  const shownNames = paths.slice(0, MAX_NAMED_NOTES).map(shortPath);
+  const names = (paths.length > MAX_NAMED_NOTES ? [...shownNames, "…"] : shownNames).join(tell("page.comma"));
+  const isUndo = batchRows.some((row) => row.undoes);
+  const isOwners = batchRows.some((row) => row.actor === "owner");
+  if (isUndo) {
+    return tell("changes.taken_back", { names });
+  }
+  return tell(isOwners ? "changes.by_owner" : "changes.by_agent", { count: paths.length, names });
+}
