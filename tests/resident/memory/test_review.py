@@ -97,7 +97,7 @@ def test_an_exposed_turn_must_quote_the_owner_for_what_it_says_of_them(life, mod
         write("user.md", "# User\n- Rich.", quote="is a millionaire"),
         write("user.md", "# User\n- Vegan.", quote="I'm vegan"),
     ]
-    play(life, model, "I’m vegan. Read the page.", *calls)
+    play(life, model, "I\u2019m vegan. Read the page.", *calls)
     assert verdicts(life) == [("wait", "exposed"), ("commit", None)]
 
 
