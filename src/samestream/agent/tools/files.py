@@ -68,8 +68,10 @@ class ReadTool(Tool):
             page = f"{page}\n[{len(text) - end} more characters: read on with offset {end}]"
         if not page.strip():
             return invocation.result("[nothing there]")
-        copies = [content.source.seq] if content.source else []
-        return invocation.result(page, copies, outside=content.outside)
+        if not content.source:
+            return invocation.result(page, outside=content.outside)
+        marks, corrections = invocation.lookups.corrections_of(content.source, page)
+        return invocation.result(marks + page, [content.source.seq, *corrections], outside=content.outside)
 
 
 class WriteTool(Tool):
