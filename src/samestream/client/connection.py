@@ -20,6 +20,7 @@ from samestream.core.api.trust import TrustRequest, TrustResult
 from samestream.core.api.turn import FileUpload, InterruptRequest, MessageAccepted, MessageRequest
 from samestream.core.entries import Contract
 from samestream.core.identity.handshake import Receipt
+from samestream.core.recall.search_limits import MAX_OTHER_WORDINGS, MAX_QUERY_CHARS
 from samestream.core.text import make_encodable
 from samestream.core.turn import limits
 from samestream.errors import (
@@ -203,9 +204,14 @@ class Connection:
         """Stop the running turn. With `own`, stop it only if this line began it."""
         self.call("POST", "/v1/interrupt", object, InterruptRequest(own))
 
-    def recall(self, query: str, k: int, since: str | None, until: str | None, around: int) -> list[Hit]:
+    def recall(
+        self, query: str, k: int, since: str | None, until: str | None, around: int, also: Sequence[str]
+    ) -> list[Hit]:
         """Search the notes and the history, as `Line.recall` describes."""
-        request = RecallRequest(_make_sendable(query) or "", k, _make_sendable(since), _make_sendable(until), around)
+        wordings = tuple(make_encodable(wording[:MAX_QUERY_CHARS]) for wording in also[:MAX_OTHER_WORDINGS])
+        request = RecallRequest(
+            _make_sendable(query) or "", k, _make_sendable(since), _make_sendable(until), around, wordings
+        )
         return self.call("POST", "/v1/recall", list[Hit], request)
 
     def notices(self) -> list[Notice]:

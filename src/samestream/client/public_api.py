@@ -1,7 +1,7 @@
 """This module holds the public Python API: `connect`, and the `Line` that it opens."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from typing import Self
@@ -70,13 +70,15 @@ class Line:
         since: date | str | None = None,
         until: date | str | None = None,
         around: int = 0,
+        also: str | Iterable[str] = (),
     ) -> list[Hit]:
         """Search the notes and the whole history, and return the best `k` hits, best first.
 
         `since` and `until` are dates or texts such as "2026-10", and both are included. `around` adds that many
-        neighbours on each side of a hit.
+        neighbours on each side of a hit. `also` has other wordings, in any language, which are searched for too.
         """
-        return self._connection.recall(query, k, _format_day(since), _format_day(until), around)
+        wordings = [also] if isinstance(also, str) else list(also)
+        return self._connection.recall(query, k, _format_day(since), _format_day(until), around, wordings)
 
     def interrupt(self) -> None:
         """Stop the turn that is running, whichever line began it."""

@@ -3,7 +3,7 @@
 Each searchable entry has a row in `passages`, and `recall_terms` lists its terms under that row's number. Talk is
 numbered consecutively within a conversation, with a gap between two conversations, so that nearby numbers are
 neighbours. Tool results are numbered from `FIRST_RESULT_NUMBER`, and notes from `FIRST_NOTE_NUMBER`. A note's old
-version loses its row, which hides its terms from every search.
+version loses its row, which hides its terms from every search. A note is also listed under the terms of its names.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -30,9 +30,11 @@ from sqlalchemy import (
 from samestream.core import kinds
 from samestream.core.entries import Audience, Entry, Scope
 from samestream.core.recall import ranks
+from samestream.core.recall.note_names import name_terms
 from samestream.core.recall.query_dates import Span
 from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, FIRST_RESULT_NUMBER, IndexedPassage
 from samestream.core.recall.searchable_entries import TALK_KINDS, SearchableText, searchable_text_of
+from samestream.core.recall.term_weights import Holders
 from samestream.core.recall.terms import split_terms
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
@@ -44,6 +46,9 @@ VISIBLE = 0
 SEALED = 1  # The passage is hidden from other visits.
 FORGOTTEN = 2  # The passage is hidden from all models, and the owner can still find it.
 ERASED = 3  # The passage is hidden from everyone, and keeps only its number.
+
+HISTORY_NUMBERS = range(FIRST_NOTE_NUMBER)
+NOTE_NUMBERS = range(FIRST_NOTE_NUMBER, schema.UNBOUNDED)
 
 ERASED_COLUMNS = {"at": 0, "speaker": "", "length": 0, "traits": 0, "hidden": ERASED}
 
@@ -108,7 +113,7 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
         if text:
             all_terms = _terms_of(text)
             distinct_terms = list(dict.fromkeys(all_terms))
-            terms_by_number[number] = distinct_terms
+            terms_by_number[number] = distinct_terms + name_terms(text.names)
             row["at"] = text.at
             row["speaker"] = text.speaker.replace("\0", "")  # PostgreSQL cannot store this character.
             row["length"] = len(distinct_terms)
@@ -118,6 +123,18 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
 
     if rows:
         prepared_statements.run(connection, _INSERT_PASSAGE, *rows)
+    if terms_by_number:
+        recall_terms.term_index_for(connection).add(connection, terms_by_number)
+
+
+def add_names(connection: Connection, versions: Iterable[Entry]) -> None:
+    """List these versions of notes under their names, in an index from before names had terms of their own."""
+    terms_by_number = {}
+    for version in versions:
+        text = searchable_text_of(version)
+        terms = name_terms(text.names) if text else []
+        if terms:
+            terms_by_number[_standalone_number("note", version.seq)] = terms
     if terms_by_number:
         recall_terms.term_index_for(connection).add(connection, terms_by_number)
 
@@ -181,27 +198,30 @@ def remove_terms(connection: Connection, entries: Sequence[Entry]) -> bool:
         if text:
             # A note's old version has no row, but its terms are still listed under its number.
             number = number_by_seq.get(entry.seq) or _standalone_number(kinds.of(entry).search, entry.seq)
-            terms_by_number[number] = list(dict.fromkeys(_terms_of(text)))
+            terms_by_number[number] = list(dict.fromkeys(_terms_of(text))) + name_terms(text.names)
     if not terms_by_number:
         return False
     recall_terms.term_index_for(connection).remove(connection, terms_by_number)
     return True
 
 
-def size(connection: Connection, notes: bool = False) -> int:
-    """Return the number of notes, or else the last number of talk, which is a cheap estimate of its passages."""
-    query = select(func.count()).where(passages.c.n >= FIRST_NOTE_NUMBER) if notes else _SELECT_LAST_TALK
-    return connection.scalar(query) or 0
+def history_size(connection: Connection) -> int:
+    """Return the last number of talk, which is a cheap estimate of how many passages the history has."""
+    return connection.scalar(_SELECT_LAST_TALK) or 0
 
 
-def find_by_terms(connection: Connection, reach: Reach, wanted: Sequence[str], limit: int) -> list[int]:
-    """Return, in order, the numbers of the newest passages that hold all the terms. Notes count as the newest."""
+def count_notes(connection: Connection, from_number: int = FIRST_NOTE_NUMBER) -> int:
+    return connection.scalar(select(func.count()).where(passages.c.n >= from_number)) or 0
+
+
+def find_by_terms(connection: Connection, reach: Reach, wanted: Sequence[str], among: range, limit: int) -> Holders:
+    """Return the newest passages that hold all the terms, among `HISTORY_NUMBERS` or `NOTE_NUMBERS`."""
     term_index = recall_terms.term_index_for(connection)
-    query = _search_query(term_index, reach, len(wanted))
+    query = _search_query(term_index, reach, len(wanted), among)
     parameters = term_index.search_parameters(wanted) | {"limit": limit}
-    # The numbers come as one text with commas, which costs a tenth of what as many rows would.
-    joined_numbers = connection.scalar(query, parameters) or ""
-    return sorted(msgspec.json.decode(f"[{joined_numbers}]", type=list[int]))
+    # Each column comes as one text with commas, which costs a tenth of what as many rows would.
+    numbers, lengths = map(_split_integers, connection.execute(query, parameters).one())
+    return dict(zip(numbers, lengths, strict=True))
 
 
 def find_by_time(connection: Connection, reach: Reach, spans: Sequence[Span], limit: int) -> list[int]:
@@ -252,20 +272,23 @@ def _standalone_number(search: kinds.Search, seq: int) -> int:
     return first_number + seq * ranks.CONVERSATION_GAP
 
 
+def _split_integers(joined: str | None) -> list[int]:
+    return msgspec.json.decode(f"[{joined or ''}]", type=list[int])
+
+
 def _terms_of(text: SearchableText) -> list[str]:
     return split_terms(f"{text.title} {text.text}")
 
 
 @lru_cache(maxsize=16)
-def _search_query(term_index: recall_terms.TermIndex, reach: Reach, term_count: int) -> Select[Any]:
-    lowest_number = 0 if reach.history or reach.visit else FIRST_NOTE_NUMBER
-    return term_index.search_query(term_count, lowest_number, *_reach_conditions(reach))
+def _search_query(term_index: recall_terms.TermIndex, reach: Reach, term_count: int, among: range) -> Select[Any]:
+    return term_index.search_query(term_count, among, *_reach_conditions(reach))
 
 
 @lru_cache(maxsize=16)
 def _description_query(reach: Reach) -> Select[Any]:
     is_chosen = passages.c.n.in_(bindparam("numbers", expanding=True))
-    query = select(passages.c.n, passages.c.seq, passages.c.speaker, passages.c.length, passages.c.traits)
+    query = select(passages.c.n, passages.c.seq, passages.c.speaker, passages.c.traits)
     return query.where(is_chosen, *_reach_conditions(reach)).order_by(passages.c.n)
 
 

@@ -37,10 +37,10 @@ class TermIndex(Hashable, Protocol):
     def merge(self, connection: Connection, wholly: bool) -> None:
         """Compact the index. Done wholly, this leaves no removed term behind; otherwise it does a bounded share."""
 
-    def search_query(self, term_count: int, lowest_number: int, *conditions: ColumnElement[bool]) -> Select[Any]:
-        """Build the query for the newest passages that hold all of `term_count` terms.
+    def search_query(self, term_count: int, numbers: range, *conditions: ColumnElement[bool]) -> Select[Any]:
+        """Build the query for the newest passages among `numbers` that hold all of `term_count` terms.
 
-        It takes `search_parameters` and a `limit`, and returns the numbers as one text with commas.
+        It takes `search_parameters` and a `limit`. It returns their numbers and lengths, as two texts with commas.
         """
 
     def search_parameters(self, terms: Sequence[str]) -> dict[str, str]:
@@ -82,16 +82,15 @@ class _SQLiteTermIndex:
         else:
             connection.exec_driver_sql("INSERT INTO terms(terms, rank) VALUES ('merge', 500)")
 
-    def search_query(self, term_count: int, lowest_number: int, *conditions: ColumnElement[bool]) -> Select[Any]:
+    def search_query(self, term_count: int, numbers: range, *conditions: ColumnElement[bool]) -> Select[Any]:
         """Match all the terms with one FTS5 expression."""
         number = _FTS_TERMS.c.rowid
         # Adding 0 makes SQLite start from the matching terms, and not from the passages.
-        matches = select(number).join(passages, passages.c.n == number + 0)
+        matches = select(number, passages.c.length).join(passages, passages.c.n == number + 0)
         matches = matches.where(_FTS_TERMS.c.terms.match(bindparam("term")), *conditions)
-        if lowest_number:
-            matches = matches.where(number >= lowest_number)
+        matches = matches.where(number >= numbers.start, number < numbers.stop)
         newest = matches.order_by(number.desc()).limit(bindparam("limit")).subquery()
-        return select(func.group_concat(newest.c.rowid))
+        return select(func.group_concat(newest.c.rowid), func.group_concat(newest.c.length))
 
     def search_parameters(self, terms: Sequence[str]) -> dict[str, str]:
         return {"term": " ".join(f'"{term}"' for term in terms)}
@@ -119,17 +118,20 @@ class _PostgresTermIndex:
     def merge(self, connection: Connection, wholly: bool) -> None:
         """Do nothing, since a plain table has no segments to merge. A scrub removes its dead rows."""
 
-    def search_query(self, term_count: int, lowest_number: int, *conditions: ColumnElement[bool]) -> Select[Any]:
+    def search_query(self, term_count: int, numbers: range, *conditions: ColumnElement[bool]) -> Select[Any]:
         """Walk the first term's passages from the newest, and join the table again for each further term."""
         first, *others = [_PLAIN_TERMS.alias() for _ in range(term_count)]
-        allowed_passage = select(passages.c.n).where(passages.c.n == first.c.n, *conditions).scalar_subquery()
-        matches = select(first.c.n).where(
-            first.c.term == bindparam("term0"), first.c.n >= lowest_number, allowed_passage.is_not(None)
+        allowed_length = select(passages.c.length).where(passages.c.n == first.c.n, *conditions).scalar_subquery()
+        matches = select(first.c.n, allowed_length.label("length")).where(
+            first.c.term == bindparam("term0"),
+            first.c.n >= numbers.start,
+            first.c.n < numbers.stop,
+            allowed_length.is_not(None),
         )
         for position, other in enumerate(others, start=1):
             matches = matches.join(other, (other.c.n == first.c.n) & (other.c.term == bindparam(f"term{position}")))
         newest = matches.order_by(first.c.n.desc()).limit(bindparam("limit")).subquery()
-        return select(func.array_to_string(func.array_agg(newest.c.n), ","))
+        return select(*(func.array_to_string(func.array_agg(listed), ",") for listed in newest.c))
 
     def search_parameters(self, terms: Sequence[str]) -> dict[str, str]:
         return {f"term{position}": term for position, term in enumerate(terms)}

@@ -22,6 +22,9 @@ from samestream.home.folder import Home
 
 # This makes blocking calls to the resident, and returns a tool's result.
 ResidentCall: TypeAlias = Callable[[Connection], dict[str, Any]]
+OtherWordings: TypeAlias = Annotated[
+    tuple[str, ...], Field(description="Guesses at the words in the notes: synonyms, likely answers, other languages")
+]
 
 INSTRUCTIONS = (
     "Samestream is the user's personal agent, with its own memory. You are a caller, not it. Pass its replies on as its"
@@ -83,11 +86,13 @@ class ResidentProxy:
 
         return await self._call_resident(converse)
 
-    async def recall(self, query: str, k: Annotated[int, Field(ge=1, le=20)] = 5) -> dict[str, Any]:
+    async def recall(
+        self, query: str, k: Annotated[int, Field(ge=1, le=20)] = 5, also: OtherWordings = ()
+    ) -> dict[str, Any]:
         """Search, by words, the persona's notes and its snapshots. A hit that is `corrected` no longer holds."""
 
         def search(connection: Connection) -> dict[str, Any]:
-            return {"hits": connection.recall(query, k, since=None, until=None, around=0)}
+            return {"hits": connection.recall(query, k, since=None, until=None, around=0, also=also)}
 
         return await self._call_resident(search)
 

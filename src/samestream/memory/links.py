@@ -9,7 +9,7 @@ from functools import cache, partial
 from samestream.core.entries import Audience
 from samestream.core.memory import links, note_paths, versions
 from samestream.core.memory.links import Move, fold_name, name_of
-from samestream.core.memory.note_format import aliases_of
+from samestream.core.recall.note_names import aliases_of
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
 from samestream.ledger.store import Ledger

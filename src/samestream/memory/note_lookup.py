@@ -29,9 +29,9 @@ def notes_with_words(ledger: Ledger, reach: Reach, words: str) -> dict[str, int]
 
     seq_by_path: dict[str, int] = {}
     with ledger.database.reading() as connection:
-        numbers = recall_index.find_by_terms(connection, reach, terms, MAX_NOTES_SOUGHT)
+        numbers = recall_index.find_by_terms(connection, reach, terms, recall_index.NOTE_NUMBERS, MAX_NOTES_SOUGHT)
         query = select(files.c.path, files.c.seq).join(passages, passages.c.seq == files.c.seq)
-        for page in seq_pages(numbers):
+        for page in seq_pages(sorted(numbers)):
             seq_by_path.update(connection.execute(query.where(passages.c.n.in_(page))).all())
     return {path: seq for path, seq in seq_by_path.items() if not note_paths.is_snapshot(path)}
 

@@ -6,10 +6,8 @@ order in which they were said, so those with adjacent numbers are neighbours in 
 
 from collections.abc import Collection, Sequence
 from datetime import date, tzinfo
-from typing import NamedTuple
 
 from msgspec.structs import replace
-from sqlalchemy import Connection
 
 from samestream.core.api.recall import Hit, RecallRequest
 from samestream.core.entries import Entry, Imported
@@ -17,17 +15,19 @@ from samestream.core.memory import note_paths
 from samestream.core.memory.versions import path_of
 from samestream.core.recall import query_dates, ranks
 from samestream.core.recall.excerpts import MAX_HIT_CHARS, best_excerpt
+from samestream.core.recall.queries import Query, parse_query
 from samestream.core.recall.query_dates import Days, Span
-from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, IndexedPassage, TermMatches
-from samestream.core.recall.search_limits import MAX_QUERY_CHARS, MAX_QUERY_TERMS
+from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, IndexedPassage
 from samestream.core.recall.searchable_entries import searchable_text_of
-from samestream.core.recall.terms import fold_text, split_terms
+from samestream.core.recall.term_weights import TermMatches
+from samestream.core.recall.terms import fold_text
 from samestream.core.timestamps import to_datetime, to_iso_time
 from samestream.core.trust.audiences import Reach
 from samestream.errors import RequestError
 from samestream.home import clock
 from samestream.ledger import recall_index
 from samestream.ledger.store import Ledger
+from samestream.memory.term_lookup import TermLookup
 
 MAX_DATE_CHARS = 100
 SCORE_DECIMALS = 4
@@ -35,19 +35,6 @@ SCORE_DECIMALS = 4
 HITS_PER_WANTED_NOTE = 4
 # This is the start or the end of a span of time that is open on that side.
 FAR_AWAY_MS = 2**60
-
-# The ranking treats a date as two more terms, and knows them by these names, which no word can have.
-SAID_ON_DATE_TERM = ""
-NAMES_DATE_TERM = " "
-
-
-class ParsedQuery(NamedTuple):
-    """This is what a query asks for, with its dates taken apart from its words."""
-
-    words: Sequence[str]
-    date_spans: Sequence[Span] = ()  # What was said in these spans counts for more.
-    date_terms: Sequence[str] = ()  # The query spells its dates with these, as may a passage that speaks of that day.
-    asks_when: bool = False
 
 
 def search(
@@ -63,7 +50,10 @@ def search(
     `skip` has the seqs of entries that must not be hits, such as the question that is being asked.
     """
     time_filter = parse_span(request.since, request.until, zone)
-    query = _parse_query(request.query[:MAX_QUERY_CHARS], time_filter, zone)
+    query = parse_query(request.query, request.also, today(zone), zone)
+    if time_filter and not (query.words or query.other_words or query.date_spans):
+        # With a filter of time and nothing to look for, a search finds what was said in that time.
+        query = query._replace(date_spans=[time_filter])
     best = _best_passages(ledger, query, reach._replace(within=time_filter), request.k, skip)
 
     # The filter of time does not apply to neighbours, so they are looked up with the reach as it was given.
@@ -71,7 +61,7 @@ def search(
     neighbour_seqs = _neighbour_seqs(ledger, passages, request.around, reach, skip)
     seqs = [passage.seq for passage in passages] + list(neighbour_seqs.values())
     entries = {entry.seq: entry for entry in ledger.get_many(seqs)}
-    query_terms = [*query.words, *query.date_terms]
+    query_terms = [*query.words, *query.other_words, *query.date_terms]
 
     def neighbour_hits(numbers: range) -> tuple[Hit, ...]:
         neighbours = [entries[neighbour_seqs[number]] for number in numbers if number in neighbour_seqs]
@@ -88,7 +78,7 @@ def search(
 
 def notes_like(ledger: Ledger, text: str, audience: str, k: int) -> list[Entry]:
     """Return the current versions of the `k` notes that have the most to do with a text."""
-    query = ParsedQuery(ranks.terms_to_search(text[:MAX_QUERY_CHARS]))
+    query = parse_query(text, (), today(None), None)._replace(date_spans=())
     best = _best_passages(ledger, query, Reach(audience, history=False), k * HITS_PER_WANTED_NOTE)
     seqs = [passage.seq for _, passage in best]
     version_by_seq = {entry.seq: entry for entry in ledger.get_many(seqs)}
@@ -123,56 +113,26 @@ def parse_span(since: str | None, until: str | None, zone: tzinfo | None) -> Spa
     return start, end
 
 
-def _parse_query(text: str, time_filter: Span | None, zone: tzinfo | None) -> ParsedQuery:
-    """Take the dates out of a query, and make terms of the rest."""
-    dates, rest = query_dates.extract_periods(fold_text(text), today(zone))
-    if dates:
-        words = ranks.terms_to_search(rest)
-        date_spans = [query_dates.to_span(days, zone) for days in dates]
-        date_terms = sorted(set(split_terms(text)) - set(split_terms(rest)))[:MAX_QUERY_TERMS]
-        return ParsedQuery(words, date_spans, date_terms, ranks.asks_when(text))
-
-    words = ranks.terms_to_search(text)
-    # With a filter of time and nothing to look for, a search finds what was said in that time.
-    date_spans = [time_filter] if time_filter and not words else []
-    return ParsedQuery(words, date_spans, asks_when=ranks.asks_when(text))
-
-
 def _best_passages(
-    ledger: Ledger, query: ParsedQuery, reach: Reach, k: int, skip: Collection[int] = ()
+    ledger: Ledger, query: Query, reach: Reach, k: int, skip: Collection[int] = ()
 ) -> list[tuple[float, IndexedPassage]]:
     """Return the `k` best passages with their scores, best first."""
     with ledger.database.reading() as connection:
-        matches = _term_matches(connection, query, reach)
-        candidates = recall_index.describe_passages(connection, reach, ranks.pick_candidates(matches, k + len(skip)))
+        matches = TermLookup(connection, reach).matches_of(query)
+        candidate_numbers = ranks.pick_candidates(matches, query, k + len(skip))
+        candidates = recall_index.describe_passages(connection, reach, candidate_numbers)
+    openings = ranks.openings_among(candidates, candidate_numbers)
 
     skipped_numbers = {passage.number for passage in candidates if passage.seq in skip}
     if skipped_numbers:
         candidates = [passage for passage in candidates if passage.number not in skipped_numbers]
         # A skipped passage must not raise its neighbours' scores either.
         matches = [_without_passages(match, skipped_numbers) for match in matches]
-    return ranks.rank_passages(matches, candidates, query.words, query.asks_when)[:k]
-
-
-def _term_matches(connection: Connection, query: ParsedQuery, reach: Reach) -> list[TermMatches]:
-    """Look up the passages that match each of the query's words and its dates, and weigh each by its rarity."""
-    passage_count = recall_index.size(connection, notes=True)
-    if reach.history or reach.visit:
-        passage_count += recall_index.size(connection)
-    limit = ranks.fetch_limit(passage_count, len(query.words))
-
-    numbers_by_term = {term: recall_index.find_by_terms(connection, reach, [term], limit) for term in query.words}
-    if query.date_spans:
-        numbers_by_term[SAID_ON_DATE_TERM] = recall_index.find_by_time(connection, reach, query.date_spans, limit)
-    if query.date_terms:
-        mentions = recall_index.find_by_terms(connection, reach, query.date_terms, limit)
-        if mentions:
-            numbers_by_term[NAMES_DATE_TERM] = mentions
-    return [ranks.weigh_term(term, numbers, limit, passage_count) for term, numbers in numbers_by_term.items()]
+    return ranks.rank_passages(matches, candidates, query, openings)[:k]
 
 
 def _without_passages(match: TermMatches, numbers: set[int]) -> TermMatches:
-    return match._replace(numbers=[number for number in match.numbers if number not in numbers])
+    return match._replace(holders={number: length for number, length in match.holders.items() if number not in numbers})
 
 
 def _neighbour_seqs(

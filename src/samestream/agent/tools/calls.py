@@ -70,6 +70,7 @@ def _parse(call: ToolCall, offered: Collection[str]) -> Tool:
     try:
         raw_arguments = msgspec.json.decode(call.arguments, type=dict[str, object])
         arguments = {name: value for name, value in raw_arguments.items() if value is not None}
-        return msgspec.convert(arguments, TOOLS_BY_NAME[call.name], strict=False)
+        tool = TOOLS_BY_NAME[call.name]
+        return msgspec.convert(tool.mend_arguments(arguments), tool, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ToolRefusal(f"The arguments are not valid: {error}") from error

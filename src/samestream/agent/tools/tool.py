@@ -71,3 +71,8 @@ class Tool(Struct):
     def argument_descriptions(cls, offer: ToolOffer) -> dict[str, str]:
         """Return the descriptions of those arguments whose meaning depends on the visit."""
         return {}
+
+    @classmethod
+    def mend_arguments(cls, arguments: dict[str, object]) -> dict[str, object]:
+        """Return a call's arguments in the form that the schema asks for, where a model's mistake is harmless."""
+        return arguments

@@ -15,6 +15,7 @@ from samestream.i18n import format_local_time, tell
 
 @click.command(context_settings=FREE_TEXT_SETTINGS)
 @click.argument("query", nargs=-1, required=True)
+@click.option("--also", multiple=True, metavar="WORDS", help="Another wording, in any language. Can be repeated.")
 @click.option("-k", type=click.IntRange(1, MAX_RECALL_HITS), default=10, metavar="N", help="How many hits.")
 @click.option("--since", metavar="DAY", help="Only from this day, month or year on.")
 @click.option("--until", metavar="DAY", help="Only up to the end of this one.")
@@ -22,11 +23,19 @@ from samestream.i18n import format_local_time, tell
     "--around", type=click.IntRange(0, MAX_HIT_NEIGHBOURS), default=0, metavar="N", help="Messages on each side."
 )
 @json_option
-def recall(query: tuple[str, ...], k: int, since: str | None, until: str | None, around: int, as_json: bool) -> None:
+def recall(
+    query: tuple[str, ...],
+    also: tuple[str, ...],
+    k: int,
+    since: str | None,
+    until: str | None,
+    around: int,
+    as_json: bool,
+) -> None:
     """Search the notes and the whole history."""
     _reject_misspelt_option(query)
     with connect() as connection:
-        hits = connection.recall(" ".join(query), k, since, until, around)
+        hits = connection.recall(" ".join(query), k, since, until, around, also)
     print_items(hits, _print_hit, as_json=as_json, if_empty="memory.no_hits")
 
 

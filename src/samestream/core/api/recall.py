@@ -10,6 +10,7 @@ from samestream.core.recall.search_limits import MAX_HIT_NEIGHBOURS, MAX_RECALL_
 class RecallRequest(Struct, frozen=True):
     """A search for the `k` best hits, each with `around` neighbours on either side.
 
+    `also` has other wordings of the query, in any language, which are searched for together with it.
     `since` and `until` are each a day, a month or a year, such as "2026-10".
     """
 
@@ -18,6 +19,7 @@ class RecallRequest(Struct, frozen=True):
     since: str | None = None
     until: str | None = None
     around: Annotated[int, Meta(ge=0, le=MAX_HIT_NEIGHBOURS)] = 0
+    also: tuple[str, ...] = ()
 
 
 class HitCorrection(Struct, frozen=True):

@@ -26,28 +26,6 @@ def without_front_matter(text: str) -> str:
     return _FRONT_MATTER.sub("", text)
 
 
-def aliases_of(text: str) -> list[str]:
-    """Return the other names of a note's subject, which Obsidian keeps under `aliases` in the front matter."""
-    front_matter = front_matter_of(text)
-    if "alias" not in front_matter.lower():
-        return []
-    import yaml  # It is slow to import, and a start of the resident does not need it.
-
-    try:
-        # This loader makes every value a string, so that "No" and "2026" stay names.
-        properties = yaml.load(front_matter, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
-        return []  # Obsidian too ignores front matter that it cannot read.
-    if not isinstance(properties, dict):
-        return []
-
-    aliases: list[object] = []
-    for key, value in properties.items():
-        if key.lower() in ("aliases", "alias"):
-            aliases += value.split(",") if isinstance(value, str) else value
-    return [alias.strip() for alias in aliases if isinstance(alias, str) and alias.strip()]
-
-
 def split_statements(text: str) -> list[str]:
     """Split a note into the parts that a correction can replace: the items of its lists, and its other sentences."""
     parts = []

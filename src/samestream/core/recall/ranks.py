@@ -3,30 +3,33 @@
 An engine only says which passages hold a term. A *passage* is one indexed entry. The lines of a conversation are
 numbered in the order in which they were said, with a gap between conversations, so a near number means a neighbour.
 
-A search weighs each term by its rarity, picks the passages that are worth scoring, and then scores them.
+A search weighs each term, as `term_weights` describes, picks the passages that are worth scoring, and scores them.
 """
 
 import heapq
-import math
-import re
-from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from samestream.core.recall.search_limits import MAX_QUERY_TERMS
+from samestream.core.recall.queries import Query
+from samestream.core.recall.term_weights import TermMatches, weights_by_length
 from samestream.core.recall.terms import is_question, split_keywords, split_sentences, split_terms
 
-# This is what a term is worth at each distance from a passage that holds it, since a reply seldom repeats its subject.
-WORTH_BY_DISTANCE = (1, 0.5, 0.35, 0.2, 0.2, 0.2, 0.2, 0.2, 0.2)
-WORTH_IN_ANSWER = 0.8  # It is worth more in the passage straight after a question that holds it.
+# A reply seldom repeats its subject, so a passage lends this share of a term's weight to one that many places later.
+# The second place after it mostly has the same speaker, going on.
+LENT_BY_OFFSET = {-4: 0.15, -3: 0.15, -2: 0.25, -1: 0.4, 1: 0.4, 2: 0.45, 3: 0.15, 4: 0.15}
+LENT_TO_ANSWER = 0.75  # A question lends more to the passage straight after it.
+# A term counts once, from the passage that gives the most. This share of all that is lent is added to it, since talk
+# that keeps coming back to a term is about it.
+REPEAT_SHARE = 0.14
 
 # The passages' numbers in the index follow from these four, so a change to any of them needs a migration.
-CONVERSATION_GAP = len(WORTH_BY_DISTANCE)  # Passages this far apart are no neighbours.
+CONVERSATION_GAP = 9  # Passages this far apart are no neighbours.
 CONVERSATION_PAUSE_MS = 3 * 3_600_000  # A silence this long ends a conversation.
 FIRST_RESULT_NUMBER = 2**47  # Tool results and files are numbered from here.
 FIRST_NOTE_NUMBER = 2**48  # Notes are numbered from here.
 
-MIN_SEEDS = 50  # At least this many passages, the best by their own words, are scored in full.
+MIN_SEEDS = 60  # At least this many passages, the best by their own words, are scored in full.
 SEED_NEIGHBOURS = 2  # So are this many on each side of them.
 
 # A hit that is narrower than the visit makes the turn private, so it needs this share of the best hit's score.
@@ -35,11 +38,13 @@ MIN_SHARE_FOR_NARROWER_HIT = 0.8
 # A score is multiplied by each of these that applies.
 NOTE_FACTOR = 1.2  # A note is settled knowledge.
 SECOND_HAND_FACTOR = 0.8  # The words of the agent or a tool are second-hand.
-BARE_QUESTION_FACTOR = 0.7  # A passage that only asks tells nothing.
-TIME_FACTOR = 1.3  # The query asks when, and the passage has a word of time.
+OPENING_FACTOR = 1.15  # People tell their news when a conversation opens.
+QUESTION_FACTOR = 0.82  # A passage that asks is partly about what its speaker does not know.
+BARE_QUESTION_FACTOR = 0.55  # One that only asks tells nothing.
+TIME_FACTOR = 1.15  # A passage with a word of time tells of something that happened.
+ASKED_TIME_FACTOR = 1.7  # The same, and the query asks when.
 NAMED_SPEAKER_FACTOR = 2  # The query names the passage's speaker.
 NAMED_SPEAKER_ON_LISTENER_FACTOR = 1.6  # The same, but they speak more of the listener than of themselves.
-USUAL_LENGTH_TERMS = 100  # A passage with more distinct terms counts for less, as it holds more of any query by chance.
 
 # These are the bits of a passage's traits.
 ASKS = 1
@@ -53,7 +58,6 @@ _TIME_WORDS = """
 _TIME_TERMS = frozenset(split_terms(_TIME_WORDS))
 _LISTENER_TERMS = ("you", "your", "你")
 _SPEAKER_TERMS = ("i", "my", "me", "we", "our", "我")
-_WHEN_QUESTION = re.compile(r"\s*(when|how long)\b|.*(什么时候|哪天|多久)", re.IGNORECASE)
 
 
 class IndexedPassage(NamedTuple):
@@ -62,17 +66,7 @@ class IndexedPassage(NamedTuple):
     number: int
     seq: int
     speaker: str  # This is empty for a note.
-    length: int  # This is how many distinct terms it has.
     traits: int
-
-
-class TermMatches(NamedTuple):
-    """One thing that a query looks for, with the passages that have it."""
-
-    # Besides a term, this can be "" for what was said on a day that the query names, or " " for mentions of that day.
-    term: str
-    weight: float
-    numbers: Sequence[int]  # These are the passages' numbers, in order.
 
 
 def traits_of(text: str, text_terms: Sequence[str]) -> int:
@@ -94,43 +88,17 @@ def traits_of(text: str, text_terms: Sequence[str]) -> int:
 
 
 def terms_to_search(query: str) -> list[str]:
-    """Return the terms to search for. Words like "the" count only if the query has no others."""
-    query_terms = split_keywords(query) or list(dict.fromkeys(split_terms(query)))
-    return query_terms[:MAX_QUERY_TERMS]
+    return split_keywords(query)
 
 
-def asks_when(query: str) -> bool:
-    return bool(_WHEN_QUESTION.match(query))
-
-
-def fetch_limit(total: int, term_count: int) -> int:
-    """Return how many of the newest passages to fetch for each term, in an index of `total` passages.
-
-    This bounds the work of a search. A term that is in more passages than that says little.
-    """
-    budget = max(total // 8, 12_000)
-    return budget // max(term_count, 4)
-
-
-def weigh_term(term: str, numbers: Sequence[int], limit: int, total: int) -> TermMatches:
-    """Weigh a term by its rarity, given the newest passages that hold it, of which at most `limit` were fetched."""
-    count: float = len(numbers)
-    if count >= limit and numbers[0] < FIRST_RESULT_NUMBER:
-        # The list was cut short, so estimate the whole count from how dense the term is in the talk that it covers.
-        count_in_talk = bisect_left(numbers, FIRST_RESULT_NUMBER)
-        covered = total - numbers[0] + 1
-        count = max(count, count_in_talk * total / covered)
-    count_without = max(total, count) - count
-    weight = math.log(1 + (count_without + 0.5) / (count + 0.5))  # This is BM25's inverse document frequency.
-    return TermMatches(term, weight, numbers)
-
-
-def pick_candidates(term_matches: Iterable[TermMatches], hit_count: int) -> set[int]:
+def pick_candidates(term_matches: Iterable[TermMatches], query: Query, hit_count: int) -> set[int]:
     """Return the numbers of the passages that are worth scoring: the best by their own words, and their neighbours."""
+    query_words = query.word_count
     own_weights: dict[int, float] = {}
-    for _, weight, numbers in term_matches:
-        for number in numbers:
-            own_weights[number] = own_weights.get(number, 0) + weight
+    for matches in term_matches:
+        weights = weights_by_length(matches, query_words)
+        for number, length in matches.holders.items():
+            own_weights[number] = own_weights.get(number, 0) + weights[length]
 
     weighted_numbers = zip(own_weights.values(), own_weights.keys(), strict=True)
     seeds = heapq.nlargest(max(MIN_SEEDS, 2 * hit_count), weighted_numbers)
@@ -139,34 +107,37 @@ def pick_candidates(term_matches: Iterable[TermMatches], hit_count: int) -> set[
 
 
 def rank_passages(
-    term_matches: Sequence[TermMatches], passages: Sequence[IndexedPassage], query: Sequence[str], when: bool
+    term_matches: Sequence[TermMatches], passages: Sequence[IndexedPassage], query: Query, openings: Collection[int]
 ) -> list[tuple[float, IndexedPassage]]:
     """Return the passages that match, each after its score. The best comes first, and of equals the newer.
 
-    A score is the share of the query's weight that is in or near the passage, times the factors that apply to it.
-    `when` says that the query asks for a time.
+    A score is the share of the query's weight that is in or near the passage, times the factors that apply to it. So a
+    passage of usual length with all the terms scores about 1. `openings` has the numbers that open a conversation.
     """
-    named_speakers = _named_speakers(passages, query)
+    named_speakers = _named_speakers(passages, query.words)
     name_terms = {term for speaker_terms in named_speakers.values() for term in speaker_terms}
     # A passage that holds a speaker's name is mostly someone else addressing them, so the name is not looked for.
     term_matches = [matches for matches in term_matches if matches.term not in name_terms] or term_matches
     query_weight = sum(matches.weight for matches in term_matches)
-    matched_terms = [matches for matches in term_matches if matches.numbers]
-    questions = {passage.number for passage in passages if passage.traits & ASKS}
+    found_weights = _found_weights(term_matches, passages, query.word_count)
 
     scored = []
     for passage in passages:
-        follows_question = passage.number - 1 in questions
-        weight = sum(matches.weight * _worth_at(passage.number, matches, follows_question) for matches in matched_terms)
-        if not weight:
+        if passage.number not in found_weights:
             continue
-        factor = _own_factor(passage)
-        if when and passage.traits & MENTIONS_TIME:
-            factor *= TIME_FACTOR
+        factor = _own_factor(passage, query.asks_when)
+        if passage.number in openings:
+            factor *= OPENING_FACTOR
         if passage.speaker in named_speakers:
             factor *= NAMED_SPEAKER_ON_LISTENER_FACTOR if passage.traits & ABOUT_LISTENER else NAMED_SPEAKER_FACTOR
-        scored.append((weight / query_weight * factor, passage))
+        scored.append((found_weights[passage.number] / query_weight * factor, passage))
     return sorted(scored, reverse=True)
+
+
+def openings_among(passages: Sequence[IndexedPassage], looked_up: Collection[int]) -> set[int]:
+    """Return the numbers of the talk that has no passage just before it, given the numbers that were looked up."""
+    numbers = {passage.number for passage in passages if passage.number < FIRST_RESULT_NUMBER}
+    return {number for number in numbers if number - 1 in looked_up and number - 1 not in numbers}
 
 
 def may_narrow_turn(score: float, best_score: float) -> bool:
@@ -174,7 +145,7 @@ def may_narrow_turn(score: float, best_score: float) -> bool:
     return score >= best_score * MIN_SHARE_FOR_NARROWER_HIT
 
 
-def _named_speakers(passages: Sequence[IndexedPassage], query: Sequence[str]) -> dict[str, set[str]]:
+def _named_speakers(passages: Sequence[IndexedPassage], query: Iterable[str]) -> dict[str, set[str]]:
     """Return the speakers whom the query names, each with the terms that name them. One letter names nobody."""
     speakers = {passage.speaker for passage in passages} - {"owner", "agent", "tool"}
     named_speakers = {}
@@ -185,31 +156,44 @@ def _named_speakers(passages: Sequence[IndexedPassage], query: Sequence[str]) ->
     return named_speakers
 
 
-def _worth_at(number: int, matches: TermMatches, follows_question: bool) -> float:
-    """Return the share of a term's weight that a passage gets, by how near the closest passage with that term is."""
-    numbers = matches.numbers
-    index = bisect_left(numbers, number)
-    distance_ahead = numbers[index] - number if index < len(numbers) else CONVERSATION_GAP
-    if distance_ahead == 0:
-        return 1
-    if not matches.term.strip():
-        return 0  # A day lends nothing to the neighbours.
+def _found_weights(
+    term_matches: Iterable[TermMatches], passages: Sequence[IndexedPassage], query_words: float
+) -> dict[int, float]:
+    """Return the weight of the terms that are in or near each passage, by its number."""
+    questions = {passage.number for passage in passages if passage.traits & ASKS}
+    borrowers_by_lender = defaultdict(list)
+    for passage in passages:
+        for offset, share in LENT_BY_OFFSET.items():
+            lender = passage.number - offset
+            is_answer = offset == 1 and lender in questions
+            borrowers_by_lender[lender].append((passage.number, LENT_TO_ANSWER if is_answer else share))
 
-    distance_behind = number - numbers[index - 1] if index > 0 else CONVERSATION_GAP
-    if follows_question and distance_behind == 1:
-        return WORTH_IN_ANSWER
-    distance = min(distance_ahead, distance_behind)
-    return WORTH_BY_DISTANCE[distance] if distance < CONVERSATION_GAP else 0
+    numbers = {passage.number for passage in passages}
+    found: dict[int, float] = defaultdict(float)
+    for matches in term_matches:
+        holders = matches.holders
+        weights = weights_by_length(matches, query_words)
+        best = {number: weights[holders[number]] for number in holders.keys() & numbers}
+        lenders = holders.keys() & borrowers_by_lender.keys() if matches.term else ()
+        for lender in sorted(lenders):
+            for number, share in borrowers_by_lender[lender]:
+                lent = weights[holders[lender]] * share
+                best[number] = max(best.get(number, 0), lent)
+                found[number] += lent * REPEAT_SHARE
+        for number, weight in best.items():
+            found[number] += weight
+    return found
 
 
-def _own_factor(passage: IndexedPassage) -> float:
-    """Return how much a passage counts for, whatever the query."""
-    factor = 1.0
+def _own_factor(passage: IndexedPassage, asks_when: bool) -> float:
+    """Return how much a passage counts for, whatever the query's terms."""
     if not passage.speaker:
-        factor = NOTE_FACTOR
-    elif passage.speaker in ("agent", "tool"):
-        factor = SECOND_HAND_FACTOR
+        return NOTE_FACTOR  # The traits are those of talk, and say little of a whole note.
+    factor = SECOND_HAND_FACTOR if passage.speaker in ("agent", "tool") else 1.0
     if passage.traits & ONLY_ASKS:
         factor *= BARE_QUESTION_FACTOR
-    relative_length = max(passage.length / USUAL_LENGTH_TERMS, 1)
-    return factor / math.sqrt(1 + math.log(relative_length))
+    elif passage.traits & ASKS:
+        factor *= QUESTION_FACTOR
+    if passage.traits & MENTIONS_TIME:
+        factor *= ASKED_TIME_FACTOR if asks_when else TIME_FACTOR
+    return factor

@@ -6,6 +6,7 @@ from samestream.core import entries as e
 from samestream.core import kinds
 from samestream.core.memory import note_paths
 from samestream.core.memory.note_format import is_list_item
+from samestream.core.recall.note_names import aliases_of
 
 # These are the kinds that recall can find. A test holds the union equal to the table in `kinds.py`.
 SearchedBody: TypeAlias = e.Message | e.Reply | e.Imported | e.ToolResult | e.File | e.MemoryCommit
@@ -24,6 +25,7 @@ class SearchableText(NamedTuple):
     at: int  # This is when it was said, which for an imported message is not when it was stored.
     speaker: str  # This is empty for a note.
     title: str = ""  # Its words are searched as if they were in the text.
+    names: tuple[str, ...] = ()  # A note is known by these: the name of its file, and its aliases.
 
 
 def searchable_text_of(entry: e.Entry) -> SearchableText | None:
@@ -47,7 +49,8 @@ def searchable_text_of(entry: e.Entry) -> SearchableText | None:
             return SearchableText(body.text, body.at, speaker=body.speaker)
         case e.MemoryCommit(text=str(text)) if note_paths.is_note(body.path):
             name_without_suffix = body.path.removeprefix("silt/").rpartition(".")[0]
-            return SearchableText(text, entry.at, speaker="", title=name_without_suffix)
+            names = (name_without_suffix.rpartition("/")[2], *aliases_of(text))
+            return SearchableText(text, entry.at, speaker="", title=name_without_suffix, names=names)
         case e.MemoryCommit(text=str(text)) if note_paths.is_snapshot(body.path):
             items = filter(is_list_item, text.splitlines())  # The rest is the same YAML in every snapshot.
             return SearchableText("\n".join(items), entry.at, speaker="", title="snapshot")

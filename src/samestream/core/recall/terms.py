@@ -15,6 +15,7 @@ _EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
 
 # The first group is a run of CJK characters. The second is an emoji, or up to 40 letters and digits of any other word.
 _RUN_OR_WORD = re.compile(rf"([{_CJK}]+)|([^\W_{_CJK}]{{1,40}}|[{_EMOJI}])")
+_CJK_START = re.compile(f"[{_CJK}]")
 
 # Versions of Unicode may disagree on whether these characters exist.
 _VERSION_DEPENDENT = re.compile(f"[^\0-\u036f\u1e9e{_CJK}{_EMOJI}]")
@@ -82,6 +83,16 @@ def split_keywords(text: str) -> list[str]:
         elif word not in _STOP_WORDS:
             kept.append(_stem(word))
     return list(dict.fromkeys(kept))
+
+
+def is_cjk(term: str) -> bool:
+    """Return whether a term is a character or a pair from a script without spaces between its words."""
+    return bool(_CJK_START.match(term))
+
+
+def is_loose_pair(term: str) -> bool:
+    """Return whether a term is a pair of characters of which at least one is no keyword."""
+    return len(term) == 2 and not _STOP_CHARACTERS.isdisjoint(term)
 
 
 def fold_text(text: str) -> str:

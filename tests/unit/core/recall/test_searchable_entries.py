@@ -33,7 +33,11 @@ from support.entry_builders import (
         ),
         param(entry(1, e.File("a.txt", "Bees.")), SearchableText("a.txt\nBees.", NOON, "tool"), id="a file"),
         param(entry(1, e.File("a.jpg")), SearchableText("a.jpg", NOON, "tool"), id="a file without text"),
-        param(version(1, "silt/pets/v1.2.md", "Bees."), SearchableText("Bees.", NOON, "", "pets/v1.2"), id="a note"),
+        param(
+            version(1, "silt/pets/v1.2.md", "Bees."),
+            SearchableText("Bees.", NOON, "", "pets/v1.2", ("v1.2",)),
+            id="a note",
+        ),
         param(
             version(1, "snapshots/a.yaml", "visit: 3\ntopics:\n- Bees\n- Goats"),
             SearchableText("- Bees\n- Goats", NOON, "", "snapshot"),

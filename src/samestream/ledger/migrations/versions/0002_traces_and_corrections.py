@@ -8,14 +8,33 @@ from alembic import op
 from sqlalchemy import Boolean, Column, Integer, Text, select
 
 from samestream.core.entries import Header
-from samestream.ledger import file_table
+from samestream.ledger import file_table, queries, recall_index
+from samestream.ledger.rows import decode_row
 from samestream.ledger.schema import BytewiseText, Seq, entries, files
 
 revision = "0002"
 down_revision = "0001"
 
+PAGE_VERSIONS = 200
+
 
 def upgrade() -> None:
+    _widen_files_table()
+    _index_names_of_notes()
+
+
+def _index_names_of_notes() -> None:
+    """List each version of a note under its title and aliases. An erase expects these terms of old versions too."""
+    connection = op.get_bind()
+    seqs = connection.scalars(
+        select(entries.c.seq).where(entries.c.kind == "memory_commit").order_by(entries.c.seq)
+    ).all()
+    for start in range(0, len(seqs), PAGE_VERSIONS):
+        rows = connection.execute(queries.ENTRIES_BY_SEQS, {"seqs": seqs[start : start + PAGE_VERSIONS]}).all()
+        recall_index.add_names(connection, [decode_row(row).entry for row in rows])
+
+
+def _widen_files_table() -> None:
     """Add the columns by which notes are found without a look at all of them."""
     connection = op.get_bind()
     old_rows = connection.execute(

@@ -1,0 +1,101 @@
+"""This module finds the passages that have each thing that a query looks for, and works out how rare it is."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from samestream.core.recall.note_names import in_name_term
+from samestream.core.recall.queries import Query
+from samestream.core.recall.term_weights import (
+    MIN_FETCH_LIMIT,
+    SHORTEST_LENGTH,
+    USUAL_LENGTH,
+    Holders,
+    TermMatches,
+    estimate_history_count,
+    fetch_limit,
+    rarity_of,
+)
+from samestream.core.trust.audiences import Reach
+from samestream.ledger import recall_index
+from samestream.ledger.recall_index import HISTORY_NUMBERS, NOTE_NUMBERS
+
+
+class TermLookup:
+    """This looks up the terms of one search.
+
+    Of a common term only the newest passages are fetched. The history and the notes are asked apart, so that neither
+    can crowd out the other.
+    """
+
+    def __init__(self, connection: Connection, reach: Reach) -> None:
+        self._connection = connection
+        self._reach = reach
+        self._history_size = recall_index.history_size(connection) if reach.history or reach.visit else 0
+        self._note_count = recall_index.count_notes(connection)
+        self._total = self._history_size + self._note_count
+
+    def matches_of(self, query: Query) -> list[TermMatches]:
+        """Return the matches of the query's words, of its dates, and of the notes that it names."""
+        matches = []
+        # The other wordings share a budget of their own, so that adding them never loses what the query alone finds.
+        other_terms = [term for term in query.other_words if term not in query.words]
+        for terms in (list(query.words), other_terms):
+            limit = fetch_limit(self._total, len(terms))
+            matches += [self._word_matches(term, query.emphasis_of(term), limit) for term in terms]
+        return [*matches, *self._date_matches(query), *self._whole_name_matches(query.whole_names)]
+
+    def _word_matches(self, term: str, emphasis: float, limit: int) -> TermMatches:
+        holders, count = self._find([term], limit)
+        # A name is a short text of its own, however long its note is.
+        named = dict.fromkeys(self._find_in_notes([in_name_term(term)], limit), SHORTEST_LENGTH)
+        holders.update(named)
+        return TermMatches(term, emphasis, rarity_of(max(count, len(holders)), self._total), holders)
+
+    def _date_matches(self, query: Query) -> list[TermMatches]:
+        """Return what was said on the query's dates, and what speaks of them if anything does."""
+        limit = fetch_limit(self._total, len(query.words))
+        matches = []
+        if query.date_spans:
+            said_then = recall_index.find_by_time(self._connection, self._reach, query.date_spans, limit)
+            matches.append(self._plain_matches(said_then, len(said_then), query.date_emphasis))
+        if query.date_terms:
+            mentions, count = self._find(query.date_terms, limit)
+            if mentions:
+                matches.append(self._plain_matches(list(mentions), count, query.date_emphasis))
+        return matches
+
+    def _whole_name_matches(self, whole_names: Sequence[str]) -> list[TermMatches]:
+        named = {number for name in whole_names for number in self._find_in_notes([name], MIN_FETCH_LIMIT)}
+        return [self._plain_matches(list(named), len(named), emphasis=1)] if named else []
+
+    def _plain_matches(self, numbers: Sequence[int], count: float, emphasis: float) -> TermMatches:
+        """Return matches that weigh the same in a passage of any length, and lend nothing to its neighbours."""
+        return TermMatches("", emphasis, rarity_of(count, self._total), dict.fromkeys(numbers, USUAL_LENGTH))
+
+    def _find(self, terms: Sequence[str], limit: int) -> tuple[dict[int, int], float]:
+        """Return the newest passages that hold all the terms, and about how many there are in all.
+
+        Where a list was cut short, the count is estimated from how dense the terms are in the part that it covers.
+        """
+        in_history = self._find_in_history(terms, limit)
+        history_count: float = len(in_history)
+        if len(in_history) == limit:
+            history_count = estimate_history_count(in_history, self._history_size)
+
+        in_notes = self._find_in_notes(terms, limit)
+        note_count: float = len(in_notes)
+        if len(in_notes) == limit:
+            notes_covered = recall_index.count_notes(self._connection, from_number=min(in_notes))
+            note_count *= self._note_count / max(notes_covered, limit)
+        return {**in_history, **in_notes}, history_count + note_count
+
+    def _find_in_history(self, terms: Sequence[str], limit: int) -> Holders:
+        if not (self._reach.history or self._reach.visit):
+            return {}
+        return recall_index.find_by_terms(self._connection, self._reach, terms, HISTORY_NUMBERS, limit)
+
+    def _find_in_notes(self, terms: Sequence[str], limit: int) -> Holders:
+        if not (self._reach.notes and self._note_count):
+            return {}
+        return recall_index.find_by_terms(self._connection, self._reach, terms, NOTE_NUMBERS, limit)
