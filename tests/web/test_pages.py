@@ -9,7 +9,7 @@ from support import example_life
 from support.browser import NARROW
 from support.http_caller import Caller
 from support.life import KEY, dumped, wait_for
-from support.sleep_answers import FILLER, fact, sleep_on
+from support.sleep_answers import FILLER, dream, fact, sleep_on, write
 from support.standin import Answer
 from support.standin.telegram import Telegram
 
@@ -27,11 +27,17 @@ def told(home, model, tmp_path, browser):
         home.run("stop")
 
 
+def let_a_change_wait(life, model):
+    life.write("silt/paint.md", "Linseed oil.\n")
+    model.dream = dream(("read", {"path": "silt/paint.md"}), write("silt/paint.md", "Tung oil.", old="Linseed oil."))
+    life.run("sleep")
+
+
 def pair_with(tab, text):
     return tab.locator(".pair", has=tab.locator(".line", has_text=text))
 
 
-def test_every_page_is_accessible_empty_and_full(new_tab, home, told):
+def test_every_page_is_accessible_empty_and_full(new_tab, home, model, told):
     tabs = new_tab().sign_in(home), new_tab(viewport=NARROW, color_scheme="dark", locale="zh-CN").sign_in(home)
 
     def check(places, tabs=tabs):
@@ -44,6 +50,7 @@ def test_every_page_is_accessible_empty_and_full(new_tab, home, told):
     check({"stream": ".empty", "bench": ".hint", "memory?review=1": ".empty"}, tabs[:1])
     check({"trust": ".permissions", "usage": ".empty", "symbols": ".empty"}, tabs[1:])
     told()
+    let_a_change_wait(home, model)
     reply = home.entries("reply")[-2]["seq"]
     check({"stream": ".picture img", "bench": ".asleep .passage", f"bench?at={reply}&tab=changes": ".added"})
     check({"memory": ".tree summary", "memory?review=1": ".diff", "memory?path=silt/people/sister.md": ".versions"})
@@ -123,21 +130,11 @@ def test_lines_are_dropped_forgotten_and_erased(tab, life, model):
     life.run("verify")
 
 
-def test_a_note_is_reviewed_traced_edited_and_undone(tab, life, model):
+def test_a_note_is_traced_edited_and_undone(tab, life, model):
     said = "My sister keeps bees in her garden."
-    sleep_on(
-        life,
-        model,
-        [said, "Rex bit Ann.", FILLER, FILLER],
-        fact(said),
-        fact("Rex bit Ann.", "Rex bit Ann 3 times.", "rex"),
-    )
-    tab.shows("1", "nav .count")
+    sleep_on(life, model, [said, "Rex bit Ann.", FILLER, FILLER], fact(said), fact("Rex bit Ann.", note="rex"))
     tab.visit("memory")
-    tab.shows("goes beyond your words")
-    tab.button("Accept").click()
     tab.shows("Nothing waits")
-    assert "3 times" in life.notes()["rex.md"]
     tab.get_by_role("link", name="sister.md").click()
     tab.get_by_role("link", name="Evidence").click()
     tab.shows(said, "[data-found]")

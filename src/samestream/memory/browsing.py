@@ -5,7 +5,7 @@ Files go by their exact paths here. Each list has a limit, so that no answer gro
 
 from collections import Counter
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from samestream.core.api.memory import EditConflict, FileList, ListedFile, NoteEditRequest, OpenedFile
 from samestream.core.entries import Entry, MemoryCommit
@@ -16,6 +16,7 @@ from samestream.core.memory.note_format import without_front_matter
 from samestream.core.recall.terms import fold_text, split_terms
 from samestream.core.timestamps import to_iso_time
 from samestream.core.trust.audiences import HEARS_EVERYTHING
+from samestream.ledger import file_queries
 from samestream.ledger.schema import files
 from samestream.ledger.store import Ledger, seq_pages
 from samestream.memory import provenance
@@ -30,10 +31,12 @@ MAX_MOVES_FOLLOWED = 100
 
 def list_folder(ledger: Ledger, folder: str, limit: int) -> FileList:
     """List what is in a folder, with its subfolders first."""
-    query = select(files.c.path).where(files.c.present, func.substr(files.c.path, 1, len(folder)) == folder)
-    with ledger.database.reading() as connection:
-        paths = connection.scalars(query).all()
-    count_by_child = Counter(path[: path.find("/", len(folder)) + 1] or path for path in paths)
+    if not folder.endswith("/"):
+        return FileList([], more=0)
+    count_by_child = Counter(file_queries.files_in(ledger, folder).keys())
+    for inner_folder, count in file_queries.file_counts(ledger, folder).items():
+        if inner_folder != folder:
+            count_by_child[inner_folder[: inner_folder.index("/", len(folder)) + 1]] += count
     children = sorted(count_by_child, key=lambda child: (not child.endswith("/"), child.casefold(), child))
     items = [ListedFile(child, count_by_child[child]) for child in children[:limit]]
     return FileList(items, more=len(children) - len(items))
@@ -41,9 +44,7 @@ def list_folder(ledger: Ledger, folder: str, limit: int) -> FileList:
 
 def list_snapshots(ledger: Ledger, limit: int) -> FileList:
     """List the snapshots, newest first."""
-    query = select(files.c.seq).where(files.c.present, files.c.path.startswith("snapshots/"))
-    with ledger.database.reading() as connection:
-        seqs = connection.scalars(query.order_by(files.c.seq.desc())).all()
+    seqs = list(file_queries.files_under(ledger, "snapshots/").values())
     items = [_listed(version) for version in reversed(ledger.get_many(seqs[:limit]))]
     return FileList(items, more=len(seqs) - len(items))
 

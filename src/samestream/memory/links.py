@@ -6,12 +6,16 @@ The search index holds the words of each note's name and text, so only the notes
 from collections.abc import Callable, Collection, Iterator
 from functools import cache, partial
 
+from sqlalchemy import select
+
 from samestream.core.entries import Audience
 from samestream.core.memory import links, note_paths, versions
 from samestream.core.memory.links import Move, fold_name, name_of
 from samestream.core.recall.note_names import aliases_of
 from samestream.core.trust import audiences
-from samestream.core.trust.audiences import Reach
+from samestream.core.trust.audiences import HEARS_EVERYTHING, Reach
+from samestream.ledger.recall_index import audience_condition
+from samestream.ledger.schema import files
 from samestream.ledger.store import Ledger
 from samestream.memory.note_lookup import ALL_NOTES, notes_with_words, read_versions
 
@@ -53,7 +57,7 @@ def relinked(
 
     @cache
     def notes_named(name: str) -> list[str]:
-        committed = [path for path in _notes_named(ledger, ALL_NOTES, name) if path not in also]
+        committed = [path for path in _notes_named(ledger, HEARS_EVERYTHING, name) if path not in also]
         uncommitted = [path for path in also if note_paths.is_note(path) and _is_named(path, name)]
         return committed + [path for path in uncommitted if read(path) is not None]
 
@@ -74,8 +78,7 @@ def relinked(
 
 def _follow(ledger: Ledger, link: links.Link, from_path: str, heard_by: Audience) -> list[str]:
     """Return the notes that a link means by their names, or else those that have its target as an alias."""
-    reach = Reach(heard_by, history=False)
-    named = _notes_named(ledger, reach, name_of(link.target))
+    named = _notes_named(ledger, heard_by, name_of(link.target))
     paths = links.resolve(link.target, from_path, named, link.is_wiki)
     if paths or not link.is_wiki:
         return paths
@@ -83,15 +86,18 @@ def _follow(ledger: Ledger, link: links.Link, from_path: str, heard_by: Audience
     wanted = fold_name(link.target)
     aliased = set()
     for key in ALIAS_KEYS:
-        candidates = notes_with_words(ledger, reach, f"{key} {link.target}")
+        candidates = notes_with_words(ledger, Reach(heard_by, history=False), f"{key} {link.target}")
         for version in read_versions(ledger, candidates.values()):
             if wanted in map(fold_name, aliases_of(versions.text_of(version) or "")):
                 aliased.add(versions.path_of(version))
     return sorted(aliased)
 
 
-def _notes_named(ledger: Ledger, reach: Reach, name: str) -> list[str]:
-    return [path for path in notes_with_words(ledger, reach, name) if _is_named(path, name)]
+def _notes_named(ledger: Ledger, heard_by: Audience, name: str) -> list[str]:
+    has_name = files.c.name == note_paths.file_name_key(f"{name}.md")
+    query = select(files.c.path).where(has_name, files.c.present, audience_condition(heard_by, files.c.audience))
+    with ledger.database.reading() as connection:
+        return [path for path in connection.scalars(query) if note_paths.is_note(path) and _is_named(path, name)]
 
 
 def _is_named(path: str, name: str) -> bool:
