@@ -149,8 +149,8 @@ def list_pending(ledger: Ledger) -> list[PendingCandidate]:
 def _kind_of(ledger: Ledger, candidate: Candidate) -> CandidateKind:
     if candidate.to:
         return "move" if versions.text_of(ledger.version(candidate.to)) is None else "merge"
-    text = versions.apply_change(versions.text_of(ledger.version(candidate.path)), candidate.old, candidate.text)
-    return "delete" if text is not None and not text.strip() else "edit"
+    replaces_all = not versions.differs_from_version(ledger.version(candidate.path), candidate.old)
+    return "delete" if replaces_all and not candidate.text.strip() else "edit"
 
 
 def _preview(text: str) -> str:

@@ -19,10 +19,16 @@ export function foldBatches(rows) {
 
 /** Returns the paths of the notes that a batch has changed. A note that was moved counts once, under its new path. */
 export function changedPaths(batchRows) {
-  const versions = batchRows.filter((row) => row.kind === "memory_commit" && !isSnapshot(row.name));
+  const paths = new Set();
   // A version without a diff has changed nothing that the owner could see.
-  const paths = versions.map((row) => row.moved_to ?? (row.text && row.name));
-  return [...new Set(paths.filter(Boolean))];
+  const versions = batchRows.filter((row) => row.kind === "memory_commit" && row.text && !isSnapshot(row.name));
+  for (const version of versions) {
+    if (version.moved_to) {
+      paths.delete(version.name);
+    }
+    paths.add(version.moved_to ?? version.name);
+  }
+  return [...paths];
 }
 
 /** Returns the words that say what a batch has done to the notes, or nothing if there is nothing to say. */
