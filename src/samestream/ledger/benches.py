@@ -156,6 +156,12 @@ def _placements_off_bench(
         for entry in listed
         if entry.kind in BENCH_KINDS
     }
+    other_benches = ledger.get_many({entry.bench for entry in listed} - {0, bench.view.bench})
+    side_turns = {opening.seq for opening in other_benches if opening.kind == "errand"}
+    placements |= {
+        entry.seq: Placement("aside") for entry in listed if entry.seq in placements and entry.bench in side_turns
+    }
+
     for seq, remover_seq in remover_seqs.items():
         remover = removers.get(remover_seq)
         if not remover:

@@ -10,7 +10,7 @@ from samestream.core.fold import Bench
 from samestream.core.history import entry_text
 from samestream.core.memory import note_paths, versions
 from samestream.core.memory.batches import NoteChange, batch_of, moved_to, undone_by
-from samestream.core.memory.lineage import LINE_SOURCE_KINDS, traces_of
+from samestream.core.memory.lineage import LINE_SOURCE_KINDS, is_line_source, traces_of
 from samestream.core.memory.note_format import line_key, without_front_matter
 from samestream.core.timestamps import to_iso_time
 from samestream.core.trust.audiences import LOCAL_SUFFIX
@@ -86,7 +86,7 @@ def trace_lines(ledger: Ledger, bench: Bench, version: Entry) -> TracedNote:
     """Describe each line of a version with the entries that it rests on, wherever it was first written."""
     traces = traces_of(version, ledger.get)
     cited = ledger.get_many({seq for trace in traces.values() for seq in trace.sources})
-    sources = [entry for entry in cited if entry.kind in LINE_SOURCE_KINDS]
+    sources = list(filter(is_line_source, cited))
     source_seqs = {entry.seq for entry in sources}
     standings = benches.standings(ledger, bench, sources)
 

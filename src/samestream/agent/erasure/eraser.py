@@ -14,7 +14,8 @@ from samestream.core.channels.chat_message import post_names
 from samestream.core.entries import MAIN, Actor, Entry, EntryDraft, Erase, Forget, Seclusion, Sleep
 from samestream.core.erasure.text_matches import to_comparable
 from samestream.core.history import entry_text
-from samestream.core.memory import versions
+from samestream.core.memory import note_paths, versions
+from samestream.core.memory.lineage import traces_of
 from samestream.errors import SamestreamError
 from samestream.ledger import benches
 from samestream.ledger.store import Ledger
@@ -83,11 +84,12 @@ class Eraser:
         for path, text in prepared.texts.items():
             if path not in self._tree.unreadable_paths:
                 files.write(self._settings.home, path, text)
-            if text is None and request.erase:
+            if path in prepared.vanishing and request.erase:
                 continue  # A version that records the deletion would keep the file's name.
             base = self._ledger.version(path)
             stored_text = self._settings.redact(text) if text else text
-            drafts.append(versions.draft_version(path, base, stored_text, "owner", silent=True))
+            traces = None if note_paths.is_snapshot(path) else traces_of(base, self._ledger.get)
+            drafts.append(versions.draft_version(path, base, stored_text, "owner", silent=True, traces=traces))
         return drafts
 
     def _wipe_traces(self, request: ErasureRequest, prepared: PreparedErasure, messages: Sequence[Entry]) -> None:

@@ -6,13 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from samestream.agent.erasure.chosen_notes import ChosenNote
 from samestream.agent.settings import Settings
 from samestream.agent.symbols.symbol_commands import find_symbol
 from samestream.agent.tools.files import WriteTool
 from samestream.agent.tools.symbols import SymbolTool
 from samestream.core import kinds
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
-from samestream.core.entries import Candidate, Entry, Imported, MemoryCommit, Reply, Sign, Sleep, ToolCall
+from samestream.core.entries import Entry, Imported, Reply, Sign, Sleep, ToolCall
+from samestream.core.erasure.followed_lines import FollowedLines
 from samestream.core.erasure.plan import ErasurePlan
 from samestream.core.erasure.text_matches import is_too_short_to_erase, to_comparable
 from samestream.core.history import entry_text
@@ -22,10 +24,10 @@ from samestream.core.recall.searchable_entries import TALK_KINDS
 from samestream.core.symbols import forms
 from samestream.errors import RequestError, VagueSelectionError
 from samestream.ledger import benches
-from samestream.ledger.store import Ledger
+from samestream.ledger.schema import entries
+from samestream.ledger.store import PAGE_ENTRIES, Ledger
 from samestream.ledger.symbols import SymbolStore
 from samestream.memory import erase_leftovers, files, provenance, recall
-from samestream.memory.version_chain import walk_versions
 from samestream.memory.working_tree import WorkingTree
 from samestream.models.answer import parse_call_arguments
 
@@ -39,6 +41,7 @@ class PreparedErasure:
     plan: ErasurePlan
     texts: dict[str, str | None]  # These are the files that change, as they will be. None deletes one.
     summaries: list[tuple[Entry, str]]  # These are the summaries that go, each with what is left of it.
+    vanishing: frozenset[str] = frozenset()  # Of the deleted files, these keep no version that holds their name.
 
 
 class _Selection(NamedTuple):
@@ -46,6 +49,7 @@ class _Selection(NamedTuple):
 
     is_chosen: Callable[[Entry], bool]
     after: int = 0  # No entry up to this seq is chosen.
+    notes: tuple[ChosenNote, ...] = ()
 
 
 class ErasurePlanner:
@@ -65,7 +69,10 @@ class ErasurePlanner:
         ledger = self._ledger
         selection = _any_of([self._select(each) for each in (request, *also)])
         text = to_comparable(self._settings.redact(request.text or ""))
-        plan = ErasurePlan(selection.is_chosen, ledger.get, text, forms.key_of(request.symbol or ""))
+        followed = FollowedLines()
+        for note in selection.notes:
+            note.add_lines_to(followed)
+        plan = ErasurePlan(selection.is_chosen, ledger.get, text, forms.key_of(request.symbol or ""), followed)
         after = selection.after
         while page := ledger.after(after):
             for entry in page:
@@ -74,19 +81,15 @@ class ErasurePlanner:
         plan.close()
 
         texts = self._texts_after(plan)
-        deleted_paths = {path for path, new_text in texts.items() if new_text is None}
-        if deleted_paths:
-            # All versions of a deleted file go, or an older one would pass for the current one.
-            for version in ledger.all_of_kind(MemoryCommit):
-                if versions.path_of(version) in deleted_paths:
-                    plan.gone[version.seq] = version.kind
+        vanishing = self._vanishing_files(plan, {path for path, new_text in texts.items() if new_text is None})
+        plan.gone |= {seq: "memory_commit" for seqs in vanishing.values() for seq in seqs}
 
         summaries = [
             (entry, plan.rest_of(entry.body.text))
             for entry in benches.summaries(ledger)
             if entry.seq in plan.gone and isinstance(entry.body, Sleep)
         ]
-        return PreparedErasure(plan, texts, summaries)
+        return PreparedErasure(plan, texts, summaries, frozenset(vanishing))
 
     def describe(self, request: ErasureRequest, prepared: PreparedErasure) -> ErasureResult:
         """Report what goes, how the files and summaries change, and what the owner must look at themselves."""
@@ -117,14 +120,31 @@ class ErasurePlanner:
         current_seqs = self._ledger.files(deleted=True).values()
         for version in self._ledger.get_many(seq for seq in current_seqs if seq in plan.gone):
             path = versions.path_of(version)
-            struck = plan.struck.get(version.seq, set())
             is_unreadable = path in self._tree.unreadable_paths
             whole = versions.text_of(version) if is_unreadable else files.read(self._settings.home, path)
-            lines = (whole or "").splitlines()
-            kept = "\n".join(line for line in lines if self._settings.redact(line).strip() not in struck)
-            file_stays = kept.strip() or (lines and path in PERSONA_FILES)
-            texts[path] = kept if file_stays else None
+            rest = plan.lines.rest_of(version, whole or "", self._settings.redact)
+            texts[path] = "" if rest is None and whole and path in PERSONA_FILES else rest
         return texts
+
+    def _vanishing_files(self, plan: ErasurePlan, deleted_paths: set[str]) -> dict[str, list[int]]:
+        """Return the deleted files of which no text stays in any version, each with its deletions that are left.
+
+        Any other had a past without what goes, such as an earlier note at its path, and that past stays.
+        """
+        deletions: dict[str, list[int]] = {path: [] for path in deleted_paths}
+        is_version = entries.c.kind == "memory_commit"
+        after = 0
+        while deletions and (page := self._ledger.where(is_version, entries.c.seq > after, oldest=PAGE_ENTRIES)):
+            after = page[-1].seq
+            for version in page:
+                path = versions.path_of(version)
+                if path not in deletions or version.seq in plan.gone:
+                    continue
+                if versions.text_of(version) is None:
+                    deletions[path].append(version.seq)
+                else:
+                    del deletions[path]
+        return deletions
 
     def _files_left(self, prepared: PreparedErasure) -> list[str]:
         """List the files that stay as they are, though their text or their name may hold the words."""
@@ -175,20 +195,9 @@ class ErasurePlanner:
             start, end = span
             return _Selection(lambda entry: entry.kind in TALK_KINDS and start <= _said_at(entry) < end)
         if request.note is not None:
-            return self._select_note(request.note)
+            note = ChosenNote(self._ledger, provenance.find_version(self._ledger, request.note, deleted=True))
+            return _Selection(note.has, notes=(note,))
         return self._select_entries(set(request.seqs))
-
-    def _select_note(self, name: str) -> _Selection:
-        """Choose every version of a note, and every candidate for it, under any name that it has had."""
-        current = provenance.find_version(self._ledger, name, deleted=True)
-        lineage = list(walk_versions(self._ledger, current))
-        paths = {versions.path_of(version) for version in lineage}
-        seqs = {version.seq for version in lineage}
-
-        def is_chosen(entry: Entry) -> bool:
-            return entry.seq in seqs or (isinstance(entry.body, Candidate) and entry.body.path in paths)
-
-        return _Selection(is_chosen)
 
     def _select_entries(self, seqs: set[int]) -> _Selection:
         """Choose entries by number. Each must be of a kind that the owner can choose."""
@@ -220,7 +229,8 @@ class ErasurePlanner:
 
 def _any_of(selections: list[_Selection]) -> _Selection:
     after = min(selection.after for selection in selections)
-    return _Selection(lambda entry: any(selection.is_chosen(entry) for selection in selections), after)
+    notes = tuple(note for selection in selections for note in selection.notes)
+    return _Selection(lambda entry: any(selection.is_chosen(entry) for selection in selections), after, notes)
 
 
 def _said_at(entry: Entry) -> int:

@@ -12,6 +12,7 @@ from samestream.agent.sleep.sleep_requester import SleepRequester
 from samestream.agent.turn.notices import PendingNotices
 from samestream.core.api.imports import DistillResult
 from samestream.core.entries import Candidate, Distill, EntryDraft, Setback
+from samestream.core.memory.batches import batch_of
 from samestream.errors import error_for
 from samestream.i18n import tell_cause
 from samestream.ledger.schema import entries
@@ -71,4 +72,6 @@ class Distiller:
         verdicts = [entry.body.verdict for entry in new_entries if isinstance(entry.body, Candidate)]
         if "commit" in verdicts:  # Otherwise each request would carry the deltas of all those before it.
             self._head.rewrite()
-        return DistillResult(len(rows), verdicts.count("commit"), verdicts.count("wait"))
+        own_versions = [entry for entry in new_entries if entry.kind == "memory_commit" and entry.actor == "agent"]
+        batch = batch_of(own_versions[-1]) if own_versions else 0
+        return DistillResult(len(rows), verdicts.count("commit"), verdicts.count("wait"), batch)

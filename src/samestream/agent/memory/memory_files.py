@@ -6,7 +6,7 @@ from typing import NamedTuple
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.settings import Settings
 from samestream.core.entries import Actor, Audience, Entry, EntryDraft
-from samestream.core.memory import persona_files, versions
+from samestream.core.memory import hand_traces, persona_files, versions
 from samestream.core.memory.lineage import Traces, traces_of
 from samestream.core.memory.passing_notes import EXPIRING_NOTES, without_expired_lines
 from samestream.errors import FileError, SamestreamError
@@ -35,6 +35,7 @@ class FileChange(NamedTuple):
     traces: Traces | None = None
     moved_from: str = ""  # The file goes on with the versions of this path, which an earlier change deletes.
     moved_to: str = ""  # See `MemoryCommit.moved_to`.
+    restores: Entry | None = None  # The file goes on after this deletion, though another may have had its path since.
 
 
 class MemoryFiles:
@@ -54,7 +55,7 @@ class MemoryFiles:
         """Commit what the owner has changed on the disk. Return what was wrong with the files."""
         edits, problems = self._tree.find_hand_edits(self._main.bench, self._settings.secrets)
         if edits:
-            entries = self._main.commit(*edits, *corrections_after(self._ledger, edits))
+            entries = self._main.commit(*self._with_traces(edits), *corrections_after(self._ledger, edits))
             self._tree.record_written(entries[len(edits) - 1])
         return problems
 
@@ -105,7 +106,7 @@ class MemoryFiles:
         moves = [change for change in changes if change.moved_from]
         format_by_path = {move.path: files.format_of(self._settings.home, move.moved_from) for move in moves}
 
-        entries = live_visit.commit(*drafts, *after)
+        entries = live_visit.commit(*self._with_traces(drafts), *after)
         new_versions = [entry for entry in entries if entry.kind == "memory_commit"]
         written_count = 0
         try:
@@ -119,10 +120,15 @@ class MemoryFiles:
             self._tree.record_written(new_versions[-1])
         return new_versions
 
+    def _with_traces(self, drafts: Sequence[EntryDraft]) -> list[EntryDraft]:
+        """Give traces to the owner's versions among the drafts, which must be the next entries to be appended."""
+        recent = self._ledger.last(hand_traces.RECENT_VERSIONS_SEARCHED, ["memory_commit"])
+        return hand_traces.with_traces(drafts, self._ledger.tip.seq + 1, recent, self._ledger.get)
+
     def _draft_version(self, change: FileChange) -> EntryDraft:
         return versions.draft_version(
             change.path,
-            self._ledger.version(change.moved_from or change.path),
+            change.restores or self._ledger.version(change.moved_from or change.path),
             self._settings.redact(change.text) if change.text else change.text,
             change.actor,
             change.sources,

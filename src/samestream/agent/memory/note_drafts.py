@@ -127,7 +127,11 @@ class NoteDrafts:
         note = self.file(path)
         target = self.file(to)
         earlier = self._drafts.get(path)
-        if target.text is None:
+        # A note that takes the place of one that these drafts have deleted is committed as a change to that one.
+        has_left = any(draft.moved_from == to for draft in self._drafts.values())
+        if target.text is None and versions.text_of(self._ledger.version(to)) is not None and not has_left:
+            self._put(to, note, cause)
+        elif target.text is None:
             self._put(to, note, cause)
             moved_from = earlier.moved_from if earlier and earlier.moved_from else path
             causes = (*earlier.causes, cause) if earlier else (cause,)

@@ -62,13 +62,16 @@ class NoteUndo:
     def _mended_links(self, undone_files: Sequence[UndoneFile]) -> list[FileChange]:
         """Return changes to the other notes whose links would break as a note moves back."""
         undone_paths = {path for file in undone_files for path in (file.path, path_of(file.current))}
+        filled_paths = {file.path for file in undone_files if file.text is not None}
         texts: dict[str, str] = {}
 
         def read(path: str) -> str | None:
             return texts.get(path) or self._read_if_possible(path)
 
         for file in undone_files:
-            if file.moved_from and text_of(file.current) is not None and read(file.path) is None:
+            is_moved = file.moved_from and text_of(file.current) is not None
+            # If another note comes back to the path that this one leaves, the links to that path are its own.
+            if is_moved and file.moved_from not in filled_paths and read(file.path) is None:
                 relinked = links.relinked(self._ledger, file.moved_from, file.path, read, also=[*PERSONA_FILES, *texts])
                 texts |= {path: text for path, text in relinked.items() if path not in undone_paths}
 
@@ -107,5 +110,6 @@ def _file_changes(undone_files: Sequence[UndoneFile]) -> list[FileChange]:
             undoes=file.undoes,
             traces=file.traces,
             moved_from=old_path if is_moved else "",
+            restores=file.current if text_of(file.current) is None else None,
         )
     return [*(change for path, change in deletions.items() if path not in writes), *writes.values()]

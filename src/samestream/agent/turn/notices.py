@@ -79,7 +79,7 @@ class PendingNotices:
                 self._add_version(entry)
             case e.MemoryCommit(undoes=undone_seq) if undone_seq:
                 self.discard([undone_seq])
-            case e.Sleep() if entry.actor != "owner":
+            case e.Sleep() if entry.actor == "agent":  # Any other summary is an earlier one, shortened or corrected.
                 self._add_sleep(entry)
             case e.Candidate(verdict="commit" | "reject"):
                 pass
@@ -165,7 +165,7 @@ class PendingNotices:
                 yield farewell_of(body, versions.path_of(snapshot))
             case e.Drop(why="closed" | "apart" | "quiet"):
                 pass  # These drops are routine, and take nothing that the owner expects the model to see.
-            case e.Sleep() if entry.actor == "agent":  # Any other summary is an earlier one, corrected.
+            case e.Sleep():
                 yield from self._removal_notice(entry, "slept")
             case e.Drop():
                 yield from self._removal_notice(entry, body.why)

@@ -20,8 +20,8 @@ PRINTED_WHOLE_KINDS = ("message", "reply", "remark", "imported", "opinion")
 # An entry of these kinds is printed dimmed and shortened, under the name of its kind.
 EVENT_KINDS = (
     "tool_call", "tool_result", "failure", "drop", "model_choice", "recovery", "sleep", "setback", "recall",
-    "candidate", "forget", "erase", "visit", "closed", "manner", "file", "sign", "order", "outcome", "bulletin",
-    "handover", "archive", "rotation", "import",
+    "candidate", "correction", "forget", "erase", "visit", "closed", "manner", "file", "sign", "order", "outcome",
+    "bulletin", "handover", "archive", "rotation", "import",
 )  # fmt: skip
 MAX_EVENT_CHARS = 300
 
@@ -68,7 +68,7 @@ def _print_entry(entry: LoggedEntry) -> None:
         return
 
     print(paint(_heading(entry), "cyan"))
-    if entry.kind in PRINTED_WHOLE_KINDS:
+    if entry.kind in PRINTED_WHOLE_KINDS and entry.standing != "aside":
         print(sanitize(entry.text), end="\n\n")
     else:
         print(paint(clip_text(entry.text, MAX_EVENT_CHARS)), end="\n\n")
@@ -119,6 +119,6 @@ def _author(entry: LoggedEntry) -> str:
     if name:
         role = tell("route.opinion" if entry.kind == "opinion" else "terminal.guest")
         return f"{name} ({role})"
-    if entry.kind in PRINTED_WHOLE_KINDS:
+    if entry.kind in PRINTED_WHOLE_KINDS and entry.standing != "aside":
         return speaker_name(entry.actor)
     return entry.kind

@@ -51,6 +51,7 @@ def _distill_all(connection: Connection, *, expected_messages: int) -> None:
     messages_read = 0
     lines_noted = 0
     lines_waiting = 0
+    batches = []
     try:
         with interrupt_on_ctrl_c(connection), progress_reporter() as report:
             while True:
@@ -60,6 +61,11 @@ def _distill_all(connection: Connection, *, expected_messages: int) -> None:
                 messages_read += step.messages
                 lines_noted += step.noted
                 lines_waiting += step.waiting
+                if step.batch:
+                    batches.append(str(step.batch))
                 report(message_progress(messages_read, total=max(messages_read, expected_messages)))
     finally:
-        print(tell("import.distilled", done=messages_read, noted=lines_noted, waiting=lines_waiting))
+        told = [tell("import.distilled", done=messages_read, noted=lines_noted, waiting=lines_waiting)]
+        if batches:
+            told.append(tell("import.distilled_batches", numbers=", ".join(batches)))
+        print(*told)

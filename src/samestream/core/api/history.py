@@ -14,9 +14,9 @@ MAX_PAGE_ROWS = 200
 MAX_ROW_CHARS = 6000
 MAX_REPLY_ROW_CHARS = 100_000
 
-# This says whether a model still sees an entry, and if not, why.
+# This says whether a model still sees an entry, and if not, why. "aside" is for the steps of a side turn.
 Standing: TypeAlias = Literal[
-    "seen", "queued", "trimmed", "asleep", "dropped", "superseded", "withheld", "forgotten", "erased"
+    "seen", "queued", "trimmed", "asleep", "dropped", "superseded", "withheld", "aside", "forgotten", "erased"
 ]
 
 

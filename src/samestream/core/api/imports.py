@@ -80,9 +80,10 @@ class DistillResult(Struct, frozen=True):
     """What came of one batch.
 
     `messages` is its size, and is 0 when none is left. `noted` counts the changes to notes that were made, and
-    `waiting` those that wait for the owner.
+    `waiting` those that wait for the owner. `batch` is the number by which the changes are shown and undone, or 0.
     """
 
     messages: int
     noted: int = 0
     waiting: int = 0
+    batch: int = 0

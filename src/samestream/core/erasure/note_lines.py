@@ -1,129 +1,179 @@
 """The lines that an erase takes out of notes, snapshots and persona files."""
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Collection, Mapping
 
-from samestream.core import entries as e
-from samestream.core.entries import Entry
-from samestream.core.erasure.text_matches import ErasedWords, distinctive_terms
-from samestream.core.memory import evidence, note_paths, versions
-from samestream.core.memory.note_format import is_list_item, without_date
-from samestream.core.recall.terms import split_keywords
+from samestream.core.entries import Entry, MemoryCommit
+from samestream.core.erasure.followed_lines import FollowedLines
+from samestream.core.erasure.text_matches import MIN_UNIQUE_BYTES, ErasedWords
+from samestream.core.memory import note_paths
+from samestream.core.memory.batches import base_seq_of
+from samestream.core.memory.lineage import LineTrace, Traces, forebears_of, lost_lines, traces_of
+from samestream.core.memory.note_format import (
+    claim_lines,
+    is_list_item,
+    line_key,
+    line_keys,
+    without_date,
+    without_origin,
+)
+from samestream.core.memory.versions import text_of
+from samestream.core.recall.terms import split_keywords, split_sentences
 
-# A line rests on a text if more than this share of its words are in that text.
-RESTING_SHARE = 0.6
-
-# A version that cites an entry of these kinds has that entry as the source of the lines that it adds.
-LINE_SOURCE_KINDS = (*evidence.SPOKEN_KINDS, "tool_result")
+# Such a line is a rule, a fence or the edge of front matter. It says nothing, and the lines that stay may need it.
+_MARKUP = re.compile(r"[-*_=`~|:>\s]*|```\w*")
+_EMPTY_FRONT_MATTER = re.compile(r"\A\s*---\s*\n---\s*(\n|\Z)")
 
 
 class StruckLines:
-    """This follows each file through its versions, and finds the lines that must go from each.
+    """This looks at every version in order, and finds the lines that must go from each. A line is known by its key.
 
-    A line is *struck* in the version that brought it, if that version was chosen or its source goes, and then in every
-    later version that still has it. A version that has ever held such a line goes whole, and the file is written anew.
+    A line is *struck* if it rests on an entry that goes, in whatever file it is. So is a line that a chosen version has
+    added, or that holds the erased text. A version that has held such a line goes whole, and the file is written anew.
     """
 
-    def __init__(self, words: ErasedWords, get: Callable[[int], Entry | None]) -> None:
+    def __init__(self, words: ErasedWords, get: Callable[[int], Entry | None], followed: FollowedLines) -> None:
         self.struck: dict[int, set[str]] = {}  # These are the struck lines, by the seq of each version that has any.
+        self.gone_sources: set[int] = set()  # The plan adds each entry that takes the lines which rest on it.
         self.emptied_notes: set[str] = set()  # Nothing is left of the notes with these paths.
         self._words = words
         self._get = get
-        # An erased version no longer shows which lines it added. This has the texts that they rested on, by its seq.
-        self._lost_sources: dict[int, list[str]] = {}
+        self._followed = followed
+        self._chosen_versions: set[int] = set()  # The lines that the owner wrote in them rest on these.
+        self._struck_keys: set[str] = set()
+        self._pasteable_keys: set[str] = set()  # If the owner writes one of these anywhere, they have pasted it.
+        self._traces: dict[int, dict[str, LineTrace]] = {}
+        self._doubtful_gaps: set[int] = set()  # These versions are erased, and may have added lines that must go.
 
     def add(self, version: Entry, gone: Mapping[int, str], *, is_chosen: bool) -> bool:
-        """Look at a file's next version, and return whether it goes. `gone` has the kinds of the entries that go."""
-        base_seq = version.cites[-1] if version.cites else 0
+        """Look at the next version, and return whether it goes. `gone` has the kinds of the entries that go."""
+        base_seq = base_seq_of(version)
         inherited = self.struck.get(base_seq, set())
-        lost_sources = self._lost_sources.get(base_seq, [])
-        source_goes = any(gone.get(seq) in LINE_SOURCE_KINDS for seq in version.cites)
+        cites_gone_source = base_seq in self._doubtful_gaps or not self.gone_sources.isdisjoint(version.cites)
+        if is_chosen:
+            self._chosen_versions.add(version.seq)
 
         body = version.body
-        if not isinstance(body, e.MemoryCommit):
+        if not isinstance(body, MemoryCommit):
             # It is erased already, so what is known of its lines is handed on to the next version.
-            if source_goes:
-                lost_sources = [*lost_sources, self._source_text(version, gone)]
-            self._lost_sources[version.seq] = lost_sources
+            if cites_gone_source:
+                self._doubtful_gaps.add(version.seq)
             if inherited:
                 self.struck[version.seq] = inherited
             return False
 
-        lines = _lines_of(version)
-        struck = self._lines_known_to_go(lines, inherited, body.text or "")
-        edited_lines = inherited - lines
-        if note_paths.is_snapshot(body.path) and not is_chosen:
-            saw_gone = bool(lost_sources) or not gone.keys().isdisjoint(version.cites)
-            struck |= self._snapshot_items_to_go(lines, saw_gone)
-        elif is_chosen or source_goes or lost_sources or edited_lines:
-            readable_base, is_direct_base = self._readable_version(base_seq)
-            new_lines = lines - _lines_of(readable_base)
-            if is_chosen or (source_goes and is_direct_base):
-                struck |= new_lines
-            else:
-                # The new lines may have several sources, or be a struck line reworded, so their words must decide.
-                sources = [*lost_sources, *edited_lines]
-                if source_goes:
-                    sources.append(self._source_text(version, gone))
-                struck |= {line for line in new_lines if _rests_on_any(line, sources)}
+        keys = set(line_keys(body.text))
+        holds_text = self._words.is_text_in_entry(version)
+        struck = self._lines_with_text(keys, body.text or "") if holds_text else set()
+        is_snapshot = note_paths.is_snapshot(body.path)
+        if is_snapshot and not is_chosen:
+            saw_gone = cites_gone_source or not gone.keys().isdisjoint(version.cites)
+            struck |= (inherited & keys) | self._snapshot_items_to_go(body.text or "", saw_gone)
+        elif is_chosen or struck or inherited or cites_gone_source or self._may_have_lines_to_go(version, body, keys):
+            struck = self._lines_to_go(version, keys, struck, inherited)
 
-        if not (struck or inherited or is_chosen or source_goes or self._words.is_text_in_entry(version)):
+        # The version after a struck line goes too, since its delta tells of that line.
+        goes = struck or inherited or is_chosen or holds_text or (is_snapshot and cites_gone_source)
+        if not (goes or (base_seq in gone and body.delta and self._drops_sourced_line(base_seq, keys))):
             return False
-        newly_struck = [without_date(line).lstrip("-*+# ") for line in struck - inherited]
-        self._words.learn(newly_struck, is_chosen=is_chosen)
-        self._record(version.seq, body.path, lines, struck)
+        self._record(version, body, struck, inherited)
         return True
 
-    def _record(self, seq: int, path: str, lines: set[str], struck: set[str]) -> None:
-        if struck:
-            self.struck[seq] = struck
-        if struck == lines and note_paths.is_note(path):
-            self.emptied_notes.add(path)
-        else:
-            self.emptied_notes.discard(path)
+    def rests_on_gone(self, seqs: Collection[int]) -> bool:
+        """Return whether a line with these sources must go."""
+        return not (self.gone_sources.isdisjoint(seqs) and self._chosen_versions.isdisjoint(seqs))
 
-    def _lines_known_to_go(self, lines: set[str], inherited: set[str], whole_text: str) -> set[str]:
-        """Return the lines that were struck in the version before, or that hold the text which is being erased."""
-        struck = {line for line in lines if line in inherited or self._words.is_text_in(line)}
+    def is_struck_in(self, text: str) -> bool:
+        """Return whether a text has a line that is struck somewhere, however short that is."""
+        return bool(self._struck_keys) and not self._struck_keys.isdisjoint(claim_lines(text))
+
+    def rest_of(self, version: Entry, text: str, redact: Callable[[str], str] = str) -> str | None:
+        """Return a file's text without its version's struck lines, or None if nothing of a note is worth keeping."""
+        struck = self.struck.get(version.seq, set())
+        kept = "\n".join(text_line for text_line in text.splitlines() if line_key(redact(text_line)) not in struck)
+        kept = _EMPTY_FRONT_MATTER.sub("", kept) if struck else kept
+        is_note = isinstance(version.body, MemoryCommit) and note_paths.is_note(version.body.path)
+        if is_note and struck and not claim_lines(kept):
+            # The agent's headings and front matter only served the lines that go.
+            traces = self._traces.get(version.seq, {})
+            if not any(traces.get(key, LineTrace()).by_hand for key in line_keys(kept) if not _MARKUP.fullmatch(key)):
+                return None
+        return kept if kept.strip() else None
+
+    def _may_have_lines_to_go(self, version: Entry, body: MemoryCommit, keys: set[str]) -> bool:
+        """Return whether a version may have got such lines from another file. Most have not, and need no traces."""
+        if any(self.rests_on_gone(trace.sources) for trace in body.traces or ()):
+            return True
+        return not self._pasteable_keys.isdisjoint(keys) or self._followed.may_be_in(version, keys)
+
+    def _drops_sourced_line(self, base_seq: int, keys: set[str]) -> bool:
+        """Return whether a version's delta tells of a line that only the version before can trace."""
+        lost = lost_lines(traces_of(self._get(base_seq), self._get, self._traces), keys)
+        return any(not trace.by_hand or len(trace.sources) > 1 for trace in lost.values())
+
+    def _lines_to_go(self, version: Entry, keys: set[str], with_text: set[str], inherited: set[str]) -> set[str]:
+        """Return a version's struck lines, given those that hold the erased text and those of the version before."""
+        traces = self._traces[version.seq] = traces_of(version, self._get, self._traces)
+        new_keys = keys - set(line_keys(text_of(self._readable_base(version))))
+        is_chosen = version.seq in self._chosen_versions
+
+        followed = with_text | (new_keys if is_chosen else self._arrivals(version, new_keys, traces))
+        # A followed line is also followed through a rewording. For any other line, the traces have done that already.
+        lost = {key: LineTrace() for key in inherited - keys if key in self._followed}
+        followed |= {key for key in new_keys if forebears_of(key, lost)}
+        for key in followed:
+            self._followed.add(key, traces[key])
+
+        by_source = {key for key in keys if not self.gone_sources.isdisjoint(traces[key].sources)}
+        if by_source:
+            claims = by_source.intersection(claim_lines(text_of(version) or ""))
+            self._pasteable_keys.update(key for key in claims if len(key.encode()) >= MIN_UNIQUE_BYTES)
+        by_chosen_version = {key for key in keys if not self._chosen_versions.isdisjoint(traces[key].sources)}
+
+        struck = (inherited & keys) | followed | by_source | (by_chosen_version - self._followed.spared)
+        return with_text | {key for key in struck if not _MARKUP.fullmatch(key)}
+
+    def _arrivals(self, version: Entry, new_keys: set[str], traces: Traces) -> set[str]:
+        """Return the new lines that were struck in another place, and whose traces do not say so."""
+        pasted = {key for key in new_keys & self._pasteable_keys if traces[key].by_hand}
+        claims = new_keys.intersection(claim_lines(text_of(version) or ""))
+        return pasted | {key for key in claims if self._followed.has_come_to(version, key, traces[key])}
+
+    def _record(self, version: Entry, body: MemoryCommit, struck: set[str], inherited: set[str]) -> None:
+        if struck:
+            self.struck[version.seq] = struck
+        new_lines = [without_date(without_origin(key)).lstrip("# ") for key in struck - inherited]
+        sentences = [sentence for text_line in new_lines for sentence in split_sentences(text_line)]
+        self._words.learn([*new_lines, *sentences], is_chosen=version.seq in self._chosen_versions)
+        self._struck_keys |= struck
+
+        if note_paths.is_note(body.path) and self.rest_of(version, body.text or "") is None:
+            self.emptied_notes.add(body.path)
+        else:
+            self.emptied_notes.discard(body.path)
+
+    def _lines_with_text(self, keys: set[str], whole_text: str) -> set[str]:
+        """Return the lines that hold the text which is being erased."""
+        struck = {line_key(text_line) for text_line in whole_text.splitlines() if self._words.is_text_in(text_line)}
         if struck or not self._words.is_text_in(whole_text):
-            return struck
+            return struck & keys
         # The text runs over the end of a line, so each line goes that has one of its words.
         text_terms = set(split_keywords(self._words.text))
-        return {line for line in lines if not text_terms.isdisjoint(split_keywords(line))}
+        return {key for key in keys if not text_terms.isdisjoint(split_keywords(key))}
 
-    def _snapshot_items_to_go(self, lines: set[str], saw_gone: bool) -> set[str]:
+    def _snapshot_items_to_go(self, text: str, saw_gone: bool) -> set[str]:
         """Return a snapshot's items that copy what goes. If its visit saw that, one word in common is enough.
 
         Like a summary, a snapshot does not say where each item comes from.
         """
-        items = filter(is_list_item, lines)
+        items = [line_key(text_line) for text_line in text.splitlines() if is_list_item(text_line)]
         if not saw_gone:
             return set(filter(self._words.is_copied_in, items))
         return {item for item in items if self._words.is_copied_in(item) or self._words.is_echoed_in(item)}
 
-    def _source_text(self, version: Entry, gone: Mapping[int, str]) -> str:
-        """Return the text of a version's candidate, or if that is erased too, the text of its sources that go."""
-        fetched = [self._get(seq) for seq in version.cites if seq in gone]
-        cited = [entry for entry in fetched if entry]
-        proposed_texts = [entry.body.text for entry in cited if isinstance(entry.body, e.Candidate)]
-        if proposed_texts:
-            return " ".join(proposed_texts)
-        return " ".join(evidence.first_hand_text(entry) or "" for entry in cited)
-
-    def _readable_version(self, seq: int) -> tuple[Entry | None, bool]:
-        """Return the newest version from `seq` back that still has its body, and whether that is `seq` itself."""
-        version = self._get(seq)
-        is_same = True
-        while version and version.kind == "memory_commit" and not version.body:
-            version = self._get(version.cites[-1]) if version.cites else None
-            is_same = False
-        return version, is_same
-
-
-def _lines_of(version: Entry | None) -> set[str]:
-    text = versions.text_of(version) or ""
-    return {line.strip() for line in text.splitlines() if line.strip()}
-
-
-def _rests_on_any(line: str, sources: Iterable[str]) -> bool:
-    line_terms = distinctive_terms(without_date(line))
-    return any(len(line_terms & distinctive_terms(source)) > len(line_terms) * RESTING_SHARE for source in sources)
+    def _readable_base(self, version: Entry) -> Entry | None:
+        """Return the newest version before this one that still has its body."""
+        base = self._get(base_seq_of(version))
+        while base and base.kind == "memory_commit" and not base.body:
+            base = self._get(base_seq_of(base))
+        return base

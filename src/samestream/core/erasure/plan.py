@@ -8,14 +8,19 @@ from collections.abc import Callable
 from samestream.core import entries as e
 from samestream.core import kinds
 from samestream.core.entries import Entry
+from samestream.core.erasure.followed_lines import FollowedLines
 from samestream.core.erasure.note_lines import StruckLines
 from samestream.core.erasure.searched_fields import texts_of
+from samestream.core.erasure.side_turns import SideTurns
 from samestream.core.erasure.text_matches import ERASABLE_KINDS, ErasedWords, words_of
 from samestream.core.memory import evidence
+from samestream.core.memory.batches import base_seq_of, batch_of
+from samestream.core.memory.lineage import is_line_source, stored_traces
 from samestream.core.recall.terms import split_sentences
 
 # These kinds are written during a turn, between its messages and its end, and they go with it.
 TURN_TRAFFIC_KINDS = kinds.names_where(lambda kind: kind.erase in ("turn", "round"))
+PROPOSAL_KINDS = ("tool_call", "candidate", "correction")
 
 
 class ErasurePlan:
@@ -23,20 +28,30 @@ class ErasurePlan:
 
     Call `add` with every entry in order, from the first that may be chosen, and then `close`. `chosen` tells whether
     the owner chose an entry, and `get` fetches an earlier one by its seq. Whatever holds `text`, given in the form that
-    `to_comparable` makes, goes too. `form` is the key of a symbol that goes.
+    `to_comparable` makes, goes too. `form` is the key of a symbol that goes, and `followed` has the lines of the
+    chosen notes.
     """
 
     def __init__(
-        self, chosen: Callable[[Entry], bool], get: Callable[[int], Entry | None], text: str = "", form: str = ""
+        self,
+        chosen: Callable[[Entry], bool],
+        get: Callable[[int], Entry | None],
+        text: str = "",
+        form: str = "",
+        followed: FollowedLines | None = None,
     ) -> None:
         self.text = text
         self.gone: dict[int, str] = {}  # This has the kind of each entry that goes, by its seq.
         self.words = ErasedWords(text, form)
-        self.lines = StruckLines(self.words, get)
+        self.lines = StruckLines(self.words, get, followed or FollowedLines())
         self._is_chosen = chosen
         self._get = get
         # These imports were chosen whole. One that goes only for a word in the name of a file keeps its messages.
         self._chosen_imports: set[int] = set()
+        self._side_turns = SideTurns()
+        # A change is proposed before its version shows which lines go. These calls, candidates and corrections are of
+        # the latest turn or side turn, and are looked at again then.
+        self._proposals: list[Entry] = []
 
         # The rest is about the turn that the pass has reached.
         self._turn_entries: list[Entry] = []
@@ -47,22 +62,24 @@ class ErasurePlan:
 
     @property
     def struck(self) -> dict[int, set[str]]:
-        """The lines that must go from each version of a file that has any, by the version's seq."""
+        """The keys of the lines that must go from each version of a file that has any, by the version's seq."""
         return self.lines.struck
 
     def add(self, entry: Entry) -> None:
         """Decide whether the next entry goes."""
         body = entry.body
         cites_gone = not self.gone.keys().isdisjoint(entry.cites)
+        if self._side_turns.add(entry):
+            self._add_side_step(entry, cites_gone)
+            return
+
         if entry.kind == "turn":
             if cites_gone:
                 self._turn_goes = True
         elif isinstance(body, e.Drop) and cites_gone:
             self._add_drop(body)
         elif kinds.of(entry).erase == "lines":
-            version_goes = self.lines.add(entry, self.gone, is_chosen=self._is_chosen(entry))
-            if version_goes:
-                self.gone[entry.seq] = entry.kind
+            self._add_version(entry)
         elif entry.kind in ERASABLE_KINDS and body:
             self._add_content(entry, cites_gone)
 
@@ -71,25 +88,15 @@ class ErasurePlan:
             self._turn_entries.append(entry)
         elif entry.kind in ("reply", "failure"):
             self._end_turn(entry)
+        if entry.kind == "errand" and not is_consultation:
+            self._proposals = []
+        elif entry.kind in PROPOSAL_KINDS and body:
+            self._proposals.append(entry)
 
     def close(self) -> None:
-        """Finish the turn that the pass has reached, by taking the whole of each round of which a part goes.
-
-        A call cannot stay on a bench without its result, and its remark and the other calls may hold a copy.
-        """
-        round_by_seq: dict[int, int] = {}  # A round is known by the seq of the entry that opens it.
-        for entry in self._turn_entries:
-            if kinds.of(entry).erase == "turn":
-                round_by_seq[entry.seq] = entry.seq
-            else:
-                round_by_seq[entry.seq] = round_by_seq.get(entry.cites[0], entry.cites[0])
-
-        gone_rounds = {round_seq for seq, round_seq in round_by_seq.items() if seq in self.gone}
-        for entry in self._turn_entries:
-            if entry.body and round_by_seq[entry.seq] in gone_rounds:
-                self.gone[entry.seq] = entry.kind
-        self._turn_entries = []
-        self._is_set_aside = False
+        """Finish the plan."""
+        self._close_turn()
+        self.gone |= self._side_turns.gone_steps()
 
     def holds(self, text: str) -> bool:
         """Return whether a text has a copy of something that goes."""
@@ -106,6 +113,50 @@ class ErasurePlan:
             if kept_sentences:
                 kept_lines.append(" ".join(kept_sentences))
         return "\n".join(kept_lines)
+
+    def _add_version(self, version: Entry) -> None:
+        """Decide on a version of a file. If it brings a line that goes, so does whatever proposed that line."""
+        if not self.lines.add(version, self.gone, is_chosen=self._is_chosen(version)):
+            return
+        self.gone[version.seq] = version.kind
+        self._side_turns.take(batch_of(version))
+        if self.struck.get(version.seq, set()) - self.struck.get(base_seq_of(version), set()):
+            self.gone |= {entry.seq: entry.kind for entry in self._proposals if self._repeats_gone_words(entry)}
+        if stored_traces(version) is not None:
+            self._take_quoting_proposals(version)
+
+    def _take_quoting_proposals(self, version: Entry) -> None:
+        """Take a version's candidates that repeat older lines, and the call that made them.
+
+        Only the version shows what those lines rest on, so without it a later erase could not find them there.
+        """
+        cited = [entry for entry in self._proposals if entry.seq in version.cites]
+        quoting = [entry for entry in cited if isinstance(entry.body, e.Candidate) and _repeats_older_lines(entry)]
+        calls = [entry for entry in self._proposals if entry.kind == "tool_call"]
+        if quoting:
+            self.gone |= {entry.seq: entry.kind for entry in (*quoting, *calls[-1:])}
+
+    def _add_side_step(self, step: Entry, cites_gone: bool) -> None:
+        """Decide on a step of a side turn. It is no part of the turn that the pass has reached.
+
+        A result that goes only with its side turn takes no lines, as they rest on a file or a page that stays.
+        """
+        if self._is_chosen(step) or self.words.is_text_in_entry(step):
+            self.lines.gone_sources.add(step.seq)
+        elif not (cites_gone or self._repeats_gone_words(step)):
+            return
+        if step.body:
+            self.gone[step.seq] = step.kind
+            self._side_turns.take(step.bench)
+
+    def _repeats_gone_words(self, entry: Entry) -> bool:
+        """Return whether an entry has a copy of a sentence that goes, or proposes or corrects a line that does."""
+        body = entry.body
+        if isinstance(body, e.Candidate) and any(map(self.lines.is_struck_in, (body.old, body.text))):
+            return True
+        if isinstance(body, e.Correction) and any(map(self.lines.is_struck_in, (body.old, body.new))):
+            return True
+        return bool(self.words.openings) and self.words.is_copied_in(words_of(entry))
 
     def _add_drop(self, drop: e.Drop) -> None:
         """Take note that something which goes has left the bench."""
@@ -124,6 +175,11 @@ class ErasurePlan:
             return
 
         self.gone[entry.seq] = entry.kind
+        # A candidate that goes only for a line that it repeats is no reason for its own lines to go.
+        if is_line_source(entry) and (entry.kind != "candidate" or is_chosen):
+            self.lines.gone_sources.add(entry.seq)
+        if entry.kind == "errand":
+            self._side_turns.take(entry.seq)
         if is_chosen and entry.kind == "import":
             self._chosen_imports.add(entry.seq)
         if entry.kind == "file" and not cites_gone:
@@ -141,16 +197,37 @@ class ErasurePlan:
         self.gone[carrier.seq] = carrier.kind
         self.words.learn_entry(carrier)
         file_seqs = [attached.seq for attached in carrier.body.files if attached.seq]
+        self.lines.gone_sources.update([carrier.seq, *file_seqs])
         for seq in file_seqs:
             self.gone[seq] = "file"
             stored_file = self._get(seq)
             if stored_file:
                 self.words.learn_entry(stored_file)
 
+    def _close_turn(self) -> None:
+        """Finish the turn that the pass has reached, by taking the whole of each round of which a part goes.
+
+        A call cannot stay on a bench without its result, and its remark and the other calls may hold a copy.
+        """
+        round_by_seq: dict[int, int] = {}  # A round is known by the seq of the entry that opens it.
+        for entry in self._turn_entries:
+            if kinds.of(entry).erase == "turn":
+                round_by_seq[entry.seq] = entry.seq
+            else:
+                round_by_seq[entry.seq] = round_by_seq.get(entry.cites[0], entry.cites[0])
+
+        gone_rounds = {round_seq for seq, round_seq in round_by_seq.items() if seq in self.gone}
+        for entry in self._turn_entries:
+            if entry.body and round_by_seq[entry.seq] in gone_rounds:
+                self.gone[entry.seq] = entry.kind
+        self._turn_entries = []
+        self._proposals = []
+        self._is_set_aside = False
+
     def _end_turn(self, ending: Entry) -> None:
         """Close the turn. If it failed, its message is still on the bench, so the next turn answers it and goes too."""
         next_turn_goes = ending.kind == "failure" and self._turn_goes and not self._is_set_aside
-        self.close()
+        self._close_turn()
         if self._turn_goes and not next_turn_goes:
             self._is_about_gone_file = False
         self._turn_goes = next_turn_goes
@@ -174,8 +251,8 @@ class ErasurePlan:
                 return cites_gone or self._turn_goes
             case e.Sleep():
                 return any(map(self.words.is_echoed_in, split_sentences(body.text)))
-            case e.Candidate() if not entry.cites:  # Its quote was not found, so only its words can give it away.
-                return self.words.is_echoed_in(f"{body.text} {body.quote}")
+            case e.Candidate() | e.Correction():
+                return self._proposal_rests_on_gone(entry) or self._repeats_gone_words(entry)
             case e.Sign(weakness=str()) if self._turn_goes or self.words.is_echoed_in(" ".join(texts_of(body))):
                 return True  # A weak sign may cite nothing either.
             case e.Instructions():
@@ -185,7 +262,24 @@ class ErasurePlan:
 
         if cites_gone or (self._turn_goes and entry.kind in TURN_TRAFFIC_KINDS):
             return True
-        return bool(self.words.openings) and self.words.is_copied_in(words_of(entry))
+        return self._repeats_gone_words(entry)
+
+    def _proposal_rests_on_gone(self, entry: Entry) -> bool:
+        """Return whether a candidate or a correction rests on what goes. A version may go for another of its lines."""
+        body = entry.body
+        if self.lines.rests_on_gone(entry.cites):
+            return True
+        # Where no source is known, only the words can give it away.
+        if isinstance(body, e.Correction):
+            return not body.outdated and self.words.is_echoed_in(body.old)
+        assert isinstance(body, e.Candidate)
+        return not entry.cites and self.words.is_echoed_in(f"{body.text} {body.quote}")
 
     def _cites_gone_kind(self, entry: Entry, kind: str) -> bool:
         return any(self.gone.get(seq) == kind for seq in entry.cites)
+
+
+def _repeats_older_lines(candidate: Entry) -> bool:
+    """Return whether a candidate holds the lines that it replaces, or only carries lines from one note to another."""
+    assert isinstance(candidate.body, e.Candidate)
+    return bool(candidate.body.old or (candidate.body.text and not candidate.cites))

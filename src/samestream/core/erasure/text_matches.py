@@ -8,9 +8,8 @@ from samestream.core import entries as e
 from samestream.core import kinds
 from samestream.core.entries import Entry
 from samestream.core.erasure.searched_fields import ErasableBody, texts_of
-from samestream.core.memory import evidence
 from samestream.core.recall.searchable_entries import searched_body
-from samestream.core.recall.terms import fold_text, split_keywords, split_sentences
+from samestream.core.recall.terms import fold_text, split_keywords, split_sentences, split_terms
 from samestream.core.symbols import forms
 
 # A shorter text would match far too much. Outside ASCII, as in Chinese, two characters can be a word.
@@ -24,6 +23,12 @@ ERASABLE_KINDS = kinds.names_where(lambda kind: kind.is_erasable)
 MIN_UNIQUE_BYTES = 12  # A passage of this many bytes is taken not to recur by chance.
 OPENING_CHARS = 40  # The copies of a sentence are recognised by this much of its beginning.
 MAX_OPENINGS = 2000  # Every later entry is searched for each opening, so their number is bounded.
+
+# Nearly every summary has some of these words, so sharing one with a message is no sign of having come from it.
+_COMMONPLACE_WORDS = """
+    user owner say tell mention ask name call now current currently new hello hi hey thanks thank please ok okay yes
+    good great fine sure bye 用户 主人 现在 目前"""
+_COMMONPLACE_TERMS = frozenset(split_terms(_COMMONPLACE_WORDS))
 
 
 def to_comparable(text: str) -> str:
@@ -45,7 +50,7 @@ def words_of(entry: Entry) -> str:
 
 def distinctive_terms(text: str) -> set[str]:
     """Return the terms by which a text can be recognised in other words. One Chinese character is too little."""
-    return {term for term in split_keywords(text) if len(term) > 1 and term not in evidence.FILLER_TERMS}
+    return {term for term in split_keywords(text) if len(term) > 1 and term not in _COMMONPLACE_TERMS}
 
 
 class ErasedWords:

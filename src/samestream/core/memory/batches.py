@@ -80,7 +80,7 @@ class VersionLog:
 
         self._undone_numbers: set[int] = set()
         for version in reversed(versions):
-            if undone_by(version) and not self.is_undone(version):
+            if undone_by(version) and not self.is_undone(version) and not self._moved_version(version):
                 self._undone_numbers.add(undone_by(version))
 
     def is_undone(self, version: Entry) -> bool:

@@ -3,22 +3,27 @@
 A line is known by its text, so it keeps its *trace* wherever it goes unchanged. A line that is reworded hands its
 sources on to the new wording. `memory why` shows the traces, and an erase takes the lines whose sources go.
 
-A version holds its traces if the agent made it, or if an erase takes the versions before it. Those of any other follow
-from the version before.
+A version holds its own traces, so that they outlast an erase of the versions before it. Only a file's first version by
+hand, and the versions that 0.1.0 stored, hold none. Their traces follow from what they cite.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from samestream.core.entries import Entry, MemoryCommit, Trace
+from samestream.core.entries import Candidate, Entry, MemoryCommit, Trace
 from samestream.core.memory.note_format import line_key, line_keys, without_date, without_origin
 from samestream.core.recall.terms import fold_text
 
 # Lines are compared by their runs of this many bytes, which is a short English word or two Chinese characters.
 RUN_BYTES = 5
 MAX_COMPARED_LINES = 300  # Of a larger change, only this many old lines are looked for among the new ones.
+# In a small edit, each new line is also compared with each lost one character by character, up to this length.
+MAX_CLOSE_COMPARISONS = 100
+MAX_CLOSELY_COMPARED_CHARS = 300
+MIN_MATCH_BYTES = 3  # A shorter match is one or two letters, which any two lines have in common.
 
 # A line can rest on entries of these kinds. One that the owner wrote rests on the version in which they did.
 LINE_SOURCE_KINDS = ("message", "imported", "tool_result", "file", "reply")
@@ -36,45 +41,81 @@ class LineTrace(NamedTuple):
 Traces: TypeAlias = Mapping[str, LineTrace]
 
 
-def traces_of(version: Entry | None, get: Callable[[int], Entry | None]) -> dict[str, LineTrace]:
-    """Return the traces of a version's lines. `get` fetches an earlier entry by its seq."""
+def traces_of(
+    version: Entry | None, get: Callable[[int], Entry | None], known: dict[int, dict[str, LineTrace]] | None = None
+) -> dict[str, LineTrace]:
+    """Return the traces of a version's lines. `get` fetches an earlier entry by its seq.
+
+    A caller that asks for many versions of one file can keep the answers in `known`, by seq, to save working back.
+    """
+    known = known or {}
     untraced: list[Entry] = []
-    while version and version.kind == "memory_commit" and stored_traces(version) is None:
+    while version and version.kind == "memory_commit" and version.seq not in known and stored_traces(version) is None:
         untraced.append(version)
         version = get(version.cites[-1]) if version.cites else None
 
-    traces = stored_traces(version) or {}
-    erased_sources: set[int] = set()
+    traces = stored_traces(version) or (known.get(version.seq, {}) if version else {})
+    gap = _Gap()
     for later in reversed(untraced):
-        if later.body:
-            traces = next_traces(traces, later, erased_sources)
-            erased_sources = set()
+        if isinstance(later.body, MemoryCommit):
+            traces = next_traces({**traces, **gap.lines}, later.body.text, _own_trace(later, get, gap.sources))
+            gap = _Gap()
         elif later.actor == "agent":
-            erased_sources.update(later.cites)
+            gap.add(later, traces, get)
     return traces
 
 
-def next_traces(before: Traces, version: Entry, erased_sources: Iterable[int] = ()) -> dict[str, LineTrace]:
-    """Return the traces of a version, given those of the last readable version before it.
-
-    Erased versions between the two no longer show which lines they brought, so any new line may rest on their
-    `erased_sources`.
-    """
-    stored = stored_traces(version)
-    if stored is not None:
-        return stored
-    assert isinstance(version.body, MemoryCommit)
-    sources = frozenset(erased_sources)
-    if version.actor == "agent":
-        fresh = LineTrace(sources.union(version.cites))
-    elif version.actor == "owner" and not sources:
-        fresh = LineTrace(frozenset([version.seq]), by_hand=True)
-    else:
-        fresh = LineTrace(sources)
-
-    keys = line_keys(version.body.text)
+def next_traces(before: Traces, text: str | None, own: LineTrace) -> dict[str, LineTrace]:
+    """Return the traces of a file's new text. A new line has `own`, and the traces of the lines that it rewords."""
+    keys = line_keys(text)
     lost = lost_lines(before, keys)
-    return {key: before.get(key) or inherit(fresh, forebears_of(key, lost)) for key in keys}
+    new_keys = [key for key in keys if key not in before]
+    if len(new_keys) > MAX_COMPARED_LINES:
+        lost = {key: trace for key, trace in lost.items() if not trace.by_hand}
+
+    traces = {key: before.get(key) or inherit(own, forebears_of(key, lost)) for key in keys}
+    if len(new_keys) * len(lost) <= MAX_CLOSE_COMPARISONS:
+        for key in new_keys:
+            traces[key] = inherit(traces[key], [trace for old, trace in lost.items() if _is_edited_from(old, key)])
+    return traces
+
+
+def is_line_source(entry: Entry) -> bool:
+    """Return whether a line can rest on an entry. A coding tool's candidate cites nothing, and is a source itself."""
+    return entry.kind in LINE_SOURCE_KINDS or (entry.kind == "candidate" and not entry.cites)
+
+
+def _own_trace(version: Entry, get: Callable[[int], Entry | None], unplaced_sources: set[int]) -> LineTrace:
+    """Return the trace of the lines that a version without traces has added."""
+    if version.actor == "agent":
+        cited = filter(None, map(get, version.cites))
+        return LineTrace(frozenset(unplaced_sources.union(entry.seq for entry in cited if is_line_source(entry))))
+    if version.actor == "owner" and not unplaced_sources:
+        return LineTrace(frozenset([version.seq]), by_hand=True)
+    return LineTrace(frozenset(unplaced_sources))
+
+
+class _Gap:
+    """This collects what is still known of the lines that some erased versions of the agent's have added."""
+
+    def __init__(self) -> None:
+        self.lines: dict[str, LineTrace] = {}  # Their candidates still show these lines.
+        self.sources: set[int] = set()  # Nothing shows which lines these brought, so any new line may rest on them.
+
+    def add(self, version: Entry, before: Traces, get: Callable[[int], Entry | None]) -> None:
+        cited = [entry for entry in map(get, version.cites) if entry]
+        sources = [entry for entry in cited if is_line_source(entry)]
+        own = LineTrace(frozenset(entry.seq for entry in sources))
+        candidates = [entry.body for entry in cited if isinstance(entry.body, Candidate)]
+        for candidate in candidates:
+            known = {**before, **self.lines}
+            replaced = {key: known[key] for key in line_keys(candidate.old) if key in known}
+            self.lines |= {
+                key: trace for key, trace in next_traces(replaced, candidate.text, own).items() if key not in known
+            }
+        # If one of its sources is erased, its lines went with that.
+        if not candidates and all(entry.body for entry in sources):
+            self.sources |= own.sources
 
 
 def stored_traces(version: Entry | None) -> dict[str, LineTrace] | None:
@@ -139,7 +180,21 @@ def likeness(old: str, new: str) -> float:
     return len(old_runs & new_runs) / max(min(len(old_runs), len(new_runs)), 1)
 
 
+def _is_edited_from(old: str, new: str) -> bool:
+    """Return whether half of two lines is the same. This finds an edit of many small words, which leaves few runs."""
+    old_text = _bare(old)[:MAX_CLOSELY_COMPARED_CHARS]
+    new_text = _bare(new)[:MAX_CLOSELY_COMPARED_CHARS]
+    blocks = SequenceMatcher(None, old_text, new_text, autojunk=False).get_matching_blocks()
+    matches = [old_text[block.a : block.a + block.size] for block in blocks]
+    shared_chars = sum(len(match) for match in matches if len(match.encode()) >= MIN_MATCH_BYTES)
+    return shared_chars > (len(old_text) + len(new_text)) / 4
+
+
+def _bare(text_line: str) -> str:
+    return fold_text(without_date(without_origin(text_line)))
+
+
 @lru_cache(2 * MAX_COMPARED_LINES)
 def _runs_of(text_line: str) -> frozenset[bytes]:
-    data = fold_text(without_date(without_origin(text_line))).encode()
+    data = _bare(text_line).encode()
     return frozenset(data[start : start + RUN_BYTES] for start in range(len(data) - RUN_BYTES + 1))

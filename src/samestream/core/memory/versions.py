@@ -1,4 +1,4 @@
-"""Versions of the Markdown files: making one, comparing two, applying a change and undoing it.
+"""Versions of the Markdown files: making one, comparing two, and applying a change.
 
 A *version* is a `MemoryCommit` entry. A text of None stands for a file that is deleted or was never there.
 """
@@ -118,25 +118,6 @@ def apply_change(whole: str | None, old: str, text: str) -> str | None:
     if start < 0:
         return None
     return whole[:start] + text + whole[start + len(old) :]
-
-
-def undo_change(before: str | None, after: str | None, now: str) -> str | None:
-    """Return the text `now` with the change from `before` to `after` undone, and all later changes kept.
-
-    None means that it cannot be undone, because a line that it added is gone or is there more than once.
-    """
-    lines = now.splitlines()
-    for block in changed_blocks(before, after):
-        added_lines = [line for line in block.new_lines if line]
-        tidy_lines = [line.rstrip() for line in lines]
-        if not all(tidy_lines.count(line) == 1 for line in added_lines):
-            return None
-        added_positions = [tidy_lines.index(line) for line in added_lines]
-        lines = [line for position, line in enumerate(lines) if position not in added_positions]
-        # The old lines go where the new ones were. If the change only removed lines, they go at the end.
-        start = min(added_positions, default=len(lines))
-        lines[start:start] = block.old_lines
-    return "\n".join(lines)
 
 
 def _append(whole: str, text: str) -> str:

@@ -49,6 +49,11 @@ def note(seq, *lines, path=NOTE, **header):
     return version(seq, path, "\n".join(lines), **header)
 
 
+def struck_in(plan):
+    """Return the struck lines of each version as the items of a list, which is how these tests write them."""
+    return {seq: {f"- {key}" for key in keys} for seq, keys in plan.struck.items()}
+
+
 def candidate(seq, text, **header):
     return entry(seq, e.Candidate(NOTE, "", text, "", "commit"), **header)
 
@@ -165,7 +170,7 @@ def test_what_holds_nobodys_words_matches_no_text(said):
         param(tool_call(9, 8, "write", '["\\u6842\\u6797"]'), 'write | ["桂林"]', id="escaped chinese"),
         param(tool_call(9, 8, "write", r'["a\nb\t\"c\" d\\e"]'), r'write | ["a b "c" d\e"]', id="other escapes"),
         param(tool_call(9, 8, "write", '["a\\nb'), 'write | ["a b', id="arguments that are not json"),
-        param(version(9, "silt/a.md", "B.", delta="C."), "/a.md | b. | c.", id="the folder of all notes is no word"),
+        param(version(9, "silt/a.md", "B.", delta="C."), "/a.md | b. | c. |", id="the folder of all notes is no word"),
     ],
 )
 def test_an_entrys_words_are_read_as_the_owner_would_type_them(said, words):
@@ -405,7 +410,7 @@ def test_a_note_loses_the_lines_that_the_message_brought_in_that_version_and_all
     ]
     plan = planned([*TOLD, *versions], 1)
     assert sorted(plan.gone) == [1, 3, 5, 6]
-    assert plan.struck == {5: {"- Worded quite otherwise."}, 6: {"- Worded quite otherwise."}}
+    assert struck_in(plan) == {5: {"- Worded quite otherwise."}, 6: {"- Worded quite otherwise."}}
     assert plan.lines.emptied_notes == set()
 
 
@@ -413,7 +418,7 @@ def test_a_note_loses_the_lines_that_the_message_brought_in_that_version_and_all
     "source", [message(1), imported(1, "Hello."), tool_result(1, 0, outside=True)], ids=lambda source: source.kind
 )
 def test_a_note_rests_on_whatever_first_hand_source_it_cites(source):
-    assert planned([source, note(5, KEY_LINE, cites=[1])], 1).struck == {5: {KEY_LINE}}
+    assert struck_in(planned([source, note(5, KEY_LINE, cites=[1])], 1)) == {5: {KEY_LINE}}
 
 
 def test_a_note_stays_if_only_its_candidate_goes():
@@ -423,15 +428,15 @@ def test_a_note_stays_if_only_its_candidate_goes():
 @pytest.mark.parametrize(
     ("edited", "struck"),
     [
-        param("- My key lives under a flowerpot.", True, id="two words of three"),
-        param("- Key, flowerpot and door.", True, id="reordered"),
-        param("- A flowerpot broke.", False, id="one word of two"),
+        param("- My key lives under a flowerpot.", True, id="small words changed"),
+        param("- The key is under the flowerpot, by the door.", True, id="continued"),
+        param("- A flowerpot broke.", False, id="one word in common"),
         param(GOATS_LINE, False, id="another fact"),
     ],
 )
 def test_a_line_that_the_owner_has_reworded_a_little_is_still_struck(edited, struck):
     plan = planned([*TOLD, note(5, KEY_LINE, cites=[1]), note(6, edited, actor="owner", cites=[5])], 1)
-    assert plan.struck.get(6, set()) == ({edited} if struck else set())
+    assert struck_in(plan).get(6, set()) == ({edited} if struck else set())
 
 
 def test_the_version_that_took_a_struck_line_out_goes_for_its_delta_but_the_next_stays():
@@ -440,7 +445,7 @@ def test_the_version_that_took_a_struck_line_out_goes_for_its_delta_but_the_next
 
 
 def test_a_chosen_version_loses_only_the_lines_that_it_added():
-    assert planned([note(4, BEES_LINE), note(5, BEES_LINE, KEY_LINE, cites=[4])], 5).struck == {5: {KEY_LINE}}
+    assert struck_in(planned([note(4, BEES_LINE), note(5, BEES_LINE, KEY_LINE, cites=[4])], 5)) == {5: {KEY_LINE}}
 
 
 def test_a_chosen_version_that_added_nothing_goes_without_striking_a_line():
@@ -469,7 +474,7 @@ def test_the_words_of_a_struck_line_leave_the_summaries_only_if_the_note_itself_
 def test_a_text_strikes_each_line_that_holds_it(text, struck):
     plan = planned([note(5, BEES_LINE, GOATS_LINE, KEY_LINE)], text=text)
     assert plan.gone == {5: "memory_commit"}
-    assert plan.struck == struck
+    assert struck_in(plan) == struck
 
 
 @pytest.mark.parametrize(
@@ -488,27 +493,30 @@ def test_struck_lines_are_followed_through_a_version_that_was_erased_before():
     versions = [note(5, KEY_LINE, cites=[1]), erased(note(6, cites=[5])), note(7, KEY_LINE, GOATS_LINE, cites=[6])]
     plan = planned([*TOLD, *versions], 1)
     assert sorted(plan.gone) == [1, 3, 5, 7]
-    assert plan.struck[7] == {KEY_LINE}
+    assert struck_in(plan)[7] == {KEY_LINE}
 
 
 @pytest.mark.parametrize(
-    ("proposal", "line"),
+    ("proposal", "struck"),
     [
-        param(
-            candidate(5, "- Hides spare keys outdoors.", cites=[1]), "- Hides spare keys outdoors.", id="its candidate"
-        ),
-        param(erased(candidate(5, "", cites=[1])), KEY_LINE, id="or else the message itself"),
+        param(candidate(5, KEY_LINE, cites=[1]), {KEY_LINE}, id="its candidate shows them"),
+        param(erased(candidate(5, "", cites=[1])), {KEY_LINE, GOATS_LINE}, id="or else any new line may be one"),
     ],
 )
-def test_what_an_erased_version_added_is_known_from_what_it_rested_on(proposal, line):
-    later = note(7, BEES_LINE, line, GOATS_LINE, cites=[6])
-    plan = planned([*TOLD, note(4, BEES_LINE), proposal, erased(note(6, cites=[1, 5, 4])), later], 1)
-    assert plan.struck == {7: {line}}
+def test_the_lines_of_an_erased_version_without_traces_are_still_found(proposal, struck):
+    reissued = note(7, BEES_LINE, KEY_LINE, GOATS_LINE, actor="owner", cites=[6])
+    plan = planned([*TOLD, note(4, BEES_LINE), proposal, erased(note(6, cites=[1, 5, 4])), reissued], 1)
+    assert struck_in(plan) == {7: struck}
 
 
-def test_after_an_erased_version_only_the_new_lines_that_keep_to_the_message_are_struck():
-    plan = planned([*TOLD, erased(note(4)), note(5, BEES_LINE, KEY_LINE, cites=[1, 4])], 1)
-    assert plan.struck == {5: {KEY_LINE}}
+def test_an_erased_version_whose_own_lines_went_casts_no_doubt_on_later_ones():
+    earlier_erase = [erased(message(4)), erased(candidate(5, "", cites=[1, 4])), erased(note(6, cites=[1, 4, 5]))]
+    assert planned([*TOLD, *earlier_erase, note(7, GOATS_LINE, actor="owner", cites=[6])], 1).struck == {}
+
+
+def test_a_chosen_version_is_no_source_of_what_the_agent_added_after_it():
+    versions = [note(4, BEES_LINE, actor="owner"), note(5, BEES_LINE, KEY_LINE, cites=[1, 4])]
+    assert struck_in(planned([*TOLD, *versions], 4)) == {4: {BEES_LINE}, 5: {BEES_LINE}}
 
 
 @pytest.mark.parametrize(
@@ -516,12 +524,12 @@ def test_after_an_erased_version_only_the_new_lines_that_keep_to_the_message_are
     [
         param([1], 1, {f"- {SECRET}", "- Flowerpots"}, id="its visit saw it: any item with a word of it"),
         param([], 1, {f"- {SECRET}"}, id="its visit did not: only copies"),
-        param([1], 5, {"key: 3", f"- {SECRET}", "- Flowerpots", "- Bees"}, id="it is chosen itself: all"),
+        param([1], 5, {"- key: 3", f"- {SECRET}", "- Flowerpots", "- Bees"}, id="it is chosen itself: all"),
     ],
 )
 def test_a_snapshot_loses_items_as_a_summary_loses_sentences(cites, chosen, struck):
     snapshot = note(5, "key: 3", f"- {SECRET}", "- Flowerpots", "- Bees", path="snapshots/a.yaml", cites=cites)
-    assert planned([*TOLD, snapshot], chosen).struck == {5: struck}
+    assert struck_in(planned([*TOLD, snapshot], chosen)) == {5: struck}
 
 
 @pytest.mark.parametrize(
@@ -539,3 +547,54 @@ def test_a_head_goes_only_if_it_holds_something_of_what_goes(fields, cites, goes
     derived = [note(5, KEY_LINE, cites=[1]), note(6, KEY_LINE, path="user.md", cites=[1]), sign(7, cites=[1])]
     head = entry(9, e.Instructions("Be kind.", "", (), **fields), cites=cites)
     assert (9 in gone([*TOLD, *derived, head], 1)) is goes
+
+
+def side_turn(seq, cites=(), arguments="{}", outside=False):
+    """Make seven entries from `seq` on: an errand, and two rounds on its bench. The first call has the arguments."""
+    errand = entry(seq, e.Errand("sleep", "Keep your notes.", 0, 0, with_tools=True), cites=cites)
+    first = [remark(seq + 1, bench=seq), tool_call(seq + 2, seq + 1, "write", arguments, bench=seq)]
+    return [errand, *first, tool_result(seq + 3, seq + 2, outside=outside, bench=seq), *tool_round(seq + 4, bench=seq)]
+
+
+@pytest.mark.parametrize(
+    ("steps", "going"),
+    [
+        param(side_turn(4, cites=[1, 3]), [4, 5, 6, 7, 8, 9, 10], id="its errand showed it"),
+        param(side_turn(4, arguments=f'["{SECRET}"]'), [5, 6, 7, 8, 9, 10], id="one call copies it"),
+        param(side_turn(4), [], id="it has nothing of it"),
+    ],
+)
+def test_a_side_turn_goes_whole_or_not_at_all(steps, going):
+    assert gone([*TOLD, *steps, *exchange(11)], 1) == [1, 3, *going]
+
+
+def test_a_side_turn_in_the_middle_of_a_turn_is_no_part_of_that_turn():
+    assert gone([*question(1, SECRET), *side_turn(3), *tool_round(10), reply(13)], 1) == [1, 10, 11, 12, 13]
+
+
+def test_a_file_that_a_side_turn_read_still_holds_up_its_lines_when_that_turn_goes():
+    finding = note(11, BEES_LINE, cites=[7])
+    assert 11 not in gone([*TOLD, *side_turn(4, cites=[1], outside=True), finding], 1)
+    assert 11 in gone([*TOLD, *side_turn(4, cites=[1], outside=True), finding], 7)
+
+
+@pytest.mark.parametrize(
+    ("correction", "cites", "goes"),
+    [
+        param(e.Correction(NOTE, "Other words.", outdated=(1,)), [1], True, id="its old words rest on the message"),
+        param(e.Correction(NOTE, "Old.", "New.", (8,)), [1, 8], True, id="its new words do"),
+        param(e.Correction(NOTE, "Old.", "Pin 7.", (8,)), [8], True, id="it holds a struck line, however short"),
+        param(e.Correction(NOTE, "Has a flowerpot."), [8], True, id="it has no source, and a word of the message"),
+        param(e.Correction(NOTE, "Has a flowerpot.", outdated=(8,)), [8], False, id="it has another source"),
+        param(e.Correction(NOTE, "Old.", outdated=(6,)), [6], False, id="its version goes for another line"),
+    ],
+)
+def test_a_correction_goes_only_if_it_holds_or_rests_on_what_goes(correction, cites, goes):
+    versions = [note(5, "- Pin 7.", cites=[1]), note(6, "- Pin 7.", "Old.", actor="owner", cites=[5])]
+    assert (9 in gone([*TOLD, *versions, entry(9, correction, cites=cites)], 1)) is goes
+
+
+def test_the_call_and_the_candidate_that_proposed_a_chosen_line_go_with_it():
+    call = [remark(4), tool_call(5, 4, "write", f'["{BEES_LINE}"]'), candidate(6, BEES_LINE, cites=[1])]
+    entries = [*question(1), *call, note(7, BEES_LINE, cites=[1, 6]), tool_result(8, 5), reply(9, cites=[1])]
+    assert gone(entries, 7) == [4, 5, 6, 7, 8]

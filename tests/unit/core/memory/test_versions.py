@@ -13,7 +13,6 @@ from samestream.core.memory.versions import (
     path_of,
     text_of,
     tidy_text,
-    undo_change,
 )
 from support.entry_builders import erased, reply, version
 
@@ -174,20 +173,3 @@ def test_a_patch_replaces_the_old_passage_if_it_is_there(whole, old, result):
 )
 def test_a_patch_without_an_old_passage_goes_at_the_end(whole, text, result):
     assert apply_change(whole, "", text) == result
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "now", "result"),
-    [
-        param("a", "a\nb", "a\nb\nc", "a\nc", id="an addition"),
-        param("a\nb\nc", "a\nB\nc", "z\na\nB  \nc", "z\na\nb\nc", id="a change, in its place"),
-        param("a\nb\nc", "A\nb\nC", "A\nb\nC", "a\nb\nc", id="two changes"),
-        param("a\nb", "b", "b\nc", "b\nc\na", id="a removal comes back at the end"),
-        param(None, "a", "a", "", id="a new file"),
-        param("a", None, "", "a", id="a deletion"),
-        param("a", "a\nb", "a\nB", None, id="a line that has changed again"),
-        param("a", "a\nb", "b\na\nb", None, id="a line that is there twice"),
-    ],
-)
-def test_a_change_is_undone_without_touching_later_ones(before, after, now, result):
-    assert undo_change(before, after, now) == result
