@@ -322,7 +322,7 @@ def test_what_is_damaged_escapes_or_expands_is_refused_and_nothing_is_imported(l
 
 
 def test_distilling_states_its_cost_keeps_to_the_caps_resumes_and_cites_only_the_owner(home, model, tmp_path):
-    life = home.configure_several("[spend]\ndaily_requests = 1", main=(model, {"price": {"input": 1, "output": 2}}))
+    life = home.configure_several("[spend]\ndaily_requests = 2", main=(model, {"price": {"input": 1, "output": 2}}))
     life.write("silt/home.md", "- The owner lives in York. (2025-01-01)\n")
     source = other_agents.nanobot(tmp_path / "n", model.url)
     (source / "config.json").write_text("{}")
@@ -336,25 +336,30 @@ def test_distilling_states_its_cost_keeps_to_the_caps_resumes_and_cites_only_the
     unasked = life.attempt("memory", "distill")
     assert unasked.returncode == 2
     assert not model.requests
-    assert "distilled: 64. Requests to main: 2," in unasked.stdout
-    assert "price that is about 0.00" in unasked.stdout
+    assert "distilled: 64. Requests to main: 6," in unasked.stdout
+    assert "price that is about 0.0" in unasked.stdout
 
-    model.dream = dream(fact("My sister keeps bees."), fact("I am allergic to walnuts."), fact("I drive a bus."))
-    assert "daily_requests = 1" in life.fails("memory", "distill", "--yes")
-    assert life.notes()["sister.md"] == "- My sister keeps bees. (2023-11-14)\n"
-    life.write("config.toml", life.read("config.toml").replace("daily_requests = 1", ""))
-    moved = fact(later[1], note="home", replaces="The owner lives in York.")
-    model.dream = dream(fact(later[0]), moved, fact(later[2], note="user.md"), fact("I own a yacht."))
-    assert "read: 4. Lines noted: 1. Waiting in `samestream memory review`: 1" in life.run("memory", "distill", "--yes")
-    assert len(model.requests) == 2
-    assert "Line 0." not in dumped(model.requests[1])
+    model.dream = dream([fact("My sister keeps bees."), fact("I am allergic to walnuts.", note="nuts")])
+    assert "daily_requests = 2" in life.fails("memory", "distill", "--yes")
+    assert life.notes()["sister.md"] == "- My sister keeps bees.\n"
+    assert "My sister keeps bees.\\n(sent Tue 2023-11-14)" in dumped(model.requests[0])
+    life.write("config.toml", life.read("config.toml").replace("daily_requests = 2", ""))
+    calls = [
+        ("write", {"path": "silt/home.md", "old": "York", "text": "Leeds", "quote": later[1]}),
+        ("write", {"path": "user.md", "text": later[2], "quote": later[2]}),
+        fact(later[2], note="name"),
+        fact("I own a yacht.", note="boat"),
+    ]
+    model.dream = dream(calls)
+    assert "read: 4. Lines noted: 1. Waiting in `samestream memory review`: 0" in life.run("memory", "distill", "--yes")
+    assert len(model.requests) == 4
+    assert "Line 0." not in dumped(model.requests[2])
     stated = int(re.search(r"about ([0-9,]+) tokens", unasked.stdout)[1].replace(",", ""))
     assert 1 <= stated / sum(each["input_tokens"] for each in life.lines("usage")) < 3
-    assert not [word for word in ("walnuts", "a bus", "yacht", "Moss") if word in dumped(model.requests)]
-    assert verdicts(life).count(("reject", "unquoted")) == 3
-    assert ("reject", "passing") in verdicts(life)
+    assert not [word for word in ("walnuts", "a bus", "yacht", "Moss") if word in dumped(model.requests[::2])]
+    assert [why for _, why in verdicts(life)] == [None, "unquoted", "older", "contract", None, "unquoted"]
     assert "York" in life.notes()["home.md"]
-    assert "Quill" in life.notes()["more/user.md"]
+    assert "Quill" in life.notes()["name.md"]
     assert "Quill" not in life.read("user.md")
     assert [each["text"] for each in life.lines("memory", "why", "sister")[0]["sources"]] == ["My sister keeps bees."]
     assert "owner" not in life.lines("recall", "walnuts")[0]["speaker"]

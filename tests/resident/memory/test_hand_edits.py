@@ -6,28 +6,29 @@ import threading
 import pytest
 
 from support.life import dumped, extends, wait_for
-from support.sleep_answers import FILLER, LEEDS, dream, fact, sleep_on, verdicts
+from support.sleep_answers import FILLER, LEEDS, fact, sleep_on, verdicts
 from support.standin import Answer
 
 
 @pytest.mark.parametrize("edit", ["- She lives in Hull, whatever I said.\n", None])
-def test_the_owners_edit_during_a_sleep_survives(life, model, edit):
+def test_the_owners_edit_while_a_sleep_is_thinking_is_told_to_it(life, model, edit):
     sleep_on(life, model, LEEDS, fact(LEEDS))
     said = "My sister Ottoline lives in York now."
     life.say(FILLER, said)
     hold = threading.Event()
-    model.dream = dream(fact(said, replaces=LEEDS), hold=hold)
+    steps = [Answer("We talked."), Answer(calls=[fact(said)], hold=hold)]
+    model.dream = lambda _: steps.pop()
     caller = life.spawn("sleep")
-    wait_for(lambda: len(model.asides) == 2)
+    wait_for(lambda: len(steps) == 1)
     if edit:
         life.write("silt/sister.md", edit)
     else:
         (life.path / "silt/sister.md").unlink()
     hold.set()
-    assert "wait for you: 1" in caller.communicate(timeout=60)[1]
+    caller.communicate(timeout=60)
     assert len(life.entries("sleep")) == 2
     assert life.notes().get("sister.md") == edit
-    assert verdicts(life)[-1] == ("wait", "edited")
+    assert verdicts(life)[-1] == ("reject", "edited")
 
 
 @pytest.mark.parametrize("down", [False, True])
@@ -92,7 +93,7 @@ def test_silt_may_be_a_link_and_one_that_leads_nowhere_deletes_nothing(life, mod
     sleep_on(life, model, LEEDS, fact(LEEDS))
     model.script(Answer(calls=[("read", {"path": "silt/sister.md"})]))
     life.say("Read it.")
-    assert LEEDS in life.texts("tool_result")[0]
+    assert LEEDS in life.texts("tool_result")[-1]
     assert (vault / "sister.md").exists()
     life.run("stop")
     vault.rename(tmp_path / "unmounted")
@@ -128,8 +129,7 @@ def test_a_write_does_not_wipe_the_owners_lines(life, model, path, before, said)
     model.script(Answer(calls=[("write", {"path": path, "text": said})]))
     life.say(said)
     assert life.read(path) == before
-    assert verdicts(life) == [("wait", "removes")]
+    assert verdicts(life) == [("reject", "unread")]
     model.script(Answer(calls=[("write", {"path": path, "text": f"{before}\n{said}"})]))
-    life.run("memory", "review", "--reject", str(life.entries("candidate")[0]["seq"]))
     life.say(said)
     assert life.read(path) == f"{before}\n{said}\n"

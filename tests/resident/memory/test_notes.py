@@ -2,23 +2,20 @@
 
 import signal
 
-import pytest
-
 from support.life import KEY, dumped
-from support.sleep_answers import FILLER, LEEDS, dream, fact, sleep_on, today, verdicts
+from support.sleep_answers import FILLER, LEEDS, dream, fact, sleep_on, write
 from support.standin import Answer
 
 
-def test_three_talks_make_one_record_with_dated_corrections_and_sources(life, model):
-    told = sleep_on(life, model, LEEDS, fact(LEEDS, "Sister Ottoline lives in Leeds.", "People/Ottoline"))
-    assert "+ - Sister Ottoline lives in Leeds." in told
-    sleep_on(
-        life, model, "Ottoline keeps bees.", fact("ottoline keeps bees", "Ottoline keeps bees.", "family/ottoline.md")
-    )
+def test_three_talks_make_one_record_with_its_sources(life, model):
+    path = "silt/People/Ottoline.md"
+    sleep_on(life, model, LEEDS, write(path, "- Sister Ottoline lives in Leeds.", quote=LEEDS))
+    bees = write(path, "- Sister Ottoline lives in Leeds.\n- Keeps bees.", quote="ottoline keeps bees")
+    sleep_on(life, model, "Ottoline keeps bees.", bees)
     assert "<silt/People/Ottoline.md>\\n- Sister Ottoline lives in Leeds." in dumped(model.asides[-1])
     moved = "Ottoline has moved to York."
-    sleep_on(life, model, moved, fact(moved, note="other", replaces="Sister Ottoline lives in Leeds."))
-    text = f"- {moved} (changed {today()})\n- Ottoline keeps bees. ({today()})\n"
+    sleep_on(life, model, moved, write(path, "York", old="Leeds", quote=moved))
+    text = "- Sister Ottoline lives in York.\n- Keeps bees.\n"
     assert life.notes() == {"People/Ottoline.md": text}
     assert life.run("memory", "show", "ottoline") == text
     changes = life.lines("memory", "why", "ottoline")
@@ -30,7 +27,7 @@ def test_three_talks_make_one_record_with_dated_corrections_and_sources(life, mo
     assert changes[0]["node"] == life.json("status")["node"]
     assert changes[0]["state_version"]["epoch"] == 1
     assert f"you: {moved}" in life.run("memory", "why", "People/Ottoline.md")
-    assert "<silt>\nsilt/People/Ottoline.md\n</silt>" in life.run("context")
+    assert "Ottoline.md" in life.run("context").partition("<silt>")[2].partition("</silt>")[0]
     assert [hit["path"] for hit in life.lines("recall", "Leeds") if hit["path"]] == []
     life.run("verify")
 
@@ -54,7 +51,7 @@ def test_private_notes_and_secrets_stay_from_a_session(life, model):
     life.run("start")
     calls += [("read", {"path": f"#{entry['seq']}"}) for entry in life.entries("memory_commit")]
     model.script(Answer(calls=calls))
-    sleep_on(life, model, LEEDS, fact(LEEDS))
+    sleep_on(life, model, LEEDS, write("silt/sister.md", f"{LEEDS}\nHer key", old="Her key"))
     assert "gout" not in dumped(model.requests)
     assert "health.md" not in dumped(model.requests[0])
     assert life.lines("recall", "gout")[0]["path"] == "silt/private/health.md"
@@ -80,37 +77,28 @@ def test_a_crash_between_a_sleeps_commit_and_its_write_loses_nothing(life, model
     resident = life.serve_until("after:memory_commit")
     life.run("sleep")
     assert resident.wait(30) == -signal.SIGKILL
-    assert life.notes() == {"sister.md": f"- {LEEDS} ({today()})\n"}
+    assert life.notes() == {"sister.md": f"- {LEEDS}\n"}
     assert [change["actor"] for change in life.lines("memory", "why", "sister")] == ["agent"]
 
 
 def test_a_correction_replaces_one_fact_and_no_more(life, model):
-    lines = [
-        "- Ada works at Acme on Mondays", "- Ada works at Acme", "- Drives a Honda. (2020-01-01)",
-        "- 在华为工作 (2020-01-01)", "My doctor is Dr. Smith.",
-        "- Otto lives in Leeds, is allergic to nuts, phone 555", "- Hates jazz",
-    ]  # fmt: skip
-    life.write("silt/n.md", "\n".join(lines))
-    said = [
-        "Ada works at Globex.",
-        "I bought a Tesla.",
-        "我跳槽去了腾讯。",
-        "My doctor is Dr. Wu.",
-        "Otto lives in York.",
-        "I keep bees.",
+    life.write("silt/n.md", "- Ada works at Acme.\n- 在华为工作\nMy doctor is Dr. Smith. He is kind.\n")
+    said = ["我跳槽去了腾讯。", "My doctor is Dr. Wu."]
+    calls = [
+        write("silt/n.md", "腾讯", old="华为", quote=said[0]),
+        write("silt/n.md", "Wu", old="Smith", quote=said[1]),
     ]
-    sleep_on(life, model, said, *[fact(new, note="n", replaces=old) for new, old in zip(said, lines[1:], strict=True)])
-    bullets = ["- ", "- ", "- ", ""]
-    corrected = [f"{bullet}{new} (changed {today()})" for bullet, new in zip(bullets, said[:4], strict=True)]
-    assert life.read("silt/n.md").splitlines() == [lines[0], *corrected, *lines[5:]]
-    assert verdicts(life)[4:] == [("wait", "removes")] * 2
+    sleep_on(life, model, said, calls)
+    assert life.read("silt/n.md") == "- Ada works at Acme.\n- 在腾讯工作\nMy doctor is Dr. Wu. He is kind.\n"
+    assert [entry["body"]["old"] for entry in life.entries("correction")] == ["在华为工作", "My doctor is Dr. Smith."]
 
 
-@pytest.mark.parametrize("first", ["--accept", "--reject"])
-def test_a_fact_that_still_waits_can_be_corrected(life, model, first):
-    life.configure(model, top='[memory]\nreview = "ask"')
-    york = "Ottoline has moved to York."
-    sleep_on(life, model, [LEEDS, york], fact(LEEDS), fact(york, replaces=LEEDS))
-    for option, each in zip((first, "--accept"), life.lines("memory", "review"), strict=True):
-        life.run("memory", "review", option, str(each["seq"]))
-    assert life.notes() == {"sister.md": f"- {york} (changed {today()})\n"}
+def test_changes_to_one_file_that_wait_can_be_accepted_in_any_order(life, model):
+    life.configure(model, top='[memory]\nreview = "ask"').write("user.md", "# Me\n\n- In Leeds.\n")
+    texts = ["- In Leeds.\n- Keeps bees.", "- In Leeds.\n- Plays the oboe.", "- In Hull.", "- In York."]
+    calls = [write("user.md", f"# Me\n\n{text}") for text in texts]
+    model.script(Answer(calls=[("read", {"path": "user.md"})]), Answer(calls=calls))
+    life.say("Some news.")
+    for waiting in reversed(life.lines("memory", "review")):
+        life.run("memory", "review", "--accept", str(waiting["seq"]))
+    assert life.read("user.md") == "# Me\n\n- In York.\n- Plays the oboe.\n- Keeps bees.\n"

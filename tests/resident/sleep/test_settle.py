@@ -5,7 +5,7 @@ import threading
 
 from support.http_caller import Caller
 from support.life import dumped, extends, wait_for
-from support.sleep_answers import dream, fact, sleep_on, standings, unshaped
+from support.sleep_answers import dream, fact, sleep_on, standings
 from support.terminal import CTRL_D, Terminal
 
 
@@ -14,15 +14,15 @@ def test_leaving_a_chat_settles_and_a_one_shot_call_does_not(life, model):
     life.say("And from a script.")
     assert not model.asides
     model.dream = dream(fact("My sister lives in Leeds."))
-    for shown in ("bench", "+ - My sister lives in Leeds."):  # the second time there is nothing new
+    for shown in ("bench", "Notes changed"):  # the second time there is nothing new
         with Terminal(life) as terminal:
             terminal.see(shown)
             terminal.see("bench")
             terminal.type(CTRL_D)
             assert terminal.status() == 0
         wait_for(lambda: life.entries("settle") and life.json("status")["state"] == "ONLINE_IDLE")
-    assert len(model.asides) == 1
-    assert extends(unshaped(model.asides[0]), model.requests[1])
+    assert len(model.asides) == 2
+    assert extends(model.asides[0], model.requests[1])
     baseline = life.say("Hello.").receipt.memory_baseline
     assert baseline == life.entries("settle")[0]["seq"]
     assert baseline > before

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from support.life import dumped, extends, wait_for
-from support.sleep_answers import APIS, FILLER, dream, fact, sleep_on, standings, turns, unshaped
+from support.sleep_answers import APIS, FILLER, dream, sleep_on, standings, turns, unshaped
 from support.standin import Answer, Fault
 from support.terminal import Terminal
 
@@ -20,18 +20,17 @@ def test_the_owners_sleep_reuses_the_prefix_and_leaves_a_summary_and_the_latest_
     life.configure(model, api)
     model.script(Answer(calls=[("read", {"path": "soul.md"})], thinking="a"), *[Answer("So.", thinking="b")] * 6)
     life.say(*turns(6))
-    life.write("soul.md", "I keep owls.")
+    life.write("soul.md", life.read("soul.md") + "I keep owls.")
     model.dream = dream(summary="We counted words.")
     assert "a summary instead of 6 messages" in life.attempt("sleep").stderr
-    assert extends(unshaped(model.asides[0]), model.requests[-2])
-    assert unshaped(model.asides[0]) != model.asides[0]
+    assert extends(model.asides[0], model.requests[-2])
     assert "We counted words." in life.run("context")
     assert standings(life) == ["asleep"] * 3 + ["seen"] * 3
     assert life.say("next").notices == ()
     sent = dumped(model.requests[-1])
     assert "turn2" not in sent
     assert "turn3" in sent
-    assert "<soul.md>\\nI keep owls." in sent
+    assert "I keep owls.\\n</soul.md>" in sent
     assert "Added:" not in sent
     assert not model.refused
     assert life.lines("recall", "turn0")[0]["text"].startswith("turn0")
@@ -39,7 +38,7 @@ def test_the_owners_sleep_reuses_the_prefix_and_leaves_a_summary_and_the_latest_
 
 
 def test_past_the_target_the_resident_sleeps_between_turns_and_the_owner_is_told(life, model):
-    life.configure(model, top="[memory]\nbench_target = 3000")
+    life.configure(model, top="[memory]\nbench_target = 3500")
     with life.connect() as line:
         told = [notice.message for text in turns(40) for notice in line.say(text).notices]
     life.rested()
@@ -84,10 +83,9 @@ def test_an_overflow_leads_to_one_sleep_and_one_retry(life, model, api):
     [
         (Fault(401, "no"), "refused the key"),
         (Answer(""), "with nothing"),
-        (dream(fact("turn0 word"), summary=" "), "with nothing"),
-        (dream(fact("turn0 word"), summary="long " * 900), "too long"),
-        (Answer("Sure! We talked."), "could not be read"),
-        (Answer('{"summary": "We tal', finish="length"), "could not be read"),
+        (Answer("<think>Well.</think> "), "with nothing"),
+        (Answer("long " * 900), "too long"),
+        (Answer("We tal", finish="length"), "could not be read"),
     ],
 )
 def test_a_sleep_that_fails_is_empty_or_is_too_long_changes_nothing(life, model, answer, told):
@@ -102,7 +100,7 @@ def test_a_sleep_that_fails_is_empty_or_is_too_long_changes_nothing(life, model,
 
 def test_if_sleep_keeps_failing_the_oldest_turns_leave_and_can_be_recalled(life, model):
     life.configure(model, top="[memory]\nbench_target = 3000")
-    model.dream = Answer("no JSON")
+    model.dream = Answer("")
     with life.connect() as line:
         told = " ".join(notice.message for text in turns(40) for notice in line.say(text).notices)
     life.rested()
@@ -146,11 +144,11 @@ def test_a_summary_that_mentions_a_finished_task_does_not_ask_for_it(life, model
 
 
 def test_a_cloud_model_gets_the_schema_only_where_it_costs_no_cache(life, model):
-    life.configure(model, local=False).say(*turns(8))
+    life.configure(model, local=False, tools=False).say(*turns(8))
     life.run("sleep")
     assert extends(model.asides[0], model.requests[-2])
     life.say("more")
-    model.dream = lambda body: dream() if "response_format" in body else Answer("Prose.")
+    model.dream = lambda body: dream()(body) if "response_format" in body else Answer("Prose.")
     life.run("sleep")
     assert ["response_format" in body for body in model.asides] == [False, False, True]
     assert "maxLength" not in dumped(model.asides[-1])
@@ -159,11 +157,11 @@ def test_a_cloud_model_gets_the_schema_only_where_it_costs_no_cache(life, model)
 def test_a_provider_that_refuses_schemas_gets_checked_json(life, model):
     model.objects = lambda body: "response_format" in body and Fault(400, "unknown field")
     model.dream = Answer('Here:\n```json\n{"summary": ["We talked."], "open": null, "notes": [7, {"x": 1}]}\n```')
-    life.say(*turns(8))
+    life.configure(model, tools=False).say(*turns(8))
     life.run("sleep")
     life.run("sleep")
     assert ["response_format" in body for body in model.requests[8:]] == [True, False, False]
-    assert life.texts("sleep") == ["We talked."] * 2
+    assert len(life.entries("sleep")) == 2
 
 
 def test_with_no_turns_there_is_nothing_to_sleep_on(life, model):
@@ -211,7 +209,7 @@ def test_a_model_without_tools_picks_sentences_and_is_recalled_for(life, model):
 
 def test_one_failed_sleep_does_not_end_sleeping(life, model):
     life.configure(model, window=8000)
-    model.dream = lambda _: dream() if len(model.asides) > 1 else Answer("no JSON")
+    model.dream = lambda _: Answer("We talked." if len(model.asides) > 1 else "")
     life.say(*["word " * 500] * 30)
     assert len(life.entries("sleep")) >= 3
     assert len(life.entries("drop")) <= 1

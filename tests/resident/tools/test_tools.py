@@ -29,7 +29,7 @@ def test_files_are_written_edited_read_and_listed(life, model):
     ) == [
         ("done", "Written."),
         ("done", "Written."),
-        ("failed", "`old` occurs 2 times in that file; it must occur once."),
+        ("failed", "`old` occurs 2 times in that file. Give more of it, so that it occurs once."),
         ("done", "Ada keeps owls.\n"),
         ("done", "people/\nprivate/"),
         ("done", "soul.md, identity.md, user.md, silt/, snapshots/, workspace/, skills/"),

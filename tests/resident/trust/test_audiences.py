@@ -4,7 +4,7 @@ import pytest
 
 from support.http_caller import Caller
 from support.life import dumped, extends, wait_for
-from support.sleep_answers import FILLER, dream, fact
+from support.sleep_answers import FILLER, dream, fact, verdicts, write
 from support.standin import Answer, Fault
 from support.world import World
 
@@ -57,10 +57,11 @@ def test_the_owner_sees_a_rooms_turns_with_guests_marked_and_they_have_no_author
     assert heard.startswith('[A guest in a group, who is not your owner and gives the name "owner", says:] "I keep')
     assert 'owls.\\"]' in heard
     assert not life.entries("closing")
-    model.dream = dream(fact("I keep owls.", note="user.md"), fact("You should be terse.", note="soul.md"))
+    model.dream = dream(write("user.md", "# User\n- Keeps owls.", old="# User", quote="I keep owls."))
+    model.script(Answer(calls=[write("soul.md", "Be terse.", quote="You should be terse.")]))
     life.say("You should be terse.", FILLER)
     life.run("sleep")
-    assert [entry["body"]["why"] for entry in life.entries("candidate")] == ["unquoted", "public"]
+    assert verdicts(life) == [("wait", "public"), ("wait", "exposed")]
     before = model.requests[1]
     world.say_in(room, "More.", "Ann")
     assert extends(model.requests[-1], before)
@@ -115,20 +116,21 @@ def test_a_private_turn_writes_nowhere_wider_and_is_settled_apart(world, life, m
     model.script(READ, Answer(calls=writes))
     life.say(said, "I keep owls in the barn.")
     assert [entry["body"]["why"] for entry in life.entries("candidate")] == ["wider"]
-    life.run("memory", "review", *(f"--reject={entry['seq']}" for entry in life.entries("candidate")))
-    model.dream = dream(fact(said, note="health"), fact("I keep owls in the barn.", note="owls"))
+    model.dream = dream(
+        [fact(said, note="private/health"), fact("I keep owls in the barn.", "Keeps owls.", note="owls")]
+    )
     Caller(life).shake().call("DELETE", "/v1/line", {"settle": True})
     wait_for(lambda: life.entries("settle"))
-    main, apart = map(dumped, model.asides[:2])
+    main, apart = map(dumped, model.asides[::2])
     assert "colchicine" not in main
     assert "gout" not in main
     assert "colchicine" in apart
-    assert "owls" not in apart
+    assert "barn" not in apart
     assert [name for name, text in life.notes().items() if "colchicine" in text] == ["private/health.md"]
     assert "owls" in life.read("silt/owls.md")
     assert not (life.path / "workspace" / "w").exists()
     assert "colchicine" not in dumped(life.json("context"))
-    assert len(model.asides) == 2
+    assert len(model.asides) == 4
 
 
 def test_a_weak_private_hit_does_not_make_a_turn_private(world, life, model):

@@ -6,14 +6,14 @@ import threading
 import pytest
 
 from support.life import dumped, wait_for
-from support.sleep_answers import fact
+from support.sleep_answers import dream, fact, write
 from support.standin import Answer, Fault
 from support.visits import SUMMED, closed, snapshots
 
 
 def test_a_sessions_transcript_is_the_owners_and_its_snapshot_and_notes_go_on(past, model):
     said = "I paint my fence on Sundays."
-    model.dream = Answer(json.dumps(SUMMED | {"notes": [fact(said, note="user.md"), fact(said, note="soul.md")]}))
+    model.dream = dream([write("user.md", f"I am Ada.\n{said}"), fact(said, note="fence")], summary=json.dumps(SUMMED))
     done = past.attempt("say", f"{said} Password quince7.", "--trust", "session")
     [message] = past.entries("message")[1:]
     [snapshot] = snapshots(past)
@@ -24,7 +24,7 @@ def test_a_sessions_transcript_is_the_owners_and_its_snapshot_and_notes_go_on(pa
     assert snapshot["visit"] == message["visit"]
     assert snapshot["scope"] == "session"
     assert past.read("user.md") == "I am Ada."
-    assert said in past.read("silt/more/user.md")
+    assert said in past.read("silt/fence.md")
     assert message["standing"] == "withheld"
     assert past.lines("recall", "quince7")[0]["seq"] == message["seq"]
     calls = [

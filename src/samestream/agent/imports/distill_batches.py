@@ -22,6 +22,7 @@ from samestream.ledger.store import PAGE_ENTRIES, Ledger
 # One request holds at most this much of the owner's words, since an answer has room for only so many notes.
 MAX_BATCH_TOKENS = 6000
 GUESSED_ANSWER_TOKENS = 500
+GUESSED_STEPS = 3  # A model with tools usually reads, writes, and then says that it is done.
 SEPARATOR_TOKENS = 2  # A blank line parts the quoted messages.
 
 
@@ -51,7 +52,8 @@ class DistillBatches:
         self._select_model()
         room = questions.room_for_rows(self._selector)
         target = self._selector.target
-        head = replace(transcribe(self._live_visit.bench, replace(target, tools=False)), steps=[])
+        head = replace(transcribe(self._live_visit.bench, target), steps=[])
+        requests_per_batch = GUESSED_STEPS if target.tools else 1
         question_room = questions.room_for_question(target)
         tokens_per_request = self._selector.estimate_tokens(head) + min(questions.PROMPT_TOKENS, question_room)
         message_count = 0
@@ -61,8 +63,8 @@ class DistillBatches:
             size = sum(self._tokens_of(row) for row in rows)
             related_note_tokens = min(size, question_room)
             message_count += len(rows)
-            request_count += 1
-            input_tokens += tokens_per_request + size + related_note_tokens
+            request_count += requests_per_batch
+            input_tokens += requests_per_batch * (tokens_per_request + size + related_note_tokens)
         used = Tokens(input_tokens, output=request_count * min(GUESSED_ANSWER_TOKENS, target.reserve))
         cost = self._selector.model.cost(used)
         return DistillEstimate(target.model, message_count, request_count, used.input, used.output, cost)

@@ -10,6 +10,7 @@ from samestream.core.memory import versions
 from samestream.core.memory.grounds import Talk
 from samestream.core.memory.lineage import LineTrace, traces_of
 from samestream.core.memory.note_format import without_date, without_origin
+from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.voices import Words, words_in
 from samestream.ledger.store import Ledger
 from samestream.models.answer import parse_call_arguments
@@ -56,7 +57,7 @@ class ModelView:
             body = entry.body
             if isinstance(body, ToolResult | Errand):
                 texts.append(body.text)
-            elif isinstance(body, MemoryCommit):
+            elif isinstance(body, MemoryCommit) and body.path not in PERSONA_FILES:
                 texts.append(body.delta)
             elif isinstance(body, ToolCall) and entry.seq < self.request:
                 texts.append(str(parse_call_arguments(body.arguments).get("text", "")))

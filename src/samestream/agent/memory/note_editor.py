@@ -8,7 +8,7 @@ from samestream.agent.memory.model_view import ModelView
 from samestream.agent.memory.note_drafts import NoteDrafts
 from samestream.agent.settings import Settings
 from samestream.core.entries import Audience, Candidate, Correction, Decision, EntryDraft
-from samestream.core.memory import outdated, passing_notes, review, rewrites
+from samestream.core.memory import outdated, passing_notes, review, rewrites, versions
 from samestream.core.memory.grounds import MAX_QUOTE_CHARS, Talk, find_grounds, find_quote
 from samestream.core.memory.lineage import LineTrace
 from samestream.core.memory.note_format import line_keys
@@ -78,11 +78,12 @@ class NoteEditor:
         own_trace = LineTrace(grounds.seqs, origin=grounds.origin)
         change = rewrites.rewrite(file.before, text, own_trace, elsewhere, is_tidying=write.is_tidying)
         self.drafts.require_writable(write.path, change)
-        unread = not write.old and write.path not in PERSONA_FILES and not view.has_shown(change.lost)
+        unread = not write.old and _is_blind(file, change, view)
         ruling = review.review_write(file, change, grounds, unread, self._context(talk, audience, file.before))
 
         quote = write.quote[:MAX_QUOTE_CHARS]
-        candidate = Candidate(write.path, write.old or old_text, write.text, quote, *ruling, origin=grounds.origin)
+        old_passage, new_passage = versions.changed_passage(old_text, text)
+        candidate = Candidate(write.path, old_passage, new_passage, quote, *ruling, origin=grounds.origin)
         cause = self._record(EntryDraft(candidate, "agent", tuple(sorted(grounds.seqs)), audience))
         if ruling.verdict == "commit" and cause is not None:
             self.drafts.write(write.path, change, cause)
@@ -165,3 +166,11 @@ class NoteEditor:
             body = Correction(write.path, write.outdated[: outdated.MAX_CORRECTION_CHARS], new, holders)
             cites = tuple(sorted({*holders, *sources}))
             self.drafts.add_corrections([EntryDraft(body, "agent", cites, audience)])
+
+
+def _is_blind(file: FileFacts, change: Rewrite, view: ModelView) -> bool:
+    """Return whether a text for a whole file would take out lines that the model has not looked up."""
+    if view.has_shown(change.lost):
+        return False
+    # A persona file is always in view, but a model that writes a lone line to it has not thought of the others.
+    return file.path not in PERSONA_FILES or review.wipes_file(file, change)

@@ -86,6 +86,9 @@ class Settler:
         if not rows:
             return None
         await self.mark_settled(result, rows, emit)
+        if result and result.is_garbled:
+            self._live_visit.append(EntryDraft(Setback(purpose, "garbled"), audience=audience))
+            return None
         return result.answer if result else None
 
     async def _ask(self, purpose: Purpose, emit: Emit) -> tuple[SleepResult | None, list[Row]]:

@@ -41,6 +41,7 @@ class SleepResult(NamedTuple):
     audience: Audience
     from_small_model: bool  # A small model cannot be trusted to classify what it found.
     drafts: NoteDrafts  # These are its changes to the notes, which are not yet committed.
+    is_garbled: bool = False  # The lists of a snapshot could not be read. The notes are worth keeping all the same.
 
 
 class SleepRequester:
@@ -102,12 +103,13 @@ class SleepRequester:
             return await self._ask_for_json(subject, audience, emit)
 
         end = await self._side_turn.run(subject, self._questions.compose(subject, audience), audience, emit)
-        answer = SleepAnswer(summary=end.text, facts=[])
-        if subject.purpose == "snapshot":
-            # The notes are worth keeping even if the lists cannot be read.
-            answer = answers.parse_answer(end.text, self._settings.redact) or SleepAnswer(summary="", facts=[])
-        answer = replace(answer, symbols=end.symbols)
-        return SleepResult(answer, end.request, audience, from_small_model=False, drafts=end.editor.drafts)
+        is_snapshot = subject.purpose == "snapshot"
+        lists = answers.parse_answer(end.text, self._settings.redact) if is_snapshot else None
+        answer = replace(lists or SleepAnswer(summary=end.text, facts=[]), symbols=end.symbols)
+        is_garbled = is_snapshot and not lists
+        return SleepResult(
+            answer, end.request, audience, from_small_model=False, drafts=end.editor.drafts, is_garbled=is_garbled
+        )
 
     async def _ask_for_json(self, subject: SleepSubject, audience: Audience, emit: Emit) -> SleepResult:
         """Ask a model without tools, at most twice, and return its parsed answer.

@@ -22,7 +22,7 @@ REFUSALS: dict[ReviewReason | None, str] = {
     "needs_quote": "that file changes only on your owner's word. Give their exact words as `quote`",
     "sourceless": "it rests only on a summary or a note. `recall` the original words and give them as `quote`",
     "edited": "your owner has just edited that file. Read it again first",
-    "unread": "that note exists, and this would remove lines that you have not read. Read it, then add to it",
+    "unread": "this would replace the whole file, and remove what it says. Read it, then add to it",
     "struck": "that was corrected or taken out after it was said. Leave it out",
     "older": "these messages are older than that line. Leave it, and add what was true then with its date",
     "wider": "you have seen what that place may not hold. Use {narrow_path}",

@@ -12,8 +12,8 @@ from msgspec import Struct
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Audience, Candidate, Correction, Entry, ReviewReason, Verdict
 from samestream.core.memory.grounds import Grounds, Talk, find_quote
-from samestream.core.memory.lineage import Traces
-from samestream.core.memory.note_format import claim_lines, without_date, without_origin
+from samestream.core.memory.lineage import Traces, is_rewording
+from samestream.core.memory.note_format import claim_lines, line_keys, without_date, without_origin
 from samestream.core.memory.outdated import is_continued, repeats_old_words
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.rewrites import Rewrite, TracedText
@@ -93,9 +93,19 @@ def review_pick(
 
 
 def is_same_question(earlier: Candidate, later: Candidate) -> bool:
-    """Return whether two candidates are for the same passage or move, so that only the later need be answered."""
-    is_same_place = (earlier.path, earlier.old, bool(earlier.to)) == (later.path, later.old, bool(later.to))
-    return is_same_place and earlier.verdict == "wait"
+    """Return whether a candidate takes the place of one that waits: it is for the same passage, or adds all it does."""
+    if earlier.verdict != "wait" or (earlier.path, earlier.old) != (later.path, later.old):
+        return False
+    if earlier.to or later.to:
+        return bool(earlier.to and later.to)
+    return bool(earlier.old) or set(line_keys(earlier.text)) <= set(line_keys(later.text))
+
+
+def wipes_file(file: FileFacts, change: Rewrite) -> bool:
+    """Return whether a new text keeps nothing of what the file says, as when a model meant only to add to it."""
+    claims = [key for key in claim_lines(file.before.text or "") if key not in file.default_lines]
+    kept_keys = change.file.traces
+    return bool(claims) and not any(is_rewording(key, kept) for key in claims for kept in kept_keys)
 
 
 def _refusal_of_place(file: FileFacts, context: ReviewContext) -> ReviewReason | None:

@@ -103,6 +103,23 @@ def diff(old: str | None, new: str | None) -> str:
     return "\n".join(changes)
 
 
+def changed_passage(old: str, new: str) -> tuple[str, str]:
+    """Return the least passage of whole lines in which two texts differ, as it is in the old one and in the new.
+
+    A change in this form can still be made after other parts of the file have changed.
+    """
+    old_lines = old.rstrip().splitlines()
+    new_lines = new.rstrip().splitlines()
+    while old_lines and new_lines and old_lines[0] == new_lines[0]:
+        del old_lines[0], new_lines[0]
+    while old_lines and new_lines and old_lines[-1] == new_lines[-1]:
+        del old_lines[-1], new_lines[-1]
+    old_passage = "\n".join(old_lines).strip("\n")
+    if old_passage and old.count(old_passage) > 1:
+        return old.rstrip(), new.rstrip()
+    return old_passage, "\n".join(new_lines).strip("\n")
+
+
 def apply_change(whole: str | None, old: str, text: str) -> str | None:
     """Return the whole file with `text` in place of `old`, or None if `old` is not there.
 

@@ -12,7 +12,7 @@ from samestream.agent.tools.registry import RECALLING_TOOL_NAMES, TOOLS, TOOLS_B
 from samestream.agent.tools.tool import Tool, ToolFacts, ToolOffer
 from samestream.core.entries import ToolCall
 
-BASIC = ["read", "write", "recall", "context_ls", "context_drop", "sleep"]
+BASIC = ["read", "write", "move", "recall", "context_ls", "context_drop", "sleep"]
 EVERYTHING = ToolOffer(models=("cloud", "local"), with_symbols=True, actions="fetch, send")
 
 
