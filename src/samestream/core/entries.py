@@ -333,6 +333,7 @@ DropReason: TypeAlias = Literal[
     "closed",  # They are of an earlier visit, and the standing visit does not carry them in.
     "apart",  # The same for a visit that is not the standing one. This drop counts for that visit alone.
     "owner",  # The owner chose to drop them.
+    "outdated",  # They tell of a correction that has since been taken back, or whose file has moved.
     "quiet",  # They are an unattended run that had nothing to report. This drop leaves no mark.
 ]
 

@@ -6,20 +6,30 @@ from support.life import dumped, extends, wait_for
 SOUL = "# Soul\n\nI keep bees.\n我养蜜蜂。\n"
 
 
-def test_each_goes_in_once_and_each_edit_adds_one_delta(life, model):
+def test_each_goes_in_once_and_an_addition_is_one_delta(life, model):
     life.write("soul.md", SOUL)
     life.say("one")
     pid = life.address["pid"]
-    life.write("soul.md", SOUL.replace("bees", "owls"))
+    life.write("soul.md", SOUL + "I keep owls.")
     assert "Added: I keep owls." in life.run("context")
     life.say("two", "three")
     last = dumped(model.requests[-1])
     assert last.count("我养蜜蜂") == 1
     assert last.count("I keep owls.") == 1
-    assert last.count("Removed: I keep bees.") == 1
     assert extends(model.requests[1], model.requests[0])
     assert life.address["pid"] == pid
     assert len(life.entries("memory_commit")) == 4
+
+
+def test_a_line_that_is_changed_leaves_the_head_at_once(life, model):
+    life.write("soul.md", SOUL)
+    life.say("one")
+    life.write("soul.md", SOUL.replace("bees", "owls"))
+    assert "bees" not in life.run("context")
+    life.say("two", "three")
+    assert "I keep owls." in model.requests[1]["messages"][0]["content"]
+    assert "bees" not in dumped(model.requests[1])
+    assert extends(model.requests[2], model.requests[1])
 
 
 def test_files_that_have_long_been_the_same_are_read_again_once_they_change(life, model):
@@ -49,12 +59,13 @@ def test_other_ways_to_save_the_same_text_are_no_edit(life):
     assert len(life.entries("memory_commit")) == 3
 
 
-def test_a_deleted_file_is_a_delta_and_stays_deleted(life, model):
+def test_a_deleted_file_leaves_the_head_and_stays_deleted(life, model):
     life.say("one")
     (life.path / "identity.md").unlink()
     life.kill()
     life.say("two")
-    assert "deleted identity.md" in dumped(model.requests[-1])
+    assert "<identity.md>" in dumped(model.requests[0])
+    assert "<identity.md>" not in dumped(model.requests[-1])
     assert not (life.path / "identity.md").exists()
 
 

@@ -71,7 +71,7 @@ class BenchCorrections:
         if text == summary.body.text:
             return None
         if not text:
-            return drops.drop_rows([Row(summary.body.place, summary)], "recalled")
+            return drops.drop_rows([Row(summary.body.place, summary)], "outdated")
         body = Sleep(summary.body.place, text, summary.body.why)
         return EntryDraft(body, "resident", (summary.cites[0], summary.seq), view=summary.view)
 
@@ -92,7 +92,7 @@ class BenchCorrections:
         """Return the drop of the warnings that have become untrue, and a warning of all that has none."""
         oldest_seq = min((row.entry.seq for row in bench.rows if row.entry.kind != "memory_commit"), default=0)
         untrue = [row for row in bench.rows if corrected_rows.is_warning(row.entry) and not self._holds(row.entry)]
-        drafts = [drops.drop_rows(untrue, "recalled")] if untrue else []
+        drafts = [drops.drop_rows(untrue, "outdated")] if untrue else []
         if not oldest_seq or not self._index.has_any_after(oldest_seq):
             return drafts
 
@@ -105,6 +105,8 @@ class BenchCorrections:
         return drafts
 
     def _holds(self, warning: Entry) -> bool:
-        """Return whether each correction that a warning tells of still stands."""
+        """Return whether each correction that a warning tells of still stands, in the file that it names."""
         cited = [entry.seq for entry in self._ledger.get_many(warning.cites) if entry.kind == "correction"]
-        return all(self._index.standing(seq, self._live_visit.view.audience) for seq in cited)
+        corrections = [self._index.standing(seq, self._listener) for seq in cited]
+        standing = [correction for correction in corrections if correction]
+        return standing == corrections and corrected_rows.names_places_of(warning, standing)

@@ -163,7 +163,7 @@ class PendingNotices:
             case e.Closed(unattended=False) if not audiences.is_room(entry.audience):
                 snapshot = self._ledger.get(entry.cites[0]) if entry.cites else None
                 yield farewell_of(body, versions.path_of(snapshot))
-            case e.Drop(why="closed" | "apart" | "quiet"):
+            case e.Drop(why="closed" | "apart" | "quiet" | "outdated"):
                 pass  # These drops are routine, and take nothing that the owner expects the model to see.
             case e.Sleep():
                 yield from self._removal_notice(entry, "slept")

@@ -136,6 +136,12 @@ def draft_warning(outdated: Sequence[OutdatedRow]) -> EntryDraft:
     return EntryDraft(e.Recall("\n".join(dict.fromkeys(lines)) + "]"), cites=tuple(sorted(cites)))
 
 
+def names_places_of(warning: Entry, corrections: Sequence[StandingCorrection]) -> bool:
+    """Return whether a warning sends a model to where those of its corrections that it quotes are now."""
+    assert isinstance(warning.body, e.Recall)
+    return all(where_corrected([correction]) in warning.body.text for correction in corrections[:MAX_WARNED_QUOTES])
+
+
 def _has_new_keywords(sentence: Wording, correction: StandingCorrection) -> bool:
     return any(not sentence.keywords.isdisjoint(old.put_in) for old in correction.old_words)
 

@@ -58,5 +58,6 @@ DROPPED_BY_REASON = {
     "owner": "[The owner took some entries out of your view here.]",
     "private": "[An exchange that drew on private notes is out of your view. To see its end, read the path #{}.]",
     "recalled": "[Text that was recalled here is out of your view.]",
+    "outdated": "[A notice that no longer applies stood here.]",
     "closed": "[The messages of an earlier visit are out of your view. The owner can still read them.]",
 }
