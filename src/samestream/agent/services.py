@@ -2,6 +2,7 @@
 
 from samestream.agent.bench.token_gauge import TokenGauge
 from samestream.agent.erasure.database_rebuild import Scrubber
+from samestream.agent.erasure.retraction_taker import RetractionTaker
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.memory.memory_files import MemoryFiles
 from samestream.agent.models.model_selector import ModelChoices
@@ -18,6 +19,7 @@ class Services:
     """The resident builds one of these when it starts, and keeps it until it stops."""
 
     order_taker: OrderTaker  # The resident sets it later, because it needs the inbox, which needs these services.
+    retractions: RetractionTaker  # The same holds for this.
 
     def __init__(self, settings: Settings, ledger: Ledger, writer: LedgerWriter) -> None:
         self.settings = settings

@@ -117,6 +117,7 @@ class VisitContext:
             notices=self._services.notices,
             memory_files=self._services.memory_files,
             order_taker=self._services.order_taker,
+            retractions=self._services.retractions,
             selector=self.selector,
             reach=self.reach,
             lookups=self.lookups,

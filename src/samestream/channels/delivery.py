@@ -37,6 +37,7 @@ from samestream.core.trust.audiences import is_private, is_room
 from samestream.i18n import Phrase, tell
 from samestream.ledger import outbox
 from samestream.ledger.outbox import PendingDelivery
+from samestream.ledger.retractions import retractions_in_turn
 from samestream.ledger.store import Ledger
 from samestream.resident.turn.event_feeds import explain_failure
 from samestream.resident.work import work_views
@@ -146,9 +147,13 @@ class ReplySender:
     def _entry_to_send(self, pending: PendingDelivery) -> Entry | None:
         """Return the entry that is owed, or None if it has been erased or forgotten."""
         entry = self._instant_replies.get(pending.seq) or self._ledger.get(pending.seq)
-        if self._ledger.forgotten_among([pending.seq]):
-            return None
-        return entry
+        if not self._ledger.forgotten_among([pending.seq]):
+            return entry
+        # The reply to "forget that" is forgotten as soon as it is written, and is still owed.
+        ends_retraction = (
+            entry and entry.kind in ("reply", "failure") and retractions_in_turn(self._ledger, entry.cites)
+        )
+        return entry if ends_retraction else None
 
     def _place_for(self, pending: PendingDelivery) -> ChatPlace:
         """Return the thread of the message that is answered. In a group, the first part also points to that message."""

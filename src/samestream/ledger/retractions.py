@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from msgspec.structs import replace
 
 from samestream.core.entries import Entry, Forget, Restoration
+from samestream.core.memory import versions
 from samestream.core.trust import audiences
 from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
@@ -59,4 +60,10 @@ def forgotten_off_the_record(ledger: Ledger, since: int) -> list[Entry]:
     for entry in ledger.where(entries.c.kind == "forget", entries.c.seq > since):
         if isinstance(entry.body, Forget) and entry.body.off_record:
             seqs.extend(entry.cites)
+    if not seqs:
+        return []
+    # If that left nothing of a note, the version that deleted it still holds its name.
+    later_versions = ledger.where(entries.c.kind == "memory_commit", entries.c.seq > min(seqs))
+    deletions = [version for version in later_versions if versions.text_of(version) is None]
+    seqs += [deletion.seq for deletion in deletions if deletion.cites and deletion.cites[-1] in seqs]
     return [entry for entry in ledger.get_many(seqs) if entry.body]

@@ -6,15 +6,20 @@ from datetime import UTC
 
 from samestream.agent.erasure.eraser import Eraser
 from samestream.agent.erasure.erasure_planner import ErasurePlanner
+from samestream.agent.erasure.restorer import Restorer
+from samestream.agent.erasure.retraction_planner import RetractionPlanner
+from samestream.agent.erasure.secluder import Secluder
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.memory.candidates import CandidateDecisions
 from samestream.agent.memory.note_commands import NoteCommands
 from samestream.agent.memory.note_moves import NoteMoves
+from samestream.agent.memory.note_undo import NoteUndo
 from samestream.agent.services import Services
 from samestream.agent.settings import Settings
 from samestream.agent.symbols.symbol_commands import SymbolCommands
 from samestream.agent.visit_context import VisitContext
+from samestream.core.entries import Entry
 from samestream.core.media.attachments import IncomingFile
 from samestream.core.timestamps import to_datetime
 from samestream.custody import ledger_access
@@ -31,6 +36,8 @@ from samestream.resident.custody.backup_schedule import BackupSchedule
 from samestream.resident.custody.daily_check import DailyCheck
 from samestream.resident.custody.role_keeper import RoleKeeper
 from samestream.resident.erasure.erasure_queue import ErasureQueue
+from samestream.resident.erasure.retraction_queue import RetractionQueue
+from samestream.resident.erasure.retraction_runner import RetractionRunner
 from samestream.resident.history.history_pages import HistoryPages
 from samestream.resident.identity.device_revoker import DeviceRevoker
 from samestream.resident.identity.devices import Devices
@@ -49,6 +56,7 @@ from samestream.resident.trust.contract_setter import ContractSetter
 from samestream.resident.trust.default_contract import DefaultContract
 from samestream.resident.trust.expiry_timer import ExpiryTimer
 from samestream.resident.trust.lanes import Lanes
+from samestream.resident.trust.off_record import OffRecord
 from samestream.resident.trust.visit_manager import VisitManager
 from samestream.resident.turn.backlog import Backlog
 from samestream.resident.turn.event_feeds import EventFeeds
@@ -119,7 +127,10 @@ class Resident:
             writer, self.notices, self.lanes, contract_source, self._expiry, self._on_closing
         )
         self.preferences = ModelPreferences(writer.main, self._services.pool, self._services.model_choices)
-        self.trust_grants = ContractSetter(writer, self.lanes, self.visit_manager, contract_source, self.preferences)
+        self._off_record = OffRecord(self.ledger, self.lanes, self.visit_manager)
+        self.trust_grants = ContractSetter(
+            writer, self.lanes, self.visit_manager, contract_source, self.preferences, self._off_record
+        )
 
     def _wire_turns(self) -> None:
         """Build the inbox, and the parts that feed it or run from it."""
@@ -128,10 +139,14 @@ class Resident:
         notices = self.notices
         self.contexts = VisitContexts(self._services, writer, self.lanes, self._is_at_work)
         self._feeds = EventFeeds()
-        self._preparation = WorkPreparation(writer, ledger, self.settings, self._services.tree, self._reloader)
+        self._preparation = WorkPreparation(
+            writer, ledger, self.settings, self._services.tree, self._reloader, self._finish_last_turn
+        )
         self._operations = OperationQueue(self.contexts, self._preparation)
         backlog = Backlog(writer, ledger, self._expiry, self.devices.revoked)
-        turns = TurnRunner(writer, notices, self.contexts, backlog, self._feeds, self._operations, self._preparation)
+        turns = TurnRunner(
+            writer, notices, self.contexts, backlog, self._feeds, self._operations, self._preparation, self._after_turn
+        )
         closings = CloseQueue(writer, notices, self.contexts, backlog, self._feeds, self._operations)
         self.inbox = Inbox(backlog, turns, closings, self._operations, self._feeds, self._expiry, self._update_presence)
         self.intake = MessageIntake(
@@ -179,6 +194,30 @@ class Resident:
         self.erasure_queue = ErasureQueue(
             writer, self.inbox, planner, eraser, services.scrubber, self.sync_from_disk, self._on_erased
         )
+        self._wire_retractions(planner, eraser)
+
+    def _wire_retractions(self, planner: ErasurePlanner, eraser: Eraser) -> None:
+        """Build the parts that do what the owner takes back in plain words."""
+        ledger = self.ledger
+        memory_files = self._services.memory_files
+        self.restorer = Restorer(ledger, memory_files)
+        runner = RetractionRunner(
+            self.writer,
+            ledger,
+            RetractionPlanner(ledger, self.settings, planner, self.restorer),
+            eraser,
+            self.erasure_queue,
+            Secluder(ledger, memory_files, eraser),
+            self.restorer,
+            NoteUndo(ledger, memory_files),
+            self.lanes,
+            self._off_record,
+            self.sync_from_disk,
+            self.order_manager.cancel,
+        )
+        self._services.retractions = runner
+        self._retractions = RetractionQueue(self.writer, ledger, self.inbox, self.order_manager, runner)
+        self.order_manager.carry_out_retraction = self._retractions.carry_out_approved
 
     def _wire_views(self) -> None:
         """Build the parts that only report."""
@@ -269,6 +308,12 @@ class Resident:
 
     def _on_closing(self) -> None:
         self.inbox.on_closing()
+
+    def _after_turn(self, ending: Entry) -> None:
+        self._retractions.after_turn(ending)
+
+    def _finish_last_turn(self) -> None:
+        self._retractions.finish_last_turn()
 
     def _on_erased(self) -> None:
         self._feeds.clear()

@@ -73,6 +73,7 @@ def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | No
         resident.symbol_store,
         resident.symbol_commands,
         resident.erasure_queue,
+        resident.restorer,
         resident.imports,
         # Work
         resident.work_items,

@@ -32,6 +32,8 @@ class ActionContext(NamedTuple):
     # This is the audience of the turn that asked, which says what that turn may have drawn on.
     audience: Audience
     now: int
+    # This carries out the retraction of the order with that seq, between turns.
+    carry_out_retraction: Callable[[int], Awaitable["ActionResult"]]
 
 
 class RunningOrder(NamedTuple):
@@ -103,6 +105,8 @@ class ActionDeclaration(Struct, frozen=True, kw_only=True):
     watches_files: bool = False
     # It makes a folder for the one file that it writes, and an undo removes that folder too.
     makes_folder: bool = False
+    # It can forget or erase its own order, which repeats the words that it removes. It still gets a receipt.
+    may_remove_its_order: bool = False
     # These arguments depend on when it was asked, so two orders that differ only in them are the same.
     relative_arguments: tuple[str, ...] = ()
 

@@ -18,6 +18,7 @@ from samestream.work.actions.merge import MergeAction
 from samestream.work.actions.run import RunAction
 from samestream.work.actions.search import SearchAction
 from samestream.work.actions.send import SendAction
+from samestream.work.actions.take_back import TakeBackAction
 from samestream.work.actions.undo import UndoAction
 
 # This lists every built-in action. A model is told of those that it is offered in this order.
@@ -38,6 +39,7 @@ ACTIONS: tuple[type[Action], ...] = (
     custody.ArchiveAction,
     custody.RotateKeyAction,
     custody.StandbyAction,
+    TakeBackAction,
 )
 BUILT_IN = {action.declaration.name: action for action in ACTIONS}
 

@@ -97,6 +97,8 @@ def remember(owner, model):
     model.dream = dream()
     owner.ok("POST", "/v1/distill")
     owner.ok("POST", "/v1/distill/skip")
+    owner.ok("POST", "/v1/removals", {"text": "Lisbon", "confirm": True})
+    owner.ok("POST", "/v1/removals/undo")
     owner.ok("POST", "/v1/removals", {"erase": True, "text": "Lisbon", "confirm": True})
 
 

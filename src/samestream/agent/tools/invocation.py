@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from samestream.agent.erasure.retraction_taker import RetractionTaker
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.memory.memory_files import MemoryFiles
 from samestream.agent.memory.model_view import ModelView
@@ -56,6 +57,7 @@ class ToolInvocation:
     notices: PendingNotices
     memory_files: MemoryFiles
     order_taker: OrderTaker
+    retractions: RetractionTaker
     selector: ModelSelector
     reach: VisitReach
     lookups: ModelLookups

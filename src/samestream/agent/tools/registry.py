@@ -8,6 +8,7 @@ from samestream.agent.tools.models import ConsultTool, SwitchModelTool
 from samestream.agent.tools.notes import MoveTool
 from samestream.agent.tools.recall import RecallTool
 from samestream.agent.tools.symbols import SymbolTool
+from samestream.agent.tools.take_back import TakeBackTool
 from samestream.agent.tools.tool import Tool, ToolOffer
 from samestream.agent.tools.work import ActionsTool, ActTool, ScheduleTool
 from samestream.core.entries import ToolSpec
@@ -27,6 +28,7 @@ TOOLS: tuple[type[Tool], ...] = (
     ActionsTool,
     ConsultTool,
     SwitchModelTool,
+    TakeBackTool,
 )
 TOOLS_BY_NAME = {tool.facts.name: tool for tool in TOOLS}
 # The results of these tools count against a contract's `max_tokens`.

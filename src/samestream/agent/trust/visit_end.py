@@ -13,6 +13,7 @@ from samestream.core.memory import versions
 from samestream.errors import FileError, SamestreamError
 from samestream.home.folder import Home
 from samestream.i18n import Phrase
+from samestream.ledger.retractions import forgotten_off_the_record
 from samestream.ledger.store import Ledger
 from samestream.ledger.visits import erasable_entries_of
 from samestream.memory import erase_leftovers
@@ -79,6 +80,9 @@ class VisitEnd:
     def _erasures(self) -> list[EntryDraft]:
         """Wipe the visit's words from the input history and the logs, and return the entries that erase them."""
         entries = erasable_entries_of(self._ledger, self._live_visit.view.visit)
+        visit_before = self._live_visit.state.terms.off_record
+        if visit_before:
+            entries += forgotten_off_the_record(self._ledger, since=visit_before)
         if not entries:
             return []
         texts = [entry.body.text for entry in entries if isinstance(entry.body, Message)]
@@ -92,4 +96,4 @@ class VisitEnd:
         self._scrubber.begin()
         typed_lines = texts + [f"/say {text}" for text in texts]
         erase_leftovers.wipe_traces(self._home, holds_passage, typed_lines, [])
-        return erasure_marks(Erase(post_names(entries)), "resident", [entry.seq for entry in entries])
+        return erasure_marks(Erase(post_names(entries)), "resident", sorted({entry.seq for entry in entries}))

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -96,6 +96,11 @@ class PendingNotices:
             if changes.sleep and changes.sleep.seq in seqs:
                 changes.sleep = None
         kept = (item for item in self._pending if not isinstance(item, e.Entry) or item.seq not in seqs)
+        self._pending = deque(kept, maxlen=MAX_PENDING_NOTICES)
+
+    def discard_where(self, is_stale: Callable[[Phrase], bool]) -> None:
+        """Drop the notices that were added as phrases and pass this test."""
+        kept = (item for item in self._pending if not (isinstance(item, Phrase) and is_stale(item)))
         self._pending = deque(kept, maxlen=MAX_PENDING_NOTICES)
 
     def take(self) -> list[Phrase]:

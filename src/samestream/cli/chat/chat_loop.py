@@ -160,6 +160,8 @@ class TerminalChat:
         self._last_seen_trust = current
         if not previous or _has_same_terms(previous, current):
             return False
+        if current.off_record:
+            return False  # The owner has asked for this themselves, and it keeps less.
         self._screen.show_notice(tell("trust.changed", terms=summarize_contract(current)))
         return True
 
@@ -210,7 +212,7 @@ class TerminalChat:
         """Run `samestream NAME ARGUMENTS`, and bring the chat up to date with what it may have changed."""
         self._run_command([name, *arguments])
         print(flush=True)
-        if name == "erase":
+        if name in ("erase", "orders"):
             # Otherwise the arrow keys would still bring back the erased text.
             self._composer.reload_history()
         self._follower.refresh_status()

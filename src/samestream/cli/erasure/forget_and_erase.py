@@ -10,7 +10,7 @@ from samestream.cli.terminal.confirmations import require_consent
 from samestream.cli.terminal.options import SEQ, json_option, yes_option
 from samestream.cli.terminal.output import paint, print_diff, print_item, print_notice, sanitize, speaker_name
 from samestream.client.connection import Connection
-from samestream.core.api.erasure import ErasureRequest, ErasureResult
+from samestream.core.api.erasure import ErasureRequest, ErasureResult, RestorationRequest, RestorationResult
 from samestream.core.api.history import LoggedEntry
 from samestream.core.text import make_encodable
 from samestream.errors import VagueSelectionError
@@ -38,12 +38,17 @@ def selection_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command()
 @selection_options
+@click.option("--undo", is_flag=True, help="Undo the last forget instead, or the one with the number SEQ.")
 @json_option
 # It never asks, but it accepts --yes so that it takes whatever `erase` takes.
 @click.option("--yes", is_flag=True, hidden=True, expose_value=False)
-def forget(as_json: bool, **selection: Any) -> None:
+def forget(undo: bool, as_json: bool, **selection: Any) -> None:
     """Take entries out of the model's reach, with their replies and what rests on them. You can still read them."""
-    run_erasure(_make_request(selection, erase=False), yes=True, as_json=as_json)
+    request = _make_request(selection, erase=False)
+    if undo:
+        _undo_forget(request, as_json=as_json)
+    else:
+        run_erasure(request, yes=True, as_json=as_json)
 
 
 @click.command()
@@ -69,6 +74,14 @@ def run_erasure(request: ErasureRequest, *, yes: bool, as_json: bool) -> None:
         return
     print_notice(tell("removal.erased" if request.erase else "removal.forgotten"))
     print_notice(tell("removal.beyond"))
+
+
+def _undo_forget(request: ErasureRequest, *, as_json: bool) -> None:
+    if request != ErasureRequest(seqs=request.seqs[:1]):
+        raise click.UsageError(tell("removal.undo_alone"))
+    with Connection(Home()) as connection:
+        result = connection.call("POST", "/v1/removals/undo", RestorationResult, RestorationRequest(*request.seqs))
+    print_item(result, lambda _: print_notice(tell("removal.restored")), as_json=as_json)
 
 
 def _make_request(selection: dict[str, Any], *, erase: bool) -> ErasureRequest:

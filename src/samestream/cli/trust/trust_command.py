@@ -19,7 +19,7 @@ from samestream.home.disk import write
 from samestream.home.folder import Home
 from samestream.i18n import format_local_time, tell
 
-FIELDS_SHOWN_ONLY_IF_TRUE = ("revoked", "held", "local_only")
+FIELDS_SHOWN_ONLY_IF_TRUE = ("revoked", "held", "local_only", "off_record")
 
 # A visit of 0 means that the owner has named none.
 visit_argument = click.argument("visit", type=SEQ, default=0, metavar="[VISIT]")

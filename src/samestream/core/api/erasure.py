@@ -24,6 +24,20 @@ class ErasureRequest(Struct, frozen=True):
     confirm: bool = False
 
 
+class RestorationRequest(Struct, frozen=True):
+    """The forget to undo, by its number. With 0 it is the last one."""
+
+    seq: Seq = 0
+
+
+class RestorationResult(Struct, frozen=True):
+    """The forget that was undone, how many entries are in reach again, and the files whose lines have come back."""
+
+    seq: int
+    entries: int
+    files: list[str]
+
+
 class ErasureResult(Struct, frozen=True):
     """What was removed, or what would be if `done` is false.
 

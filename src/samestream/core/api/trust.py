@@ -13,7 +13,8 @@ class TrustInfo(Struct, frozen=True):
     """A line's visit, or if none is open, the terms that its next message would have.
 
     The `standing` visit is shared by all the owner's lines that have asked for no other. A visit that is `held` waits
-    to be renewed. `others` holds the open visits of other lines.
+    to be renewed. `others` holds the open visits of other lines. One that is `off_record` is `instant` until the
+    owner goes back to the terms from before.
     """
 
     visit: int | None
@@ -33,6 +34,7 @@ class TrustInfo(Struct, frozen=True):
     seconds_left: float | None = None
     tokens_left: int | None = None
     others: "tuple[TrustInfo, ...]" = ()
+    off_record: bool = False
 
 
 class TrustRequest(Struct, frozen=True):

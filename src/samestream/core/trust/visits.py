@@ -232,4 +232,5 @@ def describe(visit_state: VisitState, real: bool, now: int) -> TrustInfo:
         ends_at=ends_at,
         seconds_left=seconds_left,
         tokens_left=tokens_left,
+        off_record=bool(visit_state.terms.off_record),
     )

@@ -12,6 +12,7 @@ from samestream.resident.identity.devices import limited_device_error
 from samestream.resident.models.preferences import ModelPreferences
 from samestream.resident.trust.default_contract import DefaultContract
 from samestream.resident.trust.lanes import Lanes, NextVisit, limited_device_of
+from samestream.resident.trust.off_record import OffRecord
 from samestream.resident.trust.visit_manager import VisitManager
 
 
@@ -25,17 +26,23 @@ class ContractSetter:
         visit_manager: VisitManager,
         contract_source: DefaultContract,
         preferences: ModelPreferences,
+        off_record: OffRecord,
     ) -> None:
         self._writer = writer
         self._lanes = lanes
         self._visit_manager = visit_manager
         self._contract_source = contract_source
         self._preferences = preferences
+        self._off_record = off_record
 
     def grant(self, lane: int, request: TrustRequest, device: int) -> tuple[int, list[int]]:
         """Grant a contract. Return the line's lane from here on, and the held messages that this lets through."""
         source = self._contract_source
         contract = source.check(request.contract) if request.contract else source.default()
+        changed_lane = 0 if request.to == "standing" else lane
+        if request.to != "own" and self._off_record.returns_to(changed_lane, contract):
+            self._off_record.end(changed_lane)
+            return lane, []
         standing = None
         by_default = not request.contract
         with suppress(SamestreamError):  # A default that cannot be read must not keep the owner from setting another.

@@ -69,6 +69,8 @@ class VisitManager:
             self._notices.add(Phrase("trust.still_revoked", which=lane_argument(lane)))
         elif last and last.terms.contract != live_visit.state.terms.contract:
             self._notices.add(Phrase("trust.followed", scope=live_visit.contract.scope))
+        elif terms.visit.off_record and not terms.visit.held:
+            self._notices.add(Phrase("retraction.still_off_record"))
         elif follows_lapse and not terms.visit.held and not is_room(live_visit.view.audience):
             self._notices.add(Phrase("trust.renewed", scope=live_visit.contract.scope))
         return live_visit

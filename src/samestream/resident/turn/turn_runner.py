@@ -33,6 +33,7 @@ class TurnRunner:
         feeds: EventFeeds,
         operations: OperationQueue,
         preparation: WorkPreparation,
+        after_turn: Callable[[Entry], None],
     ) -> None:
         self._writer = writer
         self._notices = notices
@@ -41,6 +42,7 @@ class TurnRunner:
         self._feeds = feeds
         self._operations = operations
         self._preparation = preparation
+        self._after_turn = after_turn
         self.turn: RunningTurn | None = None
         self._task: asyncio.Task[Entry] | None = None
         self._is_stopping = False
@@ -73,15 +75,20 @@ class TurnRunner:
         if not body:
             emit(turn.fail("lost"))
         elif live_visit.state.is_void or self._backlog.is_disowned(first.seq):
-            emit(turn.fail("closed"))
+            emit(self._finish(turn.fail("closed")))
         elif first.attempts > limits.MAX_TURN_CRASHES:
-            emit(turn.fail("crashed"))
+            emit(self._finish(turn.fail("crashed")))
         else:
-            ending = await self._run(turn)
+            ending = self._finish(await self._run(turn))
             emit(ending)
             await asyncio.sleep(0)  # Whoever waits for the reply comes first.
             if ending.kind == "reply" and context.sleep_runner.may_be_due:
                 self._operations.add(Operation(context.sleep_runner.sleep_if_due, live_visit))
+
+    def _finish(self, ending: Entry) -> Entry:
+        """Do what the turn has left for its end, before anybody hears of that end."""
+        self._after_turn(ending)
+        return ending
 
     def _begin_feed(self, live_visit: LiveVisit | None, messages: list[int]) -> Callable[[FeedItem], None]:
         """Return the function that adds to the turn's feed. Only a trusted caller gets notices."""

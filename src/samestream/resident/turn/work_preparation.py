@@ -1,5 +1,7 @@
 """This module gets the resident ready for each turn or operation."""
 
+from collections.abc import Callable
+
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_updates import Emit
 from samestream.agent.settings import Settings
@@ -14,13 +16,20 @@ class WorkPreparation:
     """Whoever runs a piece of work sets `needs_repair` if it fails, and the repair comes before the next."""
 
     def __init__(
-        self, writer: LedgerWriter, ledger: Ledger, settings: Settings, tree: WorkingTree, reloader: ConfigReloader
+        self,
+        writer: LedgerWriter,
+        ledger: Ledger,
+        settings: Settings,
+        tree: WorkingTree,
+        reloader: ConfigReloader,
+        finish_last_turn: Callable[[], None],
     ) -> None:
         self._writer = writer
         self._ledger = ledger
         self._settings = settings
         self._tree = tree
         self._reloader = reloader
+        self._finish_last_turn = finish_last_turn
         self.needs_repair = False  # The last work failed, and may have left things open.
 
     async def prepare(self, emit: Emit) -> None:
@@ -43,3 +52,4 @@ class WorkPreparation:
         if self._ledger.unanswered_messages():
             for live_visit in self._writer.live_visits.values():
                 live_visit.append(*answer_open_calls(live_visit.bench))
+        self._finish_last_turn()

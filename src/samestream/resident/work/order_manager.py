@@ -1,5 +1,6 @@
 """This module raises and answers orders, and keeps the grants. Every action, granted or not, is an order first."""
 
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import msgspec
@@ -8,7 +9,20 @@ from msgspec.structs import replace
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
 from samestream.agent.turn.notices import PendingNotices
-from samestream.core.entries import MAIN, Audience, EntryDraft, Grant, Job, Mark, MarkState, Order, Origin, View, Want
+from samestream.core.entries import (
+    MAIN,
+    Audience,
+    EntryDraft,
+    Grant,
+    Job,
+    Mark,
+    MarkState,
+    Order,
+    Origin,
+    Outcome,
+    View,
+    Want,
+)
 from samestream.core.text import make_encodable
 from samestream.core.work import grant_rules
 from samestream.core.work.grant_rules import MAX_GRANTS
@@ -32,7 +46,7 @@ from samestream.resident.work.order_runner import OrderRunner
 from samestream.resident.work.revocation import is_revoked
 from samestream.resident.work.triggers import Triggers
 from samestream.work import catalogue
-from samestream.work.action import ActionContext
+from samestream.work.action import ActionContext, ActionResult
 from samestream.work.actions import send
 from samestream.work.actions.jobs import ScheduleAction
 from samestream.work.grant_syntax import WAKE, normalise_grant
@@ -42,6 +56,9 @@ from samestream.work.time_text import format_span
 
 class OrderManager:
     """This decides what becomes of each order until it begins. `OrderRunner` takes it from there."""
+
+    # The resident sets this later, because what carries out retractions needs this object.
+    carry_out_retraction: Callable[[int], Awaitable[ActionResult]]
 
     def __init__(
         self,
@@ -75,6 +92,7 @@ class OrderManager:
             origin=origin,
             audience=audience,
             now=now(),
+            carry_out_retraction=self.carry_out_retraction,
         )
 
     async def raise_order(
@@ -124,6 +142,14 @@ class OrderManager:
     async def wait(self, seq: int, timeout_seconds: float | None, takes_result: bool = True) -> WorkItem[Order] | None:
         """Wait until the order has ended, or for `timeout_seconds`. `OrderRunner.wait` explains `takes_result`."""
         return await self._runner.wait(seq, timeout_seconds, takes_result=takes_result)
+
+    async def receipt_of_removed(self, order: WorkItem[Order]) -> WorkItem[Order]:
+        """Return an order that has been forgotten or erased, without its words, and with its outcome if it has one."""
+        await self._runner.wait_for_task(order.seq)
+        outcome = self._ledger.latest(Outcome)
+        if not outcome or order.seq not in outcome.cites:
+            raise NotFoundError("request.no_order", seq=order.seq)
+        return order._replace(body=replace(order.body, arguments="{}", shown=""), outcome=outcome)
 
     def log_of(self, seq: int) -> str:
         """Return what a running order has done so far."""

@@ -50,6 +50,7 @@ class OrderRunner:
         self._order_taker = order_taker
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._awaited: set[int] = set()  # A caller is waiting to take the result of each of these.
+        self._self_removing: set[int] = set()  # Each of these may forget or erase its own order while it runs.
         self._changed = asyncio.Event()  # This is set, and then replaced, whenever an order may have ended.
         self._closed = False
         self._logs: dict[int, str] = {}
@@ -71,6 +72,14 @@ class OrderRunner:
         task = asyncio.create_task(self._run(order))
         self._tasks[order.seq] = task
         task.add_done_callback(lambda _: self._tasks.pop(order.seq))
+        if self._declaration_of(order).may_remove_its_order:
+            self._self_removing.add(order.seq)
+            task.add_done_callback(lambda _: self._self_removing.discard(order.seq))
+
+    async def wait_for_task(self, seq: int) -> None:
+        """Wait until an order's task has ended, if it has one."""
+        if seq in self._tasks:
+            await asyncio.wait([self._tasks[seq]])
 
     def check_begun(self, order: WorkItem[Order], has_lost_trust: bool) -> None:
         """Look after an order that is marked as begun. If it is not running, it was cut off."""
@@ -82,7 +91,7 @@ class OrderRunner:
     def cancel_erased(self) -> None:
         """Cancel the tasks whose orders have been erased or forgotten."""
         open_seqs = {order.seq for order in self._work_items.open(Order)}
-        for seq in self._tasks.keys() - open_seqs:
+        for seq in self._tasks.keys() - open_seqs - self._self_removing:
             if not self._work_items.get(Order, seq):
                 self.cancel(seq)
 
@@ -160,7 +169,7 @@ class OrderRunner:
 
         self._logs.pop(order.seq, None)
         with suppress(SamestreamError):  # If the outcome cannot be written, `check_begun` finds the order cut off.
-            if not self._work_items.get(Order, order.seq):
+            if order.seq not in self._self_removing and not self._work_items.get(Order, order.seq):
                 return  # It was erased while it ran.
             elapsed_ms = round((time.monotonic() - began_at) * 1000)
             self._finish(order, ending, result, elapsed_ms, is_from_outside)
@@ -231,7 +240,7 @@ class OrderRunner:
         self._writer.append(view, drafts + bulletin_about(bulletin_text, order.entry, chat))
 
     def _on_entry(self, entry: Entry) -> None:
-        if entry.kind in ("mark", "outcome", "erase"):
+        if entry.kind in ("mark", "outcome", "erase", "forget"):
             self._changed.set()
             self._changed = asyncio.Event()
 

@@ -126,13 +126,18 @@ def _update_text(entry: Entry, ledger: Ledger, work_items: WorkItems, config: Co
     """Return what the owner should be shown of an entry, which is nothing if their own turn has shown it."""
     body = entry.body
     match body:
-        case Bulletin():
+        case Bulletin() if not _reports_retraction(entry, ledger):
             return body.text
         case Order() if not was_raised_in_owners_turn(body) and _is_waiting(entry.seq, work_items):
             return order_question(entry.seq, body, config, slash)
         case Reply() if _is_unattended_report(entry, ledger):
             return body.text
     return ""
+
+
+def _reports_retraction(bulletin: Entry, ledger: Ledger) -> bool:
+    """Return whether a bulletin records a retraction, of which the owner's turn has given notice."""
+    return any(cause.kind == "retraction" for cause in ledger.get_many(bulletin.cites))
 
 
 def _is_waiting(seq: int, work_items: WorkItems) -> bool:

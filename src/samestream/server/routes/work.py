@@ -143,7 +143,9 @@ async def answer_order(
     may_end_soon = body.act == "cancel" or not is_coding_task
     wait_seconds = ANSWER_WAIT_SECONDS if may_end_soon else 0
     updated_order = await order_manager.wait(order.seq, wait_seconds, takes_result=False)
-    return _describe_order(updated_order or order, order_manager, settings.config)
+    if not updated_order:
+        updated_order = await order_manager.receipt_of_removed(order)
+    return _describe_order(updated_order, order_manager, settings.config)
 
 
 @routes.add("GET", "/v1/grants")

@@ -1,0 +1,91 @@
+"""Undoing a forget: what it took is in reach again, and the lines that it took out of notes come back."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from samestream.agent.erasure.eraser import MAX_CITES_PER_ENTRY
+from samestream.agent.memory.memory_files import FileChange, MemoryFiles
+from samestream.core.entries import Entry, EntryDraft, Forget, Restoration
+from samestream.core.memory import versions
+from samestream.core.memory.lineage import LineTrace, traces_of
+from samestream.core.memory.note_format import line_key
+from samestream.errors import NotFoundError
+from samestream.ledger.retractions import standing_forgets
+from samestream.ledger.store import Ledger
+from samestream.memory.version_chain import previous_version
+
+
+class PreparedRestoration(NamedTuple):
+    """This is all that the undo of a forget would change."""
+
+    forget: int
+    entries: list[Entry]
+    changes: list[FileChange]
+
+
+class Restorer:
+    """This undoes the owner's forgets. What another forget covers too stays forgotten, and what is erased is gone."""
+
+    def __init__(self, ledger: Ledger, memory_files: MemoryFiles) -> None:
+        self._ledger = ledger
+        self._memory_files = memory_files
+
+    def undoable_forgets(self) -> list[list[Entry]]:
+        """Return the entries of each forget that can be undone, oldest first."""
+        return [run for run in standing_forgets(self._ledger) if run[0].actor == "owner" and run[0].body == Forget()]
+
+    def prepare(self, seq: int) -> PreparedRestoration:
+        """Work out what the undo of the forget with this number would bring back. With 0, take the last one."""
+        runs = [run for run in self.undoable_forgets() if seq in (0, run[0].seq)]
+        if not runs:
+            raise NotFoundError("removal.no_forget")
+        run = runs[-1]
+        taken = {cited for mark in run for cited in mark.cites}
+        other_marks = [mark for other in standing_forgets(self._ledger) if other != run for mark in other]
+        still_forgotten = {cited for mark in other_marks for cited in mark.cites}
+
+        changes = [self._change_undoing(version, still_forgotten) for version in self._rewrites_by(run[0], taken)]
+        entries = [entry for entry in self._ledger.get_many(taken - still_forgotten) if entry.body]
+        return PreparedRestoration(run[0].seq, entries, [change for change in changes if change])
+
+    def carry_out(self, prepared: PreparedRestoration) -> None:
+        # The forget's own number stands in if nothing is left to cite.
+        seqs = [entry.seq for entry in prepared.entries] or [prepared.forget]
+        marks = []
+        for start in range(0, len(seqs), MAX_CITES_PER_ENTRY):
+            cites = tuple(seqs[start : start + MAX_CITES_PER_ENTRY])
+            marks.append(EntryDraft(Restoration(prepared.forget), "owner", cites, "shared"))
+        self._memory_files.commit_all(prepared.changes, before=marks)
+
+    def _rewrites_by(self, forget: Entry, taken: Collection[int]) -> Sequence[Entry]:
+        """Return the versions in which a forget took lines out of files. They come before it in the same commit."""
+        rewrites = []
+        entry = self._ledger.get(forget.seq - 1)
+        while entry and entry.at == forget.at and entry.kind != "forget":
+            if entry.kind == "memory_commit" and entry.cites and entry.cites[-1] in taken:
+                rewrites.append(entry)
+            entry = self._ledger.get(entry.seq - 1)
+        return rewrites
+
+    def _change_undoing(self, rewrite: Entry, still_forgotten: set[int]) -> FileChange | None:
+        """Return the change that puts a file's lines back with their sources, and keeps what was written since."""
+        base = previous_version(self._ledger, rewrite)
+        old_text = versions.text_of(base)
+        if old_text is None or not rewrite.body:
+            return None  # The lines have been erased since.
+        path = versions.path_of(rewrite)
+        old_traces = traces_of(base, self._ledger.get)
+
+        def may_return(line: str) -> bool:
+            trace = old_traces.get(line_key(line), LineTrace())
+            return trace.by_hand or trace.sources.isdisjoint(still_forgotten)
+
+        kept_lines = set((versions.text_of(rewrite) or "").splitlines())
+        text: str | None = "\n".join(line for line in old_text.splitlines() if line in kept_lines or may_return(line))
+        on_disk = self._memory_files.read(path)
+        if versions.differs_from_version(rewrite, on_disk):
+            text = versions.undo_change(text, versions.text_of(rewrite), on_disk or "")
+        if not text or text == on_disk:
+            return None
+        traces = old_traces | traces_of(self._ledger.version(path), self._ledger.get)
+        return FileChange(path, text, "owner", undoes=rewrite.seq, traces=traces)

@@ -1,0 +1,28 @@
+"""This module gives the terms on which a lane goes off the record, and those on which it comes back."""
+
+from msgspec.structs import replace
+
+from samestream.core.entries import Visit
+from samestream.core.trust import contracts
+from samestream.core.trust.visits import VisitState
+
+
+def terms_off_record(earlier: VisitState) -> Visit:
+    """Return the terms of an `instant` visit that follows `earlier`. They are in no way wider than its own."""
+    asked = earlier.terms.contract
+    instant = contracts.PRESETS["instant"]
+    contract = replace(
+        instant,
+        ttl_minutes=min(instant.ttl_minutes, asked.ttl_minutes),
+        token_budget=asked.token_budget,
+        local_only=asked.local_only,
+        model=asked.model,
+    )
+    terms = earlier.terms
+    return Visit(contract, terms.lane, revoked=terms.revoked, device=terms.device, off_record=earlier.view.visit)
+
+
+def terms_back_on_record(earlier: VisitState, is_revoked: bool) -> Visit:
+    """Return the terms that go on with `earlier` and its bench, unless the lane's trust `is_revoked` by now."""
+    is_same_trust = is_revoked == earlier.terms.revoked
+    return replace(earlier.terms, revoked=is_revoked, held=False, takes_over=is_same_trust)

@@ -1,0 +1,175 @@
+"""What follows when the owner tells the agent to keep something private, or to go off the record."""
+
+import os
+import signal
+import threading
+
+import pytest
+
+from support import chat_apps, telegram_chats
+from support.actions import ask, waiting
+from support.life import dumped, wait_for
+from support.plain_words import CHOIR, LOAN, approve_newest, next_request, note, recalled, script, take_back
+from support.standin import Answer
+from support.standin.telegram import OWNER, Telegram
+from support.terminal import READY, Terminal
+
+
+@pytest.fixture
+def no_private(life):
+    return life.contract(scope="continuity", permissions={"recall_private_notes": False})
+
+
+def test_what_is_said_as_private_leaves_the_bench_and_can_still_be_asked_for(life, model, no_private):
+    script(model, "private", reply="Brindlewick stays between us.")
+    assert "private now" in life.attempt("say", f"Keep this private: {LOAN}").stderr
+    assert "Brindlewick" not in next_request(life, model)
+    assert "Brindlewick" not in recalled(life, model, "loan stays", trust=no_private)
+    assert LOAN in recalled(life, model, "loan")
+    assert life.entries("reply")[-1]["audience"] == "private"
+    assert "Brindlewick" not in next_request(life, model)
+
+
+@pytest.mark.both_engines
+def test_the_exchange_before_becomes_private_with_its_lines(life, model, no_private):
+    note(life, model, CHOIR)
+    note(life, model, LOAN)
+    seq = life.entries("message")[-1]["seq"]
+    ask(life, model, take_back("private", last=1), text="Keep that private.")
+    assert "Brindlewick" not in life.read("silt/money.md")
+    assert "Ghent" in life.read("silt/money.md")
+    assert LOAN in life.read("silt/private/money.md")
+    assert "Brindlewick" not in next_request(life, model)
+    assert "Brindlewick" not in recalled(life, model, "loan", trust=no_private)
+    assert "Brindlewick" not in ask(life, model, ("read", {"path": f"#{seq}"}), trust=no_private)[0]
+
+    assert LOAN in ask(life, model, ("read", {"path": f"#{seq}"}))[0]
+    assert life.entries("reply")[-1]["audience"] == "private"
+    assert "stays so" in ask(life, model, take_back("undo"))[0]
+    life.run("verify")
+    life.run("erase", str(seq), "--yes")
+    assert life.files_holding("Brindlewick") == []
+
+
+def test_a_fact_that_is_dictated_into_a_private_note_is_private(life, model, no_private):
+    note(life, model, LOAN, "silt/private/money.md")
+    assert "Brindlewick" not in recalled(life, model, "loan", trust=no_private)
+
+
+def test_off_the_record_leaves_no_trace_and_comes_back_to_the_same_bench(life, model):
+    life.say(*(f"Verse {number} of the song." for number in range(6)))
+    terms = life.json("trust", "show")
+    before = model.requests[-1]["messages"]
+    write = ("write", {"path": "silt/Brindlewick.md", "text": f"- {LOAN}", "quote": LOAN})
+    model.script(Answer(calls=[write, take_back("off_record")]), Answer("Brindlewick, I see."))
+    assert "To go back" in life.attempt("say", f"Off the record: {LOAN}").stderr
+    life.say("I owe Quillon too.")
+    assert LOAN in dumped(model.requests[-1])
+    assert "Verse" not in dumped(model.requests[-1])
+
+    life.run("stop")
+    assert life.json("trust", "show")["off_record"]
+    assert "Not done" in ask(life, model, take_back("on_record"))[0]
+    assert life.json("trust", "show")["scope"] == "instant"
+    assert approve_newest(life)["output"] == "Back on the record."
+    life.say("Where were we?")
+    assert model.requests[-1]["messages"][1 : len(before)] == before[1:]
+    assert life.json("trust", "show")["permissions"] == terms["permissions"]
+    assert life.files_holding("Brindlewick") == []
+    assert life.files_holding("Quillon") == []
+    life.run("verify")
+
+
+def test_a_lapse_erases_and_stays_off_the_record(life, model):
+    resident = life.serve_until("after:archive")
+    ask(life, model, take_back("off_record"), text=f"Off the record: {LOAN}")
+    os.kill(resident.pid, signal.SIGUSR1)
+    assert "still off the record" in life.attempt("say", "Still there?").stderr
+    assert life.files_holding("Brindlewick") == []
+    life.run("trust", "set", "default")
+    assert not life.json("trust", "show")["off_record"]
+
+
+def test_a_line_keeps_its_local_terms_off_the_record_and_gets_its_own_bench_back(life, model):
+    contract = life.contract(scope="session", local_only=True, manner="No advice.")
+    with life.connect(contract) as line:
+        line.say(CHOIR)
+        script(model, "off_record")
+        line.say(f"Off the record: {LOAN}")
+        [other] = [each for each in life.json("trust", "show")["others"] if each["off_record"]]
+        assert other["local_only"]
+        script(model, "on_record")
+        line.say("Back on the record.")
+        approve_newest(life)
+        line.say("Where were we?")
+        assert CHOIR in dumped(model.requests[-1])
+        assert "No advice." in dumped(model.requests[-1])
+    assert life.files_holding("Brindlewick") == []
+
+
+def test_coming_back_does_not_undo_a_revocation(life, model):
+    life.say(CHOIR)
+    ask(life, model, take_back("off_record"))
+    life.run("trust", "revoke")
+    ask(life, model, take_back("on_record"))
+    approve_newest(life)
+    assert life.json("trust", "show")["revoked"]
+    assert "Ghent" not in next_request(life, model)
+
+
+def test_a_message_that_is_sent_before_the_reply_is_off_the_record_too(life, model):
+    hold = threading.Event()
+    model.script(Answer(calls=[take_back("off_record")]), Answer("Go on.", hold=hold))
+    with life.spawn("say", "Off the record.") as first:
+        wait_for(lambda: len(model.requests) == 2)
+        with life.spawn("say", LOAN) as second:
+            wait_for(lambda: LOAN in life.texts("message"))
+            hold.set()
+            assert first.communicate()[0] == "Go on.\n"
+            assert second.communicate()[0] == "Noted.\n"
+    life.run("trust", "set", "continuity")
+    assert "Brindlewick" not in next_request(life, model)
+    assert life.files_holding("Brindlewick") == []
+
+
+@pytest.mark.parametrize("point", ["after:reply", "before:forget"])
+def test_a_crash_does_not_put_the_talk_on_the_record(life, model, point):
+    life.say(CHOIR)
+    resident = life.serve_until(point)
+    script(model, "off_record")
+    life.attempt("say", f"Off the record: {LOAN}")
+    resident.wait(30)
+    assert life.json("trust", "show")["off_record"]
+    life.run("trust", "set", "default")
+    assert "Ghent" in next_request(life, model)
+    assert life.files_holding("Brindlewick") == []
+
+
+def test_a_chat_app_goes_off_the_record_and_back(life, model):
+    with Telegram() as telegram:
+        chat_apps.connect(life, model, telegram)
+
+        def see(text):
+            wait_for(lambda: text in dumped(telegram.texts(OWNER["id"])), 30)
+
+        script(model, "off_record", reply="Go on.")
+        assert telegram_chats.ask(telegram, f"别记下来：{LOAN}") == "Go on."
+        see("To go back")
+        script(model, "on_record", reply="Please approve.")
+        telegram.say("可以记了")
+        see("Please approve.")
+        telegram.say(f"/orders approve {waiting(life)[0]['seq']}")
+        see("Back on the record.")
+        wait_for(lambda: not life.files_holding("Brindlewick"))
+
+
+def test_the_terminal_chat_goes_on_off_the_record_and_keeps_no_input(life, model):
+    with Terminal(life) as terminal:
+        script(model, "off_record", reply="Go on.")
+        terminal.answer(READY, f"Off the record: {LOAN}")
+        terminal.see("Off the record, on all")
+        terminal.answer("instant", "I owe Quillon too.")
+        terminal.see("Noted.")
+        terminal.type("/trust set continuity\r")
+        wait_for(lambda: not life.files_holding("Brindlewick"))
+        assert life.files_holding("Quillon") == []
