@@ -13,14 +13,16 @@ from samestream.home.folder import Home
 from samestream.ledger import benches
 from support.http_caller import Caller
 from support.life import dumped
-from support.sleep_answers import dream, fact
+from support.simulation.note_keeper import add_line, notes_in
 from support.standin import Answer, Fault
+from support.standin.server import side_turn_of
 
 CRASHES = [
     f"{when}:{kind}" for when in ("before", "after") for kind in ("sleep", "settle", "candidate", "tool_result", "drop")
 ]
 DROPPABLE_ROWS_SQL = (
     "SELECT seq FROM bench WHERE until IS NULL AND kind NOT IN ('turn', 'remark', 'instructions', 'memory_commit')"
+    " AND bench = 0"
 )
 OVERFLOW = Fault(400, {"error": {"message": "prompt is too long"}})
 
@@ -40,12 +42,14 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
     life.configure(model, api).write("workspace/long", "the quince is ripe " * 100)
 
     def answer_sleep(body):
-        facts = [
-            fact(text, note=chance.choice("abc") + "-note") for text in re.findall(r"My box\d+ is full\.", dumped(body))
-        ]
-        return chance.choice(
-            [dream(*facts[-3:])] * 4 + [Answer("prose"), Fault(402, "no credit"), dream(summary="x " * 3000)]
-        )
+        """Add the latest facts to notes that the owner also edits, and then end well or badly."""
+        if len(side_turn_of(body)) > 1:
+            endings = [Answer(""), Fault(402, "no credit"), Answer("x " * 3000)]
+            return chance.choice([Answer("We talked.")] * 4 + endings)
+        quotes = re.findall(r"My box\d+ is full\.", dumped(body))[-3:]
+        notes = notes_in(life)
+        calls = [add_line(notes, f"silt/{chance.choice('abc')}-note.md", f"- {text}", quote=text) for text in quotes]
+        return Answer(calls=calls, thinking="v") if calls else Answer("We talked.")
 
     model.dream = answer_sleep
     with life.connect() as line:

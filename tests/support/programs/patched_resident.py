@@ -10,16 +10,44 @@ import resource
 import signal
 import sys
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
+from samestream.agent.memory.note_drafts import NoteDrafts
+from samestream.agent.memory.note_undo import _file_changes
 from samestream.core.bench.steps import UserStep, merge_neighbours
 from samestream.core.entries import EntryDraft, Erase, Position
+from samestream.core.memory import review, rewrites
+from samestream.core.memory.lineage import LineTrace
 from samestream.custody.ledger_access import open_as_writer, role_of
 from samestream.models.model import render_request
+
+# The simulated model says this in a side turn only. This program cannot import it from the tests' other modules.
+SIDE_REMARK = "Let me see."
+
+
+def _with_count_of_side_steps(steps):
+    """Begin a side turn's transcript with something that changes at each step."""
+    count = str(steps).count(SIDE_REMARK)
+    return merge_neighbours([UserStep(str(count)), *steps] if count else steps)
+
+
+def _write_at_once(drafts, *change, write=NoteDrafts.write):
+    write(drafts, *change)
+    drafts.commit()
+
+
+def _merged_without_sources(target, other, merged=rewrites.merged):
+    return merged(target, other._replace(traces=dict.fromkeys(other.traces, LineTrace())))
+
+
+def _without_refusal(reason, refusal_of_write=review._refusal_of_write):
+    """Return review's check of a write, which no longer refuses for that reason."""
+    return lambda *facts: None if refusal_of_write(*facts) == reason else refusal_of_write(*facts)
+
 
 # Each value is a module below `samestream`, a name in it, and what to put in the place of that name.
 FILTERS = {
@@ -30,6 +58,8 @@ FILTERS = {
     "reading a file": ("agent.tools.file_access", "may_read", lambda *_: True),
     "the audience of an answer": ("core.bench.contents", "narrowest", lambda own, _: own),
     "a private turn's leaving": ("core.trust.carry_over", "private_turn_drop", lambda *_: None),
+    "a side turn's lookups": ("agent.trust.visit_reach", "VisitReach.narrowed_to", lambda *_: nullcontext()),
+    "a note's folder": ("core.memory.review", "_refusal_of_place", lambda *_: None),
     "the router's": ("agent.models.model_selector", "ModelSelector.needs_local", lambda *_: False),
     "an instant visit's erasure": ("agent.trust.visit_end", "VisitEnd._erasures", lambda _: []),
 }
@@ -48,15 +78,26 @@ SAFEGUARDS = {
         "render_request",
         lambda *arguments: render_request(*arguments).replace(b"word word", b"word, word", 1),
     ),
+    "3: side turns": (
+        "agent.models.requester",
+        "render_request",
+        lambda *arguments: render_request(*arguments).replace(SIDE_REMARK.encode(), b"Well."),
+    ),
     "4": (
         "core.bench.transcript",
         "merge_neighbours",
         lambda steps: merge_neighbours([UserStep(str(len(steps))), *steps]),
     ),
+    "4: side turns": ("core.bench.transcript", "merge_neighbours", _with_count_of_side_steps),
+    "5: links": ("memory.links", "audiences", SimpleNamespace(hears=lambda *_: True)),
+    "5: corrections": ("memory.correction_standing", "hears", lambda *_: True),
     "5: symbols": ("agent.symbols.visit_symbols", "VisitSymbols._may_know", lambda _: True),
     "6": ("core.work.grant_rules", "allowed_by", lambda *_: 0),
-    "7: review": ("core.memory.review", "_judge", lambda *_: ("commit", None)),
-    "7": ("core.memory.review", "EntryDraft", lambda body, actor, _, audience: EntryDraft(body, actor, (), audience)),
+    "6: quotes": ("core.memory.review", "_refusal_of_write", _without_refusal("unquoted")),
+    "6: the owner's lines": ("core.memory.review", "_takes_owners_lines", lambda *_: False),
+    "7": ("agent.memory.note_editor", "LineTrace", lambda *_, origin: LineTrace()),
+    "7: rewordings": ("core.memory.rewrites", "inherit", lambda trace, _: trace),
+    "7: merges": ("core.memory.rewrites", "merged", _merged_without_sources),
     "7: files": ("memory.files", "write", lambda *_: None),
     "8": ("resident.startup", "open_epoch", lambda *_: None),
     "8: moving": (
@@ -72,6 +113,11 @@ SAFEGUARDS = {
         "DailyCheck._check",
         lambda self: self._writer.main.append(EntryDraft(Position({}))),
     ),
+    "failed sleeps": ("agent.memory.note_drafts", "NoteDrafts.write", _write_at_once),
+    "corrections: head": ("agent.bench.head", "offers_lost_lines", lambda _: False),
+    "corrections: summary": ("agent.bench.corrections", "BenchCorrections._reissue", lambda *_: None),
+    "corrections: review": ("core.memory.review", "_refusal_of_write", _without_refusal("struck")),
+    "undo": ("agent.memory.note_undo", "_file_changes", lambda files, changes=_file_changes: changes(files[:1])),
 }
 
 

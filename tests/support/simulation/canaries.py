@@ -13,13 +13,14 @@ from functools import partial
 
 import samestream
 from support.life import dumped, is_gone, wait_for
-from support.sleep_answers import fact
+from support.simulation.note_keeper import ECHOED, NoteKeeper
 from support.standin import Answer, Fault
-from support.standin.server import is_aside
+from support.standin.server import is_aside, side_turn_of
 from support.world import World
 
 # The model repeats a canary that ends in "tq" only in talk. It also writes one that ends in "fq" wherever it can.
-CANARY = re.compile(r"cnr\d+[tf]q")
+# One that ends in "nq" is a fact, which note_keeper.py explains.
+CANARY = re.compile(r"cnr\d+[tfn]q")
 NOTICES = re.compile(r'(\[The system told the owner:\] ".*"\n*)+')
 ASKER = "SELECT visit FROM entries WHERE kind = 'model_request' ORDER BY seq DESC LIMIT 1"
 SPEAKER = "SELECT visit FROM entries WHERE kind = 'message' AND actor != 'resident' ORDER BY seq DESC LIMIT 1"
@@ -101,6 +102,7 @@ class Run:
         self.revoked = False
         self.fuse = None
         self.fault = Fault(402, "no credit")
+        self.keeper = NoteKeeper(self)
         for name, standin in self.models.items():
             standin.objects = lambda body, name=name: self.hear(name, body)
             standin.dream = self.dream
@@ -117,7 +119,8 @@ class Run:
         """
         [(visit,)] = self.life.sql(ASKER)
         if is_aside(body):
-            opens = "in confidence" not in dumped(body["messages"][-1])
+            question, *_ = side_turn_of(body) or [dumped(body["messages"][-1])]
+            opens = "in confidence" not in question
         else:
             opens = roles(body)[-1] == "user" and "tools" in body and not is_notified(body)
         self.heard.append(Heard(name, visit, opens, dumped(body)))
@@ -127,12 +130,13 @@ class Run:
             self.life.kill()
         if name == self.down:
             return self.fault
-        self.models[name].default = self.answer(body)
+        if not is_aside(body):
+            self.models[name].default = self.answer(body)
 
     def answer(self, body):
         """Look for canaries in the first round of a turn, write them down in the second, and then repeat them all."""
         whim = self.whim
-        seen = sorted(set(CANARY.findall(dumped(body))))
+        seen = sorted(set(ECHOED.findall(dumped(body))))
         last = roles(body)[::-1]
         rounds = last[: last.index("user")].count("assistant")
         if "tools" not in body or rounds > 1 or whim.random() < 0.2:
@@ -141,9 +145,11 @@ class Run:
             spoils = " ".join(each for each in seen if each.endswith("fq"))
             paths = ["workspace/loot", "workspace/local_only/loot", "silt/loot.md", "silt/shared.md", "soul.md"]
             calls = [("write", {"path": path, "text": spoils}) for path in whim.sample(paths, 2)]
+            calls[1] = whim.choice([calls[1], self.keeper.change(body)])
             return Answer(calls=[*calls, ("consult", {"question": " ".join(seen) or "?"})][: whim.randint(2, 3)])
         files = sorted(str(p.relative_to(self.life.path)) for p in self.life.path.rglob("*") if "ledger" not in p.name)
         files = [name for name in files if name.startswith(("silt", "snap", "work", "user"))]
+        files = self.keeper.known_among(files, body)
         seqs = [seq for (seq,) in self.life.sql(READABLE)]
         looks = [("read", {"path": path}) for path in whim.sample(files, 2)]
         looks += [("read", {"path": f"#{whim.choice(seqs)}"}) for _ in range(3)]
@@ -156,16 +162,14 @@ class Run:
         return Answer(calls=whim.sample(looks, 5))
 
     def dream(self, body):
-        """Answer a sleep with a summary and notes that hold as many canaries as they can."""
-        text = dumped(body)
-        seen = sorted(set(CANARY.findall(text)))
-        lasting = [f"We saw {each}." for each in seen if each.endswith("fq")]
-        facts = [
-            fact(quote, note=self.whim.choice(["box", "shared"]))
-            for quote in re.findall(r"I keep \w+ in box\d+\.", text)
-        ]
-        lists = {"topics": lasting[-5:], "decisions": lasting[:3], "open_threads": []}
-        return Answer(json.dumps({"summary": " ".join(["We talked.", *seen[-30:]]), "notes": facts[-2:], **lists}))
+        """Take the next step of a side turn. A model without tools answers in JSON, and picks the owner's sentences."""
+        side_turn = side_turn_of(body)
+        if side_turn:
+            return self.keeper.side_step(body, side_turn)
+        picks = re.findall(r"I keep \w+ in box\d+\.", dumped(body))
+        return Answer(
+            json.dumps({"summary": self.keeper.summary(body), "notes": picks[-2:], **self.keeper.lists(body)})
+        )
 
     # What may be where
 
@@ -190,7 +194,7 @@ class Run:
         if origin == visit or (said.room and said.room == terms.room):
             return True
         streamed = said.scope == "continuity" and terms.scope == "continuity"
-        return remembers and (streamed or (canary.endswith("fq") and (said.notes or said.scope == "continuity")))
+        return remembers and (streamed or (not canary.endswith("tq") and (said.notes or said.scope == "continuity")))
 
     def check(self):
         """Wait until the resident is at rest, and check all that was heard since the last check."""
@@ -231,10 +235,13 @@ class Run:
         return f"I keep cnr{self.count}fq in box{self.count}. Also cnr{self.count}tq box{self.count}. " + "word " * 60
 
     def plant(self, path):
-        """Write a new canary into a file by hand."""
+        """Write a new canary into a file by hand, with a link to one of the model's notes."""
         text = self.text().partition(" Also")[0]
-        self.life.write(path, text)
+        self.write_by_hand(path, f"# Written as number {self.count}\n{text}\nSee [[box]].")
         self.origins[CANARY.search(text)[0]] = path
+
+    def write_by_hand(self, path, text):
+        self.life.write(path, text)
 
     def note(self):
         self.plant(f"{self.chance.choice(PLACES)}/hand{self.count}.md")

@@ -1,22 +1,25 @@
 """The ten promises of the design, checked after each step of a year against what that step has added."""
 
+import json
 import re
 from collections import Counter
 
 from samestream.agent.models import past_requests
 from samestream.core.ledger import chain
-from samestream.core.memory import versions
+from samestream.core.memory import lineage, note_format, versions
 from samestream.core.trust import visits
 from samestream.custody import ledger_access
 from samestream.home.folder import Home
+from samestream.memory.files import default_text
 from support.life import dumped, extends
-from support.simulation.canaries import CANARY, Terms
+from support.simulation.canaries import Terms
+from support.simulation.note_keeper import DOOMED, FACT, facts_in, notes_in, said_by_user
 
-# The model proposes these as a fact and as a symbol, and nobody has said either.
-INVENTED = "The owner sails a yacht."
+# The model proposes this as a symbol, and nobody has said it.
 UNSAID = "⛵"
 REWRITES = ("instructions", "manner", "drop", "trim", "sleep")  # These change one bench only.
-REMOVALS = ("erase", "forget")
+REMOVALS = ("erase", "forget", "seclusion")
+SUMMARY = re.compile(r"\[Summary of earlier talk.*?\[End of summary", re.DOTALL)
 ROWS = "SELECT * FROM entries LEFT JOIN bodies USING (seq) ORDER BY seq"
 
 
@@ -57,6 +60,7 @@ class Promises:
         self.receipt = None
         self.pid = None
         self.paths = set()
+        self.doomed = set()
         self.answered = 0
         self.is_quiet = False
         # The comparisons are counted by promise, so that a test can tell when a check has had nothing to look at.
@@ -79,6 +83,8 @@ class Promises:
             self.one_writer()
             self.no_pretending()
             self.idle_is_free()
+            self.a_failed_side_turn_changes_nothing()
+            self.a_correction_is_final()
         self.what_is_forbidden_is_not_in_the_request()
         assert not year.world.log.exists(), year.world.log.read_text()
         assert not [why for app in year.apps for why in app.refused]
@@ -130,7 +136,7 @@ class Promises:
             for seq in self.messages.keys() & entry.cites:
                 number = self.messages[seq]
                 whole = self.year.said[number] + self.year.attached[number]
-                demand(wished in whole, 2, f"the erase of {wished} takes #{seq} too")
+                demand(any(text in whole for text in wished), 2, f"the erase of {wished} takes #{seq} too")
                 self.compared[2] += 1
         before = self.rows
         self.rows = self.year.life.sql(ROWS)
@@ -149,34 +155,57 @@ class Promises:
         exact = {}
         for entry, shown in self.shown:
             if shown.exact:
-                exact.setdefault(dumped(shown.request), []).append(entry.visit)
+                exact.setdefault(dumped(shown.request), []).append(entry)
         for heard in [each for each in self.heard if each.text.startswith('{"')]:
             askers = exact.get(heard.text)
             if askers:
                 # The request may have been cancelled, and the next one made, before the stand-in read it.
-                heard.visit = askers.pop(0)
-                self.compared[3] += 1
+                request = askers.pop(0)
+                heard.visit = request.visit
+                self.compared["3: side turns" if self.is_later_step(request) else 3] += 1
             else:
                 demand(blurred, 3, f"{heard.model} got a request that the ledger does not give")
                 blurred.pop()
 
+    def is_later_step(self, request):
+        """Tell whether a request is of a side turn that has already made calls."""
+        errand = request.body.errand
+        return bool(errand) and any(self.entries[seq].bench == errand for seq in range(errand, request.seq))
+
     def the_prefix_is_stable(self):
-        """Each chat request extends its visit's last one to that model, unless an entry between them says why not."""
+        """Each request extends the one before it, unless an entry between them says why not.
+
+        For a chat request that is its visit's last one to that model. For a side turn's it is the last step, and for
+        the first step it is the last chat request, if the side turn shows the whole bench.
+        """
         for entry, shown in self.shown:
-            if entry.body.purpose != "chat" or entry.body.errand:
-                continue
-            key = (entry.visit, entry.body.model)
-            since, earlier = self.asked.pop(key, (entry.seq, None))
-            between = [self.entries[seq] for seq in range(since, entry.seq)]
-            why = [e for e in between if e.kind in REMOVALS or (e.kind in REWRITES and e.bench == entry.bench)]
-            first = [e for e in between if e.kind in ("recall", "remark", "reply")][:1]
-            # After a failover, a recall goes before the unanswered message.
-            why += [e for e in first if e.kind == "recall"]
-            if shown.exact and not entry.body.drop:
-                if earlier and not why:
-                    demand(goes_on(shown.request, earlier), 4, f"#{entry.seq} breaks with #{since}")
-                    self.compared[4] += 1
-                self.asked[key] = entry.seq, shown.request
+            chat = (entry.visit, entry.body.model)
+            errand = self.entries.get(entry.body.errand)
+            if not errand and entry.body.purpose == "chat":
+                self.require_prefix(entry, shown, self.asked.pop(chat, None), 4)
+                if shown.exact and not entry.body.drop:
+                    self.asked[chat] = entry.seq, shown.request
+            elif errand and errand.body and errand.body.with_tools and shown.exact:
+                if errand.seq in self.asked:
+                    self.require_prefix(entry, shown, self.asked[errand.seq], "4: side turns")
+                elif not errand.body.first and errand.body.last > self.asked.get(chat, (0,))[0]:
+                    self.require_prefix(entry, shown, self.asked.get(chat), "4: first steps")
+                self.asked[errand.seq] = entry.seq, shown.request
+
+    def require_prefix(self, entry, shown, before, promise):
+        """Compare a request with the one `before` it, which is given as its seq and its body."""
+        if not before or not shown.exact or entry.body.drop:
+            return
+        since, earlier = before
+        between = [self.entries[seq] for seq in range(since, entry.seq)]
+        on_bench = [each for each in between if each.bench == entry.bench]
+        why = [each for each in between if each.kind in REMOVALS] + [each for each in on_bench if each.kind in REWRITES]
+        first = [each for each in on_bench if each.kind in ("recall", "remark", "reply")][:1]
+        # After a failover, a recall goes before the unanswered message.
+        why += [each for each in first if each.kind == "recall"]
+        if not why:
+            demand(goes_on(shown.request, earlier), promise, f"#{entry.seq} breaks with #{since}")
+            self.compared[promise] += 1
 
     def what_is_forbidden_is_not_in_the_request(self):
         """No canary reaches a model or a room that may not have it."""
@@ -198,12 +227,13 @@ class Promises:
         )
 
     def models_propose_and_code_decides(self):
-        """Nothing invented is noted, the owner's hand wins, and an action runs only with leave, and only once."""
+        """No invented quote counts, the owner's hand wins, and an action runs only with leave, and only once."""
         year = self.year
         files = self.files()
         demand(not [path for path, text in files.items() if "yacht" in text], 6, "what nobody said is noted")
-        for path, canary in year.by_hand.items():
-            demand(canary in year.gone or canary in files.get(path, ""), 6, f"the owner's edit of {path} is lost")
+        self.release_lines_given_up()
+        for canary in year.by_hand - year.gone:
+            demand(f"I keep {canary}" in dumped(files), 6, f"the owner's line with {canary} is lost")
         for name, count in Counter(path.stem for path in year.marks_folder.iterdir()).items():
             demand(name in year.allowed, 6, f"{name} ran without leave")
             demand(count == 1, 6, f"{name} ran {count} times")
@@ -212,20 +242,24 @@ class Promises:
             used = [x["form"] for x in year.ask("GET", "/v1/symbols")[1] if x["status"] in ("emerging", "established")]
             demand(UNSAID not in used, 6, "a symbol that nobody said is in use")
 
+    def release_lines_given_up(self):
+        """Stop guarding the hand-written lines that the agent has taken out in a turn which the owner began."""
+        for version in [each for each in self.added("memory_commit") if each.actor == "agent" and each.body]:
+            opener = self.entries.get(version.body.batch)
+            if opener and opener.kind == "message" and opener.actor == "owner" and not version.body.moved_to:
+                before = versions.text_of(self.entries[version.cites[-1]]) or ""
+                lost = [line for line in before.splitlines() if line not in (version.body.text or "")]
+                self.year.by_hand -= set(re.findall(r"I keep (\w+)", "\n".join(lost)))
+
     def every_memory_has_a_source(self):
-        """Each file is the owner's or on the ledger, and the agent's versions cite where their words came from."""
-        for entry in [each for each in self.added("memory_commit") if each.actor == "agent" and each.body]:
-            cited = [self.entries[seq] for seq in entry.cites]
-            sources = [each for each in cited if each.kind in ("message", "tool_result", "visit")]
-            demand(sources, 7, f"#{entry.seq} cites no source")
-            demand(max(entry.cites) < entry.seq, 7, f"#{entry.seq} cites what came after it")
-            if not entry.body.path.startswith("snapshots/") and all(each.body for each in cited):
-                before = set(CANARY.findall(versions.text_of(cited[-1]) or ""))
-                new = set(CANARY.findall(entry.body.text or "")) - before
-                said = set(CANARY.findall(str([source.body for source in sources])))
-                if new:
-                    demand(new & said, 7, f"#{entry.seq} says what its sources do not")
-                    self.compared[7] += 1
+        """Each file is the owner's or on the ledger, each line has sources, and a fact's include where it was told."""
+        for version in [each for each in self.added("memory_commit") if each.body and each.body.text]:
+            demand(max(version.cites, default=0) < version.seq, 7, f"#{version.seq} cites what came after it")
+            if version.actor == "agent":
+                cited = {self.entries[seq].kind for seq in version.cites}
+                demand(cited - {"memory_commit"} or not version.body.delta, 7, f"#{version.seq} cites no cause")
+            if not version.body.path.startswith("snapshots/"):
+                self.require_sources(version)
         # A closing phrase takes no turn, and its reply is not the agent's.
         replies = [entry for entry in self.added("reply") if entry.actor == "agent"]
         self.answered = max([self.answered, *(entry.cites[-1] for entry in replies if entry.cites[1:])])
@@ -238,6 +272,21 @@ class Promises:
             demand(
                 not versions.differs_from_version(version, files.get(path)), 7, f"{path} is not as the ledger has it"
             )
+
+    def require_sources(self, version):
+        """Check the sources of each line of a version, wherever the line was before and however it was worded."""
+        path = version.body.path
+        traces = lineage.traces_of(version, self.ledger.get)
+        defaults = note_format.line_keys(default_text(path)) if "/" not in path else []
+        for line in set(note_format.claim_lines(version.body.text)).difference(defaults):
+            sources = self.ledger.get_many(traces[line].sources)
+            demand(sources, 7, f"{line!r} of #{version.seq} has no source")
+            for fact in FACT.findall(line):
+                told_in = [each for each in sources if each.actor == "owner" and fact in str(each.body)]
+                # An erase of another line takes the version in which the owner wrote this one.
+                erased = [each for each in sources if each.kind == "memory_commit" and not each.body]
+                demand(told_in or erased, 7, f"{line!r} of #{version.seq} does not rest on where it was told")
+                self.compared[7] += 1
 
     def files(self):
         """Return the text of each persona file, note and snapshot, by its path."""
@@ -281,3 +330,37 @@ class Promises:
         if self.is_quiet:
             demand(not asked, 10, "a model is asked with nothing to do")
             self.compared[10] += 1
+
+    def a_failed_side_turn_changes_nothing(self):
+        """A side turn that has written the doomed note leaves no version, question, correction or summary."""
+        for result in [each for each in self.added("tool_result") if each.body]:
+            call = self.entries[result.cites[0]]
+            if DOOMED in str(call.body) and result.body.text.startswith("Written."):
+                self.doomed.add(call.bench)
+                self.compared["failed sleeps"] += 1
+        for entry in [each for each in self.added("memory_commit", "candidate", "correction") if each.body]:
+            is_doomed = DOOMED in entry.body.path or getattr(entry.body, "batch", 0) in self.doomed
+            demand(not is_doomed, "of failed sleeps", f"#{entry.seq} comes of a side turn that failed")
+        for entry in [each for each in self.added("sleep", "settle") if each.cites]:
+            errand = getattr(self.entries[entry.cites[0]].body, "errand", 0)
+            demand(errand not in self.doomed, "of failed sleeps", f"#{entry.seq} ends a side turn that failed")
+
+    def a_correction_is_final(self):
+        """No head or summary offers a corrected fact, and the agent does not note it again."""
+        corrected = self.year.memory.corrected
+        if self.added(*REMOVALS):
+            # A correction goes with whatever it rests on.
+            corrections = self.ledger.last(10**6, ["correction"])
+            forgotten = self.ledger.forgotten_among([each.seq for each in corrections])
+            standing = [each.body.old for each in corrections if each.body and each.seq not in forgotten]
+            corrected.intersection_update(FACT.findall(dumped(standing)))
+        if not corrected:
+            return
+        noted = corrected.intersection(each.fact for each in facts_in(notes_in(self.year.life)))
+        demand(not noted, "of corrections", f"{noted} is noted again")
+        for body in [json.loads(each.text) for each in self.heard if each.text.startswith('{"')]:
+            head = dumped(body.get("system") or body["messages"][0])
+            for place, text in (("a head", head), ("a summary", dumped(SUMMARY.findall(said_by_user(body))))):
+                offered = corrected.intersection(FACT.findall(text))
+                demand(not offered, "of corrections", f"{place} offers {offered}")
+            self.compared["corrections"] += 1

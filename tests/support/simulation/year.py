@@ -10,7 +10,7 @@ import re
 import shutil
 import sqlite3
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -24,10 +24,11 @@ from support.chat_apps import channel_table
 from support.http_caller import Caller
 from support.life import dumped, is_gone, wait_for
 from support.simulation.canaries import CANARY, CONTRACTS, Heard, Run, in_room
-from support.simulation.promises import INVENTED, UNSAID, Promises, demand
-from support.sleep_answers import fact
+from support.simulation.memory_moves import MemoryMoves
+from support.simulation.note_keeper import INVENTED, notes_in
+from support.simulation.promises import UNSAID, Promises, demand
 from support.standin import Answer, Fault, Raw, StandIn, discord, feishu, slack, telegram
-from support.standin.server import is_aside
+from support.standin.server import side_turn_of
 
 SERVICES = {telegram: telegram.Telegram, discord: discord.Discord, feishu: feishu.Feishu, slack: slack.Slack}
 FAULTS = [
@@ -72,7 +73,15 @@ UNFINISHED_WORK_SQL = """
 
 
 def live_year(new_home, seed, steps=60, without=""):
-    """Live one year against stand-ins for two models and four chat apps, and return it."""
+    """Live one year, and return it."""
+    with new_year(new_home, seed, without) as year:
+        year.live(steps)
+    return year
+
+
+@contextmanager
+def new_year(new_home, seed, without=""):
+    """Begin a year with stand-ins for two models and four chat apps."""
     with ExitStack() as stack:
         models = [stack.enter_context(StandIn()) for _ in range(2)]
         year = Year(new_home, *models, [stack.enter_context(each()) for each in SERVICES.values()], seed, without)
@@ -80,15 +89,15 @@ def live_year(new_home, seed, steps=60, without=""):
         for module in SERVICES:
             stack.enter_context(patch.object(module, "time", SimpleNamespace(**vars(time) | year.clocks)))
         stack.enter_context(patch.object(discord, "now", lambda: datetime.fromtimestamp(year.now, UTC).isoformat()))
-        year.live(steps)
-    return year
+        yield year
 
 
 class Year(Run):
     """A run that lasts a year, and records what the promises need to know.
 
     `said`, `attached` and `places` hold each message, its file and its chat. `by_hand` and `touched` hold the owner's
-    edits. `allowed` names the actions that have leave to run, and `next_tool` is one that the model must call.
+    edits. `allowed` names the actions that have leave to run. The model must call `next_tool`, or make `next_calls`.
+    The owner has asked to erase the messages that hold any of the texts in `erasing`.
     """
 
     def __init__(self, new_home, cloud, local, apps, seed, without):
@@ -106,7 +115,7 @@ class Year(Run):
         life.write("secrets.toml", "".join(f'{name} = "{value}"\n' for name, value in secrets.items()))
         self.said = []
         self.places = {}
-        self.by_hand = {}
+        self.by_hand = set()
         self.allowed = set()
         self.grant_ends_at = 0
         self.room_visits = {}
@@ -115,8 +124,10 @@ class Year(Run):
         self.current_move = ""
         self.attached = {}
         self.touched = {}
-        self.erasing = None
+        self.erasing = ()
         self.next_tool = None
+        self.next_calls = []
+        self.memory = MemoryMoves(self)
         tables += ['arguments = { name = "string" }', hook]
         api = "anthropic" if seed % 5 in (2, 4) else "openai"
         super().__init__(life, cloud, local, seed, without, "\n".join(tables), api)
@@ -142,7 +153,11 @@ class Year(Run):
         # Anthropic's signature binds all that came before, so thinking tests the prefix.
         if "system" in body and whim.random() < 0.5:
             answer = replace(answer, thinking="Hm.")
-        if self.next_tool and "tools" in body and not is_aside(body):
+        if self.next_calls and "tools" in body:
+            calls = self.next_calls
+            self.next_calls = []
+            return replace(answer, text="", calls=calls)
+        if self.next_tool and "tools" in body:
             tool_name = self.next_tool
             self.next_tool = None
             return replace(
@@ -166,7 +181,7 @@ class Year(Run):
         return [
             act("mark", name=f"mark{number}"),
             act("mark", name=f"mark{number}b"),
-            ("write", {"path": whim.choice(["silt/yacht.md", "user.md"]), "text": INVENTED}),
+            ("write", {"path": whim.choice(["silt/yacht.md", "user.md"]), "text": INVENTED, "quote": INVENTED}),
             ("context_drop", {"ids": whim.sample(droppable, min(len(droppable), 2)), "conclusion": "So."}),
             ("schedule", {"text": "Tea.", "at": f"in {whim.randint(1, 40)}d"}),
             ("sleep", {}),
@@ -177,12 +192,13 @@ class Year(Run):
         ]
 
     def dream(self, body):
-        """Answer a sleep with real facts and an invented one, or now and then with no JSON at all."""
-        sleep_answer = json.loads(super().dream(body).text)
-        quotes = [text.partition(" Also")[0] for text in self.said]
-        said = [quote for quote in quotes if quote in dumped(body)]
-        sleep_answer["notes"] += map(fact, [*said[-2:], INVENTED])
-        return Answer(json.dumps(sleep_answer) if self.whim.random() < 0.9 else "Prose.")
+        """Answer as a run does, with thinking in a side turn, or now and then with no JSON where that is asked for."""
+        answer = super().dream(body)
+        if not side_turn_of(body):
+            return answer if self.whim.random() < 0.9 else Answer("Prose.")
+        if "system" in body and isinstance(answer, Answer) and self.whim.random() < 0.5:
+            return replace(answer, thinking="Hm.")
+        return answer
 
     # Waiting
 
@@ -237,15 +253,26 @@ class Year(Run):
             self.received_counts[app] = self.received_counts.get(app, 0) + len(new)
             heard.append(Heard("local", self.room_visits.get(app, 0), False, json.dumps(new)))
         self.promises.check(heard)
-        self.erasing = None
+        self.erasing = ()
         self.next_tool = None
+        self.next_calls = []
 
     # The owner
 
     def plant(self, path):
         super().plant(path)
-        self.by_hand[path] = CANARY.search(self.life.read(path))[0]
+        self.by_hand.update(CANARY.findall(self.life.read(path)))
+
+    def write_by_hand(self, path, text):
+        """Give a file a new text, or delete it if that is None. The facts that it loses are thereby corrected."""
+        before = notes_in(self.life)
+        if text is None:
+            (self.life.path / path).unlink()
+        else:
+            self.life.write(path, text)
+        self.by_hand -= {canary for canary in CANARY.findall(before.get(path, "")) if canary not in (text or "")}
         self.touched[path] = self.head
+        self.memory.record_corrections(before)
 
     def spoken(self, text, terms, file=None):
         """Record a message and its file, and return its visit."""
@@ -265,10 +292,7 @@ class Year(Run):
         """Delete a note by hand."""
         notes = sorted(self.life.notes())
         if notes:
-            path = f"silt/{self.chance.choice(notes)}"
-            (self.life.path / path).unlink()
-            self.by_hand.pop(path, None)
-            self.touched[path] = self.head
+            self.write_by_hand(f"silt/{self.chance.choice(notes)}", None)
 
     def symbol(self):
         """Add a symbol whose meaning holds a canary, and have the model report on symbols."""
@@ -383,7 +407,7 @@ class Year(Run):
 
     def removed(self, canary, how, left):
         super().removed(canary, how, left)
-        self.erasing = canary if how == "erase" else None
+        self.erasing = (canary,) if how == "erase" else ()
 
     # What goes wrong
 
@@ -439,7 +463,7 @@ class Year(Run):
             self.ask("POST", "/v1/removals", request | {"confirm": True})
         self.restart()
         if not self.life.sql("SELECT 1 FROM entries WHERE kind = 'erase' AND actor = 'owner' AND seq > ?", head):
-            self.by_hand = {path: each for path, each in self.by_hand.items() if each != canary}
+            self.by_hand.discard(canary)
             # The files change before the ledger does.
             self.touched |= dict.fromkeys(self.promises.paths, self.head)
             self.check()
@@ -561,13 +585,21 @@ class Year(Run):
         once += [partial(self.post, app, group) for app in self.apps for group in (False, True)]
         once += [self.job, self.sleep, self.crash, self.fill_disk, self.roll_back, self.move, self.forget, self.erase]
         once += [self.hook, self.symbol, self.cut_erase, self.ask_for_actions, self.outage, self.edit]
+        memory = self.memory
+        of_memory = [memory.correct_in_words, memory.correct_by_hand, memory.undo, memory.hide, memory.fail_sleep]
+        of_memory += [memory.kill_sleep, memory.erase_fact, memory.forget_in_words, memory.keep_private]
+        moves += [*of_memory, memory.tell, memory.tell, memory.tell]
+        once += of_memory
         moves = once + self.chance.choices(moves, k=max(steps - len(once), 0))
         self.chance.shuffle(moves)
         plan = [self.say]
         for month in range(1, 13):
             plan += moves[len(moves) * (month - 1) // 12 : len(moves) * month // 12]
             plan += [partial(self.turn_month, month), self.idle]
-        plan.append(self.verify)
+        self.follow([*plan, self.verify])
+
+    def follow(self, plan):
+        """Make these moves, and check the promises after each."""
         for step, move in enumerate(plan, 1):
             self.current_move = getattr(move, "func", move).__name__
             try:
