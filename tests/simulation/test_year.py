@@ -4,8 +4,10 @@ import pytest
 
 from support.actions import act, ask, waiting
 from support.http_caller import Caller
+from support.life import wait_for
 from support.programs.patched_resident import FILTERS, SAFEGUARDS, place_of
 from support.simulation.year import live_year
+from support.sleep_answers import dream, write
 from support.world import World
 
 
@@ -57,3 +59,16 @@ def test_a_note_is_written_in_a_turn_that_is_told_of_a_symbol(life, model):
     assert life.entries("gloss")
     assert life.entries("candidate")
     assert not life.entries("failure")
+
+
+def test_a_line_that_is_worded_as_in_a_snapshot_keeps_its_own_sources(life, model):
+    ask(life, model, write("silt/bees.md", "- 我养蜜蜂。"), text="I keep bees.")
+    [message] = life.entries("message")
+    model.dream = dream(summary='{"topics": ["The owner keeps bees."]}')
+    life.say("Let's wrap.")
+    snapshot = wait_for(lambda: [path.name for path in life.path.glob("snapshots/*.yaml")])[0]
+    translation = write("silt/bees.md", "- The owner keeps bees.", old="- 我养蜜蜂。", tidying=True)
+    ask(life, model, ("read", {"path": f"snapshots/{snapshot}"}), translation)
+    [line] = Caller(life).shake().call("GET", "/v1/memory/lines?name=silt/bees.md")[1]["lines"]
+    assert line["text"] == "- The owner keeps bees."
+    assert message["seq"] in line["sources"]

@@ -195,6 +195,7 @@ class MemoryMoves:
         year.keeper.doom = None
         if is_gone(year.world.resident.pid):
             year.world.start()
+            year.say()
 
     def erase_fact(self):
         """Erase the message that told a fact, by command or in plain words. Nothing names the fact itself."""

@@ -6,7 +6,7 @@ from functools import cached_property
 from samestream.core.bench.contents import entries_in_request
 from samestream.core.entries import Entry, Errand, MemoryCommit, ToolCall, ToolResult
 from samestream.core.fold import Bench
-from samestream.core.memory import versions
+from samestream.core.memory import note_paths, versions
 from samestream.core.memory.grounds import Talk
 from samestream.core.memory.lineage import LineTrace, traces_of
 from samestream.core.memory.note_format import without_date, without_origin
@@ -70,7 +70,8 @@ class ModelView:
         paths = dict.fromkeys(versions.path_of(entry) for entry in shown if entry.kind == "memory_commit")
         lines: dict[str, LineTrace] = {}
         for path in list(paths)[-MAX_NOTES_READ:]:
-            if path != but:
+            # A snapshot sums up a whole visit, so its lines do not show what they rest on.
+            if path != but and not note_paths.is_snapshot(path):
                 lines.update(traces_of(self._ledger.version(path), self._ledger.get))
         return lines
 
