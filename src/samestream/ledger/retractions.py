@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from samestream.core.entries import Entry, Forget, Restoration
 from samestream.core.memory import versions
 from samestream.core.trust import audiences
-from samestream.ledger.schema import entries
+from samestream.ledger.schema import UNBOUNDED, entries
 from samestream.ledger.store import Ledger
 
 MAX_RETRACTIONS_SEARCHED = 100
@@ -20,9 +20,9 @@ def retractions_in_turn(ledger: Ledger, messages: Collection[int]) -> list[Entry
     return [entry for entry in later if entry.cites[0] in messages]
 
 
-def is_carried_out(ledger: Ledger, retraction: Entry) -> bool:
+def is_carried_out(ledger: Ledger, retraction: Entry, before: int = UNBOUNDED) -> bool:
     """Return whether the resident has dealt with a retraction, which it records in a bulletin."""
-    bulletins = ledger.where(entries.c.kind == "bulletin", entries.c.seq > retraction.seq)
+    bulletins = ledger.where(entries.c.kind == "bulletin", entries.c.seq.between(retraction.seq, before))
     return any(retraction.seq in bulletin.cites for bulletin in bulletins)
 
 

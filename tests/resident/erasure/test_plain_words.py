@@ -8,6 +8,7 @@ from support import chat_apps, telegram_chats
 from support.actions import ask, waiting
 from support.life import dumped, wait_for
 from support.plain_words import CHOIR, LOAN, approve_newest, next_request, note, recalled, script, take_back
+from support.sleep_answers import sleep_on, write
 from support.standin import Answer
 from support.standin.telegram import OWNER, Telegram
 from support.terminal import READY, Terminal
@@ -198,6 +199,22 @@ def test_a_job_cannot_use_it(life, model):
     script(model, "forget", words="Brindlewick")
     life.run("jobs", "run", str(life.lines("jobs")[0]["seq"]))
     assert "Only the owner" in wait_for(lambda: life.texts("tool_result"))[0]
+
+
+def test_a_sleep_cannot_use_it(life, model):
+    sleep_on(life, model, LOAN, take_back("forget", words="Brindlewick"))
+    assert [entry["body"]["outcome"] for entry in life.entries("tool_result")] == ["failed"]
+    assert life.entries("forget") == []
+
+
+def test_an_erase_takes_what_a_sleep_has_made_of_the_words_since_its_plan(life, model):
+    life.say(LOAN)
+    ask(life, model, take_back("erase", words="Brindlewick"), text="Erase Brindlewick.")
+    sleep_on(life, model, CHOIR, write("silt/money.md", "- Owes Brindlewick money.", quote=LOAN))
+    assert approve_newest(life)["state"] == "failed"
+    assert "silt/money.md" in waiting(life)[0]["shown"]
+    assert approve_newest(life)["state"] == "done"
+    assert life.files_holding("Brindlewick") == []
 
 
 def test_a_room_is_not_offered_it(life, model):

@@ -1,6 +1,6 @@
 """Undoing a forget: what it took is in reach again, and the lines that it took out of notes come back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from samestream.agent.erasure.eraser import MAX_CITES_PER_ENTRY
@@ -10,7 +10,8 @@ from samestream.core.memory import versions
 from samestream.core.memory.lineage import LineTrace, traces_of
 from samestream.core.memory.note_format import line_key
 from samestream.errors import NotFoundError
-from samestream.ledger.retractions import standing_forgets
+from samestream.ledger.retractions import is_carried_out, standing_forgets
+from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
 from samestream.memory.version_chain import previous_version
 
@@ -40,13 +41,13 @@ class Restorer:
         if not runs:
             raise NotFoundError("removal.no_forget")
         run = runs[-1]
-        taken = {cited for mark in run for cited in mark.cites}
+        taken = self._ledger.get_many(cited for mark in run for cited in mark.cites)
         other_marks = [mark for other in standing_forgets(self._ledger) if other != run for mark in other]
         still_forgotten = {cited for mark in other_marks for cited in mark.cites}
 
         changes = [self._change_undoing(version, still_forgotten) for version in self._rewrites_by(run[0], taken)]
-        entries = [entry for entry in self._ledger.get_many(taken - still_forgotten) if entry.body]
-        return PreparedRestoration(run[0].seq, entries, [change for change in changes if change])
+        restored = [entry for entry in taken if entry.body and entry.seq not in still_forgotten]
+        return PreparedRestoration(run[0].seq, restored, [change for change in changes if change])
 
     def carry_out(self, prepared: PreparedRestoration) -> None:
         # The forget's own number stands in if nothing is left to cite.
@@ -57,15 +58,25 @@ class Restorer:
             marks.append(EntryDraft(Restoration(prepared.forget), "owner", cites, "shared"))
         self._memory_files.commit_all(prepared.changes, before=marks)
 
-    def _rewrites_by(self, forget: Entry, taken: Collection[int]) -> Sequence[Entry]:
-        """Return the versions in which a forget took lines out of files. They come before it in the same commit."""
-        rewrites = []
-        entry = self._ledger.get(forget.seq - 1)
-        while entry and entry.at == forget.at and entry.kind != "forget":
-            if entry.kind == "memory_commit" and entry.cites and entry.cites[-1] in taken:
-                rewrites.append(entry)
-            entry = self._ledger.get(entry.seq - 1)
-        return rewrites
+    def _rewrites_by(self, forget: Entry, taken: Sequence[Entry]) -> list[Entry]:
+        """Return the version of each file in which a forget took lines out of it.
+
+        Those come before it in the same commit. But if a crash cut a retraction short once its files had changed, the
+        next start has recorded them as edits by hand.
+        """
+        taken_seqs = {entry.seq for entry in taken}
+        is_rewrite = entries.c.at == forget.at
+        start = self._ledger.latest(Forget, before=forget.seq)
+        retractions = [entry for entry in taken if entry.kind == "retraction"]
+        if retractions and not is_carried_out(self._ledger, retractions[-1], before=forget.seq):
+            is_rewrite |= entries.c.epoch > retractions[-1].epoch
+
+        is_between = entries.c.seq.between(start.seq if start else 0, forget.seq)
+        rewrite_by_path: dict[str, Entry] = {}
+        for version in self._ledger.where(entries.c.kind == "memory_commit", is_between, is_rewrite):
+            if version.actor == "owner" and version.cites and version.cites[-1] in taken_seqs:
+                rewrite_by_path.setdefault(versions.path_of(version), version)
+        return list(rewrite_by_path.values())
 
     def _change_undoing(self, rewrite: Entry, still_forgotten: set[int]) -> FileChange | None:
         """Return the change that puts a file's lines back with their sources, and keeps what was written since."""

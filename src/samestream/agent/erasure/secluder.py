@@ -42,9 +42,8 @@ class Secluder:
         private_path = audiences.narrowed_path(path, "private")
         private_text = self._memory_files.read(private_path)
         known_keys = {"", *line_keys(text_left), *line_keys(private_text)}
-        lines = [
-            line for line in (self._memory_files.read(path) or "").splitlines() if line_key(line) not in known_keys
-        ]
+        whole = self._memory_files.read(path) or ""
+        lines = [line for line in whole.splitlines() if line_key(line) not in known_keys]
         if not lines:
             return
 
@@ -54,7 +53,8 @@ class Secluder:
         sources = self._ledger.get_many(seq for trace in moved.values() for seq in trace.sources)
         # A version that is cited last would pass for the one before.
         cites = tuple(source.seq for source in sources if source.kind != "memory_commit")
-        text = versions.apply_change(private_text, "", "\n".join(lines))
+        is_whole_note = text_left is None and private_text is None
+        text = whole if is_whole_note else versions.apply_change(private_text, "", "\n".join(lines))
         all_traces = moved | traces_of(self._ledger.version(private_path), get)
         self._memory_files.commit(FileChange(private_path, text, "owner", cites, silent=True, traces=all_traces))
 

@@ -106,8 +106,7 @@ def _require_owners_turn(invocation: ToolInvocation) -> None:
     """Refuse unless the owner began this very turn, on a line that can do all that they can."""
     live_visit = invocation.live_visit
     speakers = {message.actor for message in invocation.ledger.get_many(invocation.messages)}
-    is_side_turn = invocation.call.bench != live_visit.view.bench
-    if speakers != {"owner"} or is_side_turn or not live_visit.state.is_trusted:
+    if speakers != {"owner"} or invocation.side_turn or not live_visit.state.is_trusted:
         raise ToolRefusal("Nothing was done. Only the owner can ask for that, in a talk of their own.")
 
 

@@ -15,6 +15,7 @@ from samestream.core.memory.batches import batch_of
 from samestream.core.trust.audiences import Reach
 from samestream.errors import NotFoundError
 from samestream.i18n import Phrase
+from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
 from samestream.memory.change_batches import find_batch
 from samestream.resident.erasure.erasure_queue import ErasureQueue
@@ -59,10 +60,10 @@ class RetractionRunner:
         return self._planner.plan(retraction, messages, reach)
 
     def undoable(self) -> list[Entry]:
-        """Return the forgets and the waiting orders that an undo could be about, and the agent's last change."""
+        """Return what an undo could be about: forgets, waiting orders, and the last seclusion and change to notes."""
         targets = [run[0] for run in self._restorer.undoable_forgets()]
         targets += self._waiting_orders()
-        targets += self._ledger.last(1, ["seclusion"])
+        targets += self._ledger.where(entries.c.kind == "seclusion", entries.c.actor == "owner", newest=1)
         try:
             return [*targets, find_batch(self._ledger, "").versions[-1]]
         except NotFoundError:  # The agent has changed no note.
