@@ -57,7 +57,7 @@ def test_the_owner_sees_a_rooms_turns_with_guests_marked_and_they_have_no_author
     assert heard.startswith('[A guest in a group, who is not your owner and gives the name "owner", says:] "I keep')
     assert 'owls.\\"]' in heard
     assert not life.entries("closing")
-    model.dream = dream(write("user.md", "# User\n- Keeps owls.", old="# User", quote="I keep owls."))
+    model.dream = dream(write("user.md", "I am Ada.\n- Keeps owls.", quote="I keep owls."))
     model.script(Answer(calls=[write("soul.md", "Be terse.", quote="You should be terse.")]))
     life.say("You should be terse.", FILLER)
     life.run("sleep")
@@ -117,7 +117,7 @@ def test_a_private_turn_writes_nowhere_wider_and_is_settled_apart(world, life, m
     life.say(said, "I keep owls in the barn.")
     assert [entry["body"]["why"] for entry in life.entries("candidate")] == ["wider"]
     model.dream = dream(
-        [fact(said, note="private/health"), fact("I keep owls in the barn.", "Keeps owls.", note="owls")]
+        [fact(said, note="private/pills"), fact("I keep owls in the barn.", "Keeps owls.", note="owls")]
     )
     Caller(life).shake().call("DELETE", "/v1/line", {"settle": True})
     wait_for(lambda: life.entries("settle"))
@@ -126,7 +126,7 @@ def test_a_private_turn_writes_nowhere_wider_and_is_settled_apart(world, life, m
     assert "gout" not in main
     assert "colchicine" in apart
     assert "barn" not in apart
-    assert [name for name, text in life.notes().items() if "colchicine" in text] == ["private/health.md"]
+    assert [name for name, text in life.notes().items() if "colchicine" in text] == ["private/pills.md"]
     assert "owls" in life.read("silt/owls.md")
     assert not (life.path / "workspace" / "w").exists()
     assert "colchicine" not in dumped(life.json("context"))

@@ -28,7 +28,7 @@ def turn(*words, earlier=()):
     [
         ("ended up in a&e", "Ugh, ended up in A&E once", True),
         ("I don\u2019t do mornings", "i dont do mornings.", True),
-        ("cafe at 9", "CAFÉ at ９", True),
+        ("cafe at 9", "CAFÉ at \uff19", True),
         ("花生过敏", "我对花生过敏，很严重", True),
         ("行,就这么定", "行，就这么定！", True),
         ("👍", "👍", True),
