@@ -21,7 +21,7 @@ PRINTED_WHOLE_KINDS = ("message", "reply", "remark", "imported", "opinion")
 EVENT_KINDS = (
     "tool_call", "tool_result", "failure", "drop", "model_choice", "recovery", "sleep", "setback", "recall",
     "candidate", "correction", "forget", "erase", "visit", "closed", "manner", "file", "sign", "order", "outcome",
-    "bulletin", "handover", "archive", "rotation", "import",
+    "bulletin", "handover", "archive", "rotation", "import", "restoration", "seclusion",
 )  # fmt: skip
 MAX_EVENT_CHARS = 300
 
