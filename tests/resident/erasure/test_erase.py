@@ -9,8 +9,9 @@ import threading
 import pytest
 
 from support.life import dumped, wait_for
-from support.sleep_answers import FILLER, dream, fact, sleep_on, today
+from support.sleep_answers import FILLER, dream, fact, sleep_on, write
 from support.standin import Answer, Fault
+from support.standin.server import side_turn_of
 from support.terminal import CTRL_D, ENTER, UP, Terminal
 
 SECRET = "My safe opens with zq7741xk."
@@ -22,11 +23,12 @@ def traces(life, word="zq7741xk"):
 
 
 def spread(life, model):
-    """A secret that reaches a note, user.md, a summary, recalls, reads and a listing. Gives its seq."""
+    """A secret that reaches a note by a merge, a summary, recalls, reads and a listing. Gives its seq."""
     model.script(Answer("So it is zq7741xk.", thinking="zq7741xk"))
     life.say(SECRET, KEPT, *[FILLER] * 3)
-    facts = fact(SECRET, note="home/things"), fact(KEPT, note="home/things")
-    model.dream = dream(*facts, summary="The safe's code is zq7741xk. There are bees.")
+    rounds = fact(SECRET, note="home/safe"), fact(KEPT, note="home/bees")
+    merges = [("move", {"path": f"silt/home/{name}.md", "to": "silt/home/things.md"}) for name in ("bees", "safe")]
+    model.dream = dream(*rounds, merges, summary="The safe's code is zq7741xk. There are bees.")
     life.run("sleep")
     seq = life.entries("message")[0]["seq"]
     reads = [("read", {"path": path}) for path in (f"#{seq}", "silt/home/things.md")]
@@ -54,7 +56,7 @@ def test_after_an_erase_no_byte_of_it_is_in_the_home_and_the_rest_is_kept(life, 
     assert traces(life)
     assert "providers" in life.attempt("erase", *chosen, "--yes").stderr
     assert traces(life) == []
-    assert life.notes() == {"things.md": f"- {KEPT} ({today()})\n- By hand.\n"}
+    assert life.notes() == {"things.md": f"- {KEPT}\n\n- By hand.\n"}
     assert life.entries("message")[0]["standing"] == "erased"
     assert KEPT in life.run("log")
     assert life.entries("erase")
@@ -131,7 +133,7 @@ def test_a_note_goes_with_its_name_and_its_versions(life, model):
     life.write("silt/zq7741xk/桂林密码.md", "The first words of it.")
     life.say("one")
     life.write("silt/zq7741xk/桂林密码.md", "The second words of it.")
-    life.write("user.md", "I am Ada.\nThe first words of it.")
+    life.write("user.md", "I am Ada.\nMy first words were few.")
     life.run("erase", "--note", "桂林密码", "--yes")
     assert traces(life) == []
     assert traces(life, "桂林") == []
@@ -220,17 +222,20 @@ def test_no_erased_canary_is_left_and_no_forgotten_one_is_sent(life, model, seed
     alive = []
     hidden = set()
     erased = set()
-    life.configure(model, window=5000)
+    life.configure(model, top="[memory]\nbench_target = 4000")
 
     def seen(body):
         return sorted(set(re.findall(r"canary\d+x", dumped(body))))
 
     def dreams(body):
         said = [f"I have hidden {each} here." for each in seen(body)]
-        return dream(
-            *[fact(text, note=chance.choice(["alpha", "beta", "user.md"])) for text in said],
-            summary=" ".join(said) or "Talk.",
-        )
+        if len(side_turn_of(body)) > 1:
+            return Answer(" ".join(said) or "Talk.")
+        name = f"note{chance.randrange(10**6)}"
+        calls = [fact(text, note=f"{name}-{n}") for n, text in enumerate(said[-2:])]
+        to = chance.choice(["silt/alpha.md", "silt/beta.md"])
+        calls += [("move", {"path": arguments["path"], "to": to}) for _, arguments in calls]
+        return Answer(calls=[*calls, ("read", {"path": to})])
 
     model.dream = dreams
     with life.connect() as line:
@@ -279,8 +284,8 @@ def test_no_erased_canary_is_left_and_no_forgotten_one_is_sent(life, model, seed
 )
 def test_only_the_lines_that_a_message_brought_go_with_it(life, model, before, said, noted):
     life.write("user.md", before)
-    sleep_on(life, model, said, fact(noted, note="user.md"))
-    life.write("user.md", life.read("user.md").replace(f"({today()})", "(so I said)") + "Later, by hand.\n")
+    sleep_on(life, model, said, write("user.md", f"{before}- {noted}", quote=noted))
+    life.write("user.md", life.read("user.md").replace(noted, f"{noted} So I said.") + "Later, by hand.\n")
     life.run("forget", str(life.entries("message")[1]["seq"]))
     assert life.read("user.md").split() == f"{before} Later, by hand.".split()
 
@@ -289,7 +294,7 @@ def test_a_line_is_traced_after_its_version_was_erased(life, model):
     life.write("user.md", "My sister is Jane.")
     sleep_on(life, model, KEPT, fact(KEPT))
     said = "My sister has lupus."
-    sleep_on(life, model, said, fact(said, "Sister Jane has lupus."))
+    sleep_on(life, model, said, write("silt/sister.md", f"- {KEPT}\n- Sister Jane has lupus.", quote=said))
     life.write("silt/sister.md", life.read("silt/sister.md") + "- My sister is tall.\n")
     seqs = {entry["text"]: str(entry["seq"]) for entry in life.entries("message")}
     life.run("erase", seqs[KEPT], "--yes")
