@@ -92,6 +92,7 @@ class MemoryFiles:
         """Commit changes to several files at once, between the entries `before` and `after`. Return the versions.
 
         Each path may occur once. If a file cannot be written, a second commit undoes the whole of the first.
+        A folder that a batch leaves empty is removed.
         """
         live_visit = live_visit or self._main
         drafts = list(before)
@@ -118,6 +119,9 @@ class MemoryFiles:
             raise
         if new_versions:
             self._tree.record_written(new_versions[-1])
+        for change in changes:
+            if change.text is None and change.batch:
+                files.remove_empty_folders(self._settings.home, change.path)
         return new_versions
 
     def _with_traces(self, drafts: Sequence[EntryDraft]) -> list[EntryDraft]:

@@ -162,11 +162,7 @@ class NoteDrafts:
         self._corrections = []
         if not (changes or records or corrections):
             return []
-        new_versions = self._memory_files.commit_all(changes, self._live_visit, before=records, after=corrections)
-        for change in changes:
-            if change.text is None:
-                files.remove_empty_folders(self._settings.home, change.path)
-        return new_versions
+        return self._memory_files.commit_all(changes, self._live_visit, before=records, after=corrections)
 
     def _put(self, path: str, file: TracedText, cause: int | None) -> None:
         draft = self._drafts.get(path) or _Draft(file, self._seq_of(path))

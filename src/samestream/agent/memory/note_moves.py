@@ -58,7 +58,6 @@ class NoteMoves:
             changes.append(FileChange(path, new_text, "owner", silent=is_silent, batch=batch, traces=traces))
 
         moved = self._memory_files.commit_all(changes)[1]
-        files.remove_empty_folders(self._settings.home, old_path)
         return NoteMove(moved.seq, old_path, new_path, version.audience, moved.audience, relinked=list(new_texts))
 
     def _traces(self, path: str, new_text: str) -> Traces:

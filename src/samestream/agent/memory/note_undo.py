@@ -10,6 +10,7 @@ from samestream.core.memory.links import traces_after_relinking
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.undo import UndoError, UndoneFile, UndoPlan
 from samestream.core.memory.versions import path_of, text_of
+from samestream.core.trust import audiences
 from samestream.errors import ConflictError, FileError, FileFullError, NotFoundError, RequestError, error_for
 from samestream.ledger.store import Ledger
 from samestream.memory import files, links
@@ -79,7 +80,10 @@ class NoteUndo:
         for path, text in texts.items():
             old_traces = traces_of(self._ledger.version(path), self._ledger.get)
             traces = traces_after_relinking(self._memory_files.read(path) or "", text, old_traces)
-            changes.append(FileChange(path, text, "owner", undoes=undone_files[0].undoes, traces=traces))
+            is_silent = path not in PERSONA_FILES
+            changes.append(
+                FileChange(path, text, "owner", undoes=undone_files[0].undoes, silent=is_silent, traces=traces)
+            )
         return changes
 
     def _read_if_possible(self, path: str) -> str | None:
@@ -101,7 +105,11 @@ def _file_changes(undone_files: Sequence[UndoneFile]) -> list[FileChange]:
             continue
         is_moved = bool(file.moved_from) and text_of(file.current) is not None
         if is_moved:
-            deletions[old_path] = FileChange(old_path, None, "owner", undoes=file.undoes, moved_to=file.path)
+            # A model that hears of the move must not also be told that what the note said no longer holds.
+            is_told_as_moved = audiences.hears(audiences.of_path(old_path), audiences.of_path(file.path))
+            deletions[old_path] = FileChange(
+                old_path, None, "owner", undoes=file.undoes, silent=is_told_as_moved, moved_to=file.path
+            )
         writes[file.path] = FileChange(
             file.path,
             file.text,

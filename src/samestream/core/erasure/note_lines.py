@@ -90,7 +90,7 @@ class StruckLines:
     def rest_of(self, version: Entry, text: str, redact: Callable[[str], str] = str) -> str | None:
         """Return a file's text without its version's struck lines, or None if nothing of a note is worth keeping."""
         struck = self.struck.get(version.seq, set())
-        kept = "\n".join(text_line for text_line in text.splitlines() if line_key(redact(text_line)) not in struck)
+        kept = _without_lines(text, lambda text_line: line_key(redact(text_line)) in struck)
         kept = _EMPTY_FRONT_MATTER.sub("", kept) if struck else kept
         is_note = isinstance(version.body, MemoryCommit) and note_paths.is_note(version.body.path)
         if is_note and struck and not claim_lines(kept):
@@ -177,3 +177,15 @@ class StruckLines:
         while base and base.kind == "memory_commit" and not base.body:
             base = self._get(base_seq_of(base))
         return base
+
+
+def _without_lines(text: str, is_struck: Callable[[str], bool]) -> str:
+    """Return a text without its struck lines. A paragraph that goes whole takes the empty line after it too."""
+    kept: list[str] = []
+    follows_struck = False
+    for text_line in text.splitlines():
+        is_spare = follows_struck and not text_line.strip() and not (kept and kept[-1].strip())
+        follows_struck = is_struck(text_line)
+        if not follows_struck and not is_spare:
+            kept.append(text_line)
+    return "\n".join(kept)

@@ -26,7 +26,7 @@ MAX_CLOSELY_COMPARED_CHARS = 300
 MIN_MATCH_BYTES = 3  # A shorter match is one or two letters, which any two lines have in common.
 
 # A line can rest on entries of these kinds. One that the owner wrote rests on the version in which they did.
-LINE_SOURCE_KINDS = ("message", "imported", "tool_result", "file", "reply")
+LINE_SOURCE_KINDS = ("message", "imported", "tool_result", "file", "reply", "opinion")
 
 
 class LineTrace(NamedTuple):
