@@ -52,6 +52,7 @@ class VisitContext:
         ledger = services.ledger
         settings = services.settings
         memory_files = services.memory_files
+        self.memory_files = memory_files
 
         selector = ModelSelector(live_visit, settings, services.pool, services.token_gauge, services.model_choices)
         self.selector = selector

@@ -46,6 +46,7 @@ class View(Record, frozen=True):
 
 
 MAIN = View(visit=0, audience="owner")  # Entries that belong to no visit are written in this view.
+OFF_BENCH = View(visit=0, audience="owner", bench=-1)  # A file's version that is written in this view joins no bench.
 
 
 # Visits

@@ -183,7 +183,7 @@ def benches_of(header: e.Header) -> tuple[int, ...]:
     """Return the numbers of the benches that an entry can be on."""
     seen_by = kinds.of(header).seen_by
     if seen_by == "main":
-        return (MAIN_BENCH,)
+        return () if header.bench == e.OFF_BENCH.bench else (MAIN_BENCH,)
     if seen_by == "overheard" and is_room(header.audience):
         return (header.bench, MAIN_BENCH)  # The owner's bench also has the turns that the agent took in groups.
     return (header.bench,)

@@ -44,6 +44,7 @@ class Home:
         self.input_history = device / "history"  # It holds what was typed in the terminal's chat.
         self.last_written_commit = device / "written"  # It holds the seq of the last commit that the files have.
         self.mirror_record = device / "mirrored"  # It records what this home last wrote to the notes' files.
+        self.scan_record = device / "scanned"  # It records which notes of a large vault equal their versions.
         self.ledger_url_file = device / "ledger"  # It holds PostgreSQL's URL, if the ledger is there.
         self.former_ledgers = device / "ledger.former"  # It lists the copies that changes of engine have left behind.
         self.move_snapshot = device / "snapshot.age"  # The snapshot of a move lies here until it is restored.

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator
 
 from sqlalchemy import ColumnElement, Select, and_, func, select, true, tuple_
 
-from samestream.core.entries import Audience
+from samestream.core.entries import OFF_BENCH, Audience
 from samestream.core.memory import note_paths
 from samestream.core.trust.audiences import HEARS_EVERYTHING
 from samestream.ledger.recall_index import audience_condition
-from samestream.ledger.schema import UNBOUNDED, files
+from samestream.ledger.schema import UNBOUNDED, entries, files
 from samestream.ledger.store import PAGE_ENTRIES, Ledger
 
 SILT = "silt/"
@@ -45,24 +45,37 @@ def pages_under(ledger: Ledger, folder: str) -> Iterator[dict[str, int]]:
         page = _fetch(ledger, query.where(is_later)) if len(page) == PAGE_ENTRIES else {}
 
 
-def current_seqs(ledger: Ledger, paths: Collection[str]) -> dict[str, int]:
-    """Return the seq of the current version of each of these files that has one, be it a deletion."""
+def current_seqs(ledger: Ledger, paths: Collection[str], *, deleted: bool = False) -> dict[str, int]:
+    """Return the seq of the current version of each of these files that is present. `deleted` includes those files."""
+    query = _PATHS_AND_SEQS if deleted else _PATHS_AND_SEQS.where(files.c.present)
     listed = list(paths)
     seq_by_path: dict[str, int] = {}
     for start in range(0, len(listed), PAGE_ENTRIES):
-        seq_by_path |= _fetch(ledger, _PATHS_AND_SEQS.where(files.c.path.in_(listed[start : start + PAGE_ENTRIES])))
+        seq_by_path |= _fetch(ledger, query.where(files.c.path.in_(listed[start : start + PAGE_ENTRIES])))
     return seq_by_path
 
 
-def paths_named(ledger: Ledger, name: str, *, deleted: bool = False) -> list[str]:
-    """Return the paths that a name may mean, by the rules of `find_matching_paths`. `deleted` includes those files."""
+def paths_named(ledger: Ledger, name: str) -> list[str]:
+    """Return the paths that a name may mean, by the rules of `find_matching_paths`."""
+    return note_paths.find_matching_paths(name, namesakes(ledger, name))
+
+
+def namesakes(ledger: Ledger, name: str, *, deleted: bool = False) -> dict[str, int]:
+    """Return the files in any folder that a name could mean, newest first. `deleted` includes those files."""
     query = _PATHS_AND_SEQS.where(files.c.name == note_paths.file_name_key(name)).order_by(files.c.seq.desc())
-    return note_paths.find_matching_paths(name, _fetch(ledger, query if deleted else query.where(files.c.present)))
+    return _fetch(ledger, query if deleted else query.where(files.c.present))
 
 
 def changed_since(ledger: Ledger, seq: int, limit: int = UNBOUNDED) -> dict[str, int]:
     """Return the files whose current version comes after an entry, deleted ones too, oldest first."""
     return _fetch(ledger, _PATHS_AND_SEQS.where(files.c.seq > seq).order_by(files.c.seq).limit(limit))
+
+
+def untold_since(ledger: Ledger, seq: int, limit: int) -> dict[str, int]:
+    """Return the files whose current version comes after an entry and is on no bench, oldest first."""
+    bench_of_version = select(entries.c.bench).where(entries.c.seq == files.c.seq).scalar_subquery()
+    query = _PATHS_AND_SEQS.where(files.c.seq > seq, bench_of_version == OFF_BENCH.bench)
+    return _fetch(ledger, query.order_by(files.c.seq).limit(limit))
 
 
 def gone_since(ledger: Ledger, seq: int, heard_by: Audience) -> dict[str, int]:
@@ -71,7 +84,7 @@ def gone_since(ledger: Ledger, seq: int, heard_by: Audience) -> dict[str, int]:
     return _fetch(ledger, _PATHS_AND_SEQS.where(files.c.seq > seq, ~is_there))
 
 
-def newest_notes(ledger: Ledger, heard_by: Audience, limit: int) -> dict[str, int]:
+def newest_notes(ledger: Ledger, heard_by: Audience = HEARS_EVERYTHING, limit: int = UNBOUNDED) -> dict[str, int]:
     """Return the notes that have changed last, newest first."""
     # The test is on the path, so that the database goes through the newest files and stops at the limit.
     is_note = func.substr(files.c.path, 1, len(SILT)) == SILT

@@ -10,6 +10,7 @@ from samestream.core.memory.batches import NoteChange, VersionLog, batch_of, mov
 from samestream.core.memory.versions import path_of, text_of
 from samestream.core.timestamps import to_iso_time
 from samestream.errors import NotFoundError
+from samestream.ledger import file_queries
 from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
 from samestream.memory import provenance
@@ -45,7 +46,7 @@ def find_batch(ledger: Ledger, name: str) -> Batch:
         return _agents_last_batch(ledger)
     digits = name.removeprefix("#")
     is_number = digits.isdecimal() and len(name) <= MAX_SEQ_CHARS
-    if is_number and (digits != name or not note_paths.find_matching_paths(name, ledger.files())):
+    if is_number and (digits != name or not file_queries.paths_named(ledger, name)):
         return batch_numbered(ledger, int(digits))
     return _last_change_to(ledger, provenance.find_version(ledger, name, deleted=True))
 

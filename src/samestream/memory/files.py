@@ -4,7 +4,8 @@ A file's `name` is its path within the home, as the ledger has it.
 """
 
 import os
-from collections.abc import Iterator
+import stat
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -13,12 +14,14 @@ from samestream.core.memory import note_paths
 from samestream.core.memory.links import fold_name
 from samestream.core.memory.note_format import MAX_NOTE_BYTES
 from samestream.core.memory.persona_files import MAX_PERSONA_FILE_BYTES, PERSONA_FILES
+from samestream.core.text import make_encodable
 from samestream.errors import FileError
 from samestream.home import disk
 from samestream.home.disk import FileFormat, Stamp, explain_file_errors, read_text
 from samestream.home.folder import Home
 
 MAX_FOLDER_DEPTH = 32  # Files that lie in more folders than this are not seen.
+TOP_FOLDERS = ("silt/", "snapshots/")
 
 
 @cache
@@ -124,9 +127,11 @@ def is_linked(home: Home, name: str) -> bool:
     """
     if name in PERSONA_FILES:
         return False
-    path = home.path / name
-    below_top_folder = [path, *path.parents][: name.count("/")]
-    return any(map(os.path.islink, below_top_folder))
+    while "/" in name:
+        if os.path.islink(f"{home.path}/{name}"):
+            return True
+        name = name.rpartition("/")[0]
+    return False
 
 
 def note_stamps(home: Home) -> dict[str, Stamp]:
@@ -134,12 +139,84 @@ def note_stamps(home: Home) -> dict[str, Stamp]:
 
     A folder that cannot be read is an error, since its files would otherwise pass for deleted.
     """
-    stamp_by_name: dict[str, Stamp] = {}
-    for folder, suffixes in ((home.silt, note_paths.NOTE_SUFFIXES), (home.snapshots, (".yaml",))):
-        with explain_file_errors(folder):
-            if os.path.lexists(folder):
-                stamp_by_name.update(_walk(str(folder), f"{folder.name}/", suffixes))
-    return stamp_by_name
+    stamps: dict[str, Stamp] = {}
+    unreachable: dict[str, FileError] = {}
+    for folder in TOP_FOLDERS:
+        for _ in walk(home, folder, stamps, unreachable):
+            pass
+    if unreachable:
+        raise next(iter(unreachable.values()))
+    return stamps
+
+
+def note_stamp(home: Home, name: str) -> Stamp | None:
+    """Return the stamp of a note or a snapshot. There is none if something else, such as a link, is in its place."""
+    place = f"{home.path}/{name}"
+    try:
+        status = os.lstat(place)
+    except (FileNotFoundError, NotADirectoryError):
+        # The caller takes the note for deleted.
+        return None
+    except OSError as error:
+        raise FileError("file.trouble", path=place, why=error.strerror) from error
+    if not stat.S_ISREG(status.st_mode) or name.count("/") > MAX_FOLDER_DEPTH or is_linked(home, name):
+        return None
+    return disk.stamp_of(status)
+
+
+def is_gone(home: Home, name: str) -> bool:
+    """Return whether there is surely no such note, not even on a disk that finds it under a name in other case."""
+    try:
+        if not note_stamp(home, name):
+            return True
+        parts = name.split("/")
+        return any(
+            part not in os.listdir(home.path.joinpath(*parts[:depth])) for depth, part in enumerate(parts) if depth
+        )
+    except (OSError, FileError):
+        # What cannot be looked at may well be there.
+        return False
+
+
+def folder_id(home: Home, folder: str) -> tuple[int, int] | None:
+    """Return the device and the inode to which a folder's name leads, or None if it leads nowhere."""
+    try:
+        status = os.stat(f"{home.path}/{folder}")
+    except OSError:
+        # A walk of the folder reports what is wrong.
+        return None
+    return status.st_dev, status.st_ino
+
+
+def walk(
+    home: Home,
+    folder: str,
+    stamps: dict[str, Stamp],
+    unreachable: dict[str, FileError],
+    before_reading: Callable[[str, str], None] | None = None,
+) -> Iterator[None]:
+    """Add the files below a folder to `stamps`, and the folders that cannot be read to `unreachable`.
+
+    This yields after each file and folder, so that the caller can pause. Links are not followed. `before_reading` is
+    given each folder's place on the disk and its name. It all keeps to strings, which are much faster than `Path`.
+    """
+    suffixes = note_paths.NOTE_SUFFIXES if folder.startswith("silt/") else (".yaml",)
+    folders = [] if is_linked(home, folder.rstrip("/")) else [folder]
+    while folders:
+        folder = folders.pop()
+        place = f"{home.path}/{folder.rstrip('/')}"
+        if folder.count("/") > MAX_FOLDER_DEPTH:
+            continue
+        if before_reading:
+            before_reading(place, folder)
+        try:
+            yield from _read_folder(place, folder, suffixes, stamps, folders)
+        except OSError as error:
+            # A top folder that is a link to nowhere is a disk that is not mounted. Any other has been deleted.
+            is_deleted = isinstance(error, FileNotFoundError | NotADirectoryError)
+            if not is_deleted or (folder in TOP_FOLDERS and os.path.lexists(place)):
+                unreachable[folder] = FileError("file.trouble", path=make_encodable(place), why=error.strerror)
+        yield
 
 
 def persona_stamps(home: Home) -> dict[str, Stamp]:
@@ -160,21 +237,20 @@ def _is_link_to_home_data(home: Home, path: Path) -> bool:
     return target.is_relative_to(home.path) and target.suffix.lower() != ".md"
 
 
-def _walk(folder: str, prefix: str, suffixes: tuple[str, ...]) -> Iterator[tuple[str, Stamp]]:
-    """Yield the name and stamp of each file below the folder, whose own name is `prefix`. Links are not followed.
-
-    This runs before every request, so it keeps to strings and `scandir`, which are much faster than `Path`.
-    """
-    with os.scandir(folder) as listing:
-        children = [child for child in listing if not note_paths.is_ignored(child.name)]
-    for child in children:
-        try:
-            if child.is_dir(follow_symlinks=False):
-                if prefix.count("/") < MAX_FOLDER_DEPTH:
-                    yield from _walk(child.path, f"{prefix}{child.name}/", suffixes)
-            elif child.name.lower().endswith(suffixes) and child.is_file(follow_symlinks=False):
-                yield prefix + child.name, disk.stamp_of(child.stat())
-        except FileNotFoundError:
-            continue  # It was deleted while the folder was being read.
-        except PermissionError as error:
-            raise FileError("file.trouble", path=child.path, why=error.strerror) from error
+def _read_folder(
+    place: str, folder: str, suffixes: tuple[str, ...], stamps: dict[str, Stamp], subfolders: list[str]
+) -> Iterator[None]:
+    """Add one folder's files to `stamps` and its folders to `subfolders`, and yield after each file."""
+    with os.scandir(place) as listing:
+        for child in listing:
+            if note_paths.is_ignored(child.name):
+                continue
+            try:
+                if child.is_dir(follow_symlinks=False):
+                    subfolders.append(f"{folder}{child.name}/")
+                    continue
+                if child.name.lower().endswith(suffixes) and child.is_file(follow_symlinks=False):
+                    stamps[folder + child.name] = disk.stamp_of(child.stat())
+            except FileNotFoundError:
+                continue  # It was deleted while the folder was being read.
+            yield

@@ -1,54 +1,80 @@
 """This module makes the commits for files that the owner has changed by hand, and recognises a note that was moved."""
 
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping
+
 from samestream.core.entries import Entry, EntryDraft
 from samestream.core.memory import versions
-from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.trust import audiences
 
 
-def make_commits(new_texts: dict[str, str | None], bases: dict[str, Entry | None]) -> list[EntryDraft]:
+class VanishedNotes:
+    """This holds the notes that have gone from the disk, and whose deletion is not yet committed.
+
+    A note that appears as another goes, with the same text or the same file name, was moved. It keeps the other's past.
+    """
+
+    def __init__(self) -> None:
+        self.paths: dict[str, None] = {}
+        self._paths_by_likeness: dict[Hashable, list[str]] = defaultdict(list)
+
+    def add(self, path: str, text: str) -> None:
+        self.paths[path] = None
+        for likeness in _likenesses(path, text):
+            self._paths_by_likeness[likeness].append(path)
+
+    def discard(self, path: str) -> None:
+        self.paths.pop(path, None)
+        if not self.paths:
+            self._paths_by_likeness.clear()
+
+    def take_origin(self, new_path: str, text: str, is_gone: Callable[[str], bool]) -> str:
+        """Return the path from which a new note was moved, and let go of it. It is empty if there is none."""
+        if not self.paths:
+            return ""
+        for likeness in _likenesses(new_path, text):
+            candidates = self._paths_by_likeness.get(likeness, [])
+            while candidates:
+                old_path = candidates.pop()
+                if old_path in self.paths and is_gone(old_path):
+                    self.discard(old_path)
+                    return old_path
+        return ""
+
+
+def make_commits(
+    new_texts: Mapping[str, str | None], bases: Mapping[str, Entry | None], origins: Mapping[str, str]
+) -> list[EntryDraft]:
     """Return the commits for the changed files, deletions first.
 
-    `new_texts` has None for a file that is gone, and `bases` has each file's current version. A note that appears as
-    another goes, with the same text or the same file name, was moved. It keeps the other's past.
+    `new_texts` has None for a file that is gone, and `bases` has each file's current version. `origins` has the old
+    path of each note that was moved, by its new one.
     """
-    deleted = {path: bases[path] for path, text in new_texts.items() if text is None and path not in PERSONA_FILES}
-    deleted_by_text = {versions.tidy_text(versions.text_of(base) or ""): path for path, base in deleted.items()}
-    deleted_by_name = {_file_name(path): path for path in deleted}
-
+    new_path_of = {old_path: path for path, old_path in origins.items()}
+    deletions = []
     writes = []
-    told_as_moved = set()
-    new_path_of: dict[str, str] = {}
     for path, text in new_texts.items():
-        if path in deleted:
+        if text is None:
+            moved_to = new_path_of.get(path, "")
+            # The model is told of a move, and need not be told of a deletion too. But it does not hear of a move into
+            # a narrower folder.
+            is_told_as_move = bool(moved_to) and audiences.of_path(moved_to) == "owner"
+            deletion = versions.draft_version(
+                path, bases[path], None, "owner", silent=is_told_as_move, moved_to=moved_to
+            )
+            deletions.append(deletion)
             continue
-        base = bases[path]
-        audience = None
 
-        is_new_note = path not in PERSONA_FILES and versions.text_of(base) is None
-        if deleted and is_new_note and text is not None:
-            old_path = deleted_by_text.pop(versions.tidy_text(text), "")
-            if not old_path:
-                old_path = deleted_by_name.pop(_file_name(path), "")
-                # The same name with other text must not inherit the owner's permission to share the note with rooms.
-                audience = audiences.of_path(path)
-            if old_path:
-                base = deleted[old_path]
-                new_path_of[old_path] = path
-                # The model is told of a move, and need not be told of a deletion too. But it does not hear of a move
-                # into a narrower folder.
-                if audiences.of_path(path) == "owner":
-                    told_as_moved.add(old_path)
+        base = bases[origins.get(path, path)]
+        # The same name with other text must not inherit the owner's permission to share the note with rooms.
+        is_namesake = path in origins and versions.differs_from_version(base, text)
+        audience = audiences.of_path(path) if is_namesake else None
         writes.append(versions.draft_version(path, base, text, "owner", audience=audience))
-
-    deletions = [
-        versions.draft_version(
-            path, base, None, "owner", silent=path in told_as_moved, moved_to=new_path_of.get(path, "")
-        )
-        for path, base in deleted.items()
-    ]
     return deletions + writes
 
 
-def _file_name(path: str) -> str:
-    return path.rpartition("/")[2]
+def _likenesses(path: str, text: str) -> list[Hashable]:
+    """Return what a note may have in common with itself after a move, the surest sign first."""
+    text_hash = hash(versions.tidy_text(text))
+    file_name = path.rpartition("/")[2]
+    return [(text_hash, file_name), text_hash, file_name]

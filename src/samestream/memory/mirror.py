@@ -22,12 +22,15 @@ from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.errors import SamestreamError
 from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
+from samestream.ledger import file_queries
 from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
 from samestream.memory import files
 
 # A stamp holds a checksum of the file's path. It is kept short, so that the path cannot be worked out from it.
 PATH_CHECKSUM_VALUES = 65_536
+# A home with more stamps than this goes through all its files only after an erase or a recovery.
+MAX_FILES_CHECKED_EACH_TIME = 2000
 
 
 class _UnreadableFileError(Exception):
@@ -41,7 +44,6 @@ def catch_up(home: Home, ledger: Ledger) -> None:
     written_seq = _written_seq(home)
     last_commit = ledger.latest(MemoryCommit)
     last_erase = ledger.latest(Erase)
-    version_seqs = ledger.files(deleted=True)
     recovery = ledger.latest(Recovery)
 
     has_new_erase = last_erase is not None and str(last_erase.seq) != followed_erase
@@ -58,6 +60,12 @@ def catch_up(home: Home, ledger: Ledger) -> None:
             if last_erase is None or last_erase.seq <= recovery.seq:
                 deletes_unversioned = False
 
+    has_followed_all = not has_new_erase and recorded.issuperset(new_record[1:])
+    if has_followed_all and len(recorded) > MAX_FILES_CHECKED_EACH_TIME:
+        _write_new_versions(home, ledger, written_seq, recorded)
+        return
+
+    version_seqs = ledger.files(deleted=True)
     try:
         paths_on_disk = files.note_stamps(home).keys()
     except SamestreamError:
@@ -89,10 +97,29 @@ def record_stamps(home: Home, ledger: Ledger) -> None:
     with explain_file_errors(home.mirror_record), home.mirror_record.open("a") as record:
         if record.tell() == 0:
             record.write("0\n")  # A new record has followed no erase.
-        for path, version_seq in ledger.files().items():
-            if version_seq > written_seq:
-                with suppress(_UnreadableFileError):  # Without a stamp it is taken for a hand edit, and so is kept.
-                    record.write(f"{_stamp_of(home, path)}\n")
+        for path in file_queries.changed_since(ledger, written_seq):
+            with suppress(_UnreadableFileError):  # Without a stamp it is taken for a hand edit, and so is kept.
+                record.write(f"{_stamp_of(home, path)}\n")
+
+
+def _write_new_versions(home: Home, ledger: Ledger, written_seq: int, recorded: set[str]) -> None:
+    """Bring up only the files that have a version after `written_seq`, and add their stamps to the record."""
+    version_seqs = file_queries.changed_since(ledger, written_seq)
+    if not version_seqs:
+        return
+    for folder in (home.silt, home.snapshots):
+        if os.path.lexists(folder):
+            with explain_file_errors(folder):
+                folder.stat()  # This fails if it is a link to a disk that is not mounted.
+
+    stamps = []
+    for path in filter(_is_memory_file, version_seqs):
+        with suppress(_UnreadableFileError):  # The file is left for the owner to mend.
+            stamps.append(_catch_up_file(home, ledger, path, version_seqs[path], written_seq, recorded))
+    with explain_file_errors(home.mirror_record):
+        with home.mirror_record.open("a") as record:
+            record.writelines(f"{stamp}\n" for stamp in stamps)
+        write(home.last_written_commit, str(max(version_seqs.values())))
 
 
 def _catch_up_file(

@@ -15,8 +15,9 @@ from samestream.core.memory.note_format import line_key, without_front_matter
 from samestream.core.timestamps import to_iso_time
 from samestream.core.trust.audiences import LOCAL_SUFFIX
 from samestream.errors import NotFoundError, RequestError
-from samestream.ledger import benches
+from samestream.ledger import benches, file_queries
 from samestream.ledger.store import Ledger
+from samestream.memory.note_lookup import read_versions
 from samestream.memory.version_chain import previous_version, walk_versions
 
 MAX_PATHS_SUGGESTED = 5
@@ -30,7 +31,7 @@ def find_version(ledger: Ledger, name: str, *, deleted: bool = False) -> Entry:
     """
     version = ledger.version(name)
     if not version:
-        paths = note_paths.find_matching_paths(name, ledger.files())
+        paths = file_queries.paths_named(ledger, name)
         if deleted:
             paths = _with_deleted_paths(ledger, name, paths)
         if len(paths) > 1:
@@ -44,7 +45,7 @@ def find_version(ledger: Ledger, name: str, *, deleted: bool = False) -> Entry:
 
 def _with_deleted_paths(ledger: Ledger, name: str, present_paths: list[str]) -> list[str]:
     """Return the paths that a name may mean if deleted files count. A path that a present match has left does not."""
-    paths = ledger.files(deleted=True)
+    paths = file_queries.namesakes(ledger, name, deleted=True)
     if len(present_paths) == 1:
         for earlier in walk_versions(ledger, ledger.version(present_paths[0])):
             if versions.path_of(earlier) != present_paths[0]:
@@ -67,7 +68,7 @@ def describe_note(version: Entry, whole: bool = True) -> NoteInfo:
 
 def list_notes(ledger: Ledger) -> list[NoteInfo]:
     """Describe every file that is present, in the order of their paths."""
-    current_versions = ledger.get_many(ledger.files().values())
+    current_versions = read_versions(ledger, ledger.files().values())
     descriptions = [describe_note(version, whole=False) for version in current_versions]
     return sorted(descriptions, key=lambda description: description.path)
 

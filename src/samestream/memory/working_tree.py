@@ -4,8 +4,10 @@ As with Git, the files are a working tree, and the ledger holds their versions. 
 has been edited by hand.
 """
 
-from collections.abc import KeysView
+import os
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from itertools import chain, islice
 from typing import NamedTuple
 
 from samestream.core.entries import Entry, EntryDraft, Erase, Forget, MemoryCommit
@@ -13,18 +15,23 @@ from samestream.core.fold import Bench
 from samestream.core.memory import persona_files, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.text import make_encodable
-from samestream.errors import FileError, SamestreamError
+from samestream.errors import SamestreamError
 from samestream.home import disk
 from samestream.home.disk import Stamp, explain_file_errors, read_text
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
-from samestream.memory import files, hand_edit_commits, mirror
-from samestream.memory.version_chain import previous_version
+from samestream.memory import files, mirror, unfinished_writes
+from samestream.memory.clean_files import CleanFiles
+from samestream.memory.file_comparison import FileComparison, current_versions
+from samestream.memory.hand_edit_commits import VanishedNotes
+from samestream.memory.note_scanner import NoteScanner
 
 MAX_PROBLEMS_TOLD = 3
-_NO_COMMIT = -1  # No commit has this seq, so a comparison that names it is out of date.
+# One slice of work reads this many files, or fewer if they hold more characters than this.
+FILES_PER_SLICE = 100
+CHARS_PER_SLICE = 60_000
 
 
 class _PersonaComparison(NamedTuple):
@@ -32,74 +39,129 @@ class _PersonaComparison(NamedTuple):
 
     stamps: dict[str, Stamp]
     last_change_seq: int  # This is the newest commit, forget or erase.
-    secrets: list[str]
-
-
-class _NotesComparison(NamedTuple):
-    """The notes were compared with the versions up to this commit, with these secrets taken out of their text."""
-
-    last_commit_seq: int
-    secrets: list[str]
 
 
 class WorkingTree:
-    """This finds hand edits, and writes committed versions to their files.
+    """This finds hand edits, a slice at a time, and records which versions have reached their files.
 
-    Hand edits are looked for before every request. So it remembers the stamps of the files that equalled their
-    versions, and as a rule it reads no file at all.
+    Hand edits are looked for before every request, and as a rule that reads no file at all. After each `find_...`,
+    the caller commits the edits and calls `record_committed`. If it does not, they are found again.
     """
 
     def __init__(self, home: Home, ledger: Ledger) -> None:
         self._home = home
         self._ledger = ledger
-        self._clean_stamps: dict[str, Stamp] = {}  # Each note equalled its version when it had this stamp.
+        self._clean_files = CleanFiles(home)
+        self._scanner = NoteScanner(home, ledger, self._clean_files)
+        self._vanished = VanishedNotes()
+        self._secrets: Secrets | None = None
         self._clean_persona: _PersonaComparison | None = None  # All persona files then equalled their versions.
-        self._notes_comparison: _NotesComparison | None = None
-        self.unreadable_paths: set[str] = set()  # These files could not be read at the last look.
-        self.present_paths: KeysView[str] = {}.keys()  # These notes and snapshots were on the disk at the last look.
+        self._unreadable: dict[str, SamestreamError] = {}  # These files keep their versions.
+        self._uncommitted: FileComparison | None = None
 
-    def find_hand_edits(self, bench: Bench, secrets: Secrets) -> tuple[list[EntryDraft], list[Phrase]]:
-        """Return commits for the files that differ from their versions, and notices of those that cannot be read.
-
-        A file that cannot be read keeps its version.
-        """
-        persona = _PersonaComparison(
-            stamps=files.persona_stamps(self._home),
-            last_change_seq=self._ledger.latest_seq([MemoryCommit, Forget, Erase]),
-            secrets=secrets.known_values,
+    @property
+    def backlog(self) -> int:
+        """The number of files that are known to wait for a look. A sweep that is under way may find more."""
+        scanner = self._scanner
+        uncommitted_count = len(self._uncommitted.new_texts) if self._uncommitted else 0
+        return uncommitted_count + sum(
+            map(len, (scanner.recent, scanner.changed, scanner.missing, self._vanished.paths))
         )
-        bases: dict[str, Entry | None] = {}
-        if persona != self._clean_persona:
-            bases = dict.fromkeys(PERSONA_FILES) | persona_files.newest_versions(bench)
-        # This is asked before the files are read, so that a change after the reading is sure to show in a stamp.
-        are_persona_stamps_reliable = bool(persona.stamps) and all(map(disk.is_reliable_stamp, persona.stamps.values()))
 
-        problems: list[SamestreamError] = []
-        try:
-            stamps = files.note_stamps(self._home)
-            bases.update(self._notes_to_compare(stamps, secrets))
-        except SamestreamError as error:
-            stamps = {}
-            problems.append(error)
-        self.present_paths = stamps.keys()
+    @property
+    def is_sweeping(self) -> bool:
+        return self._scanner.is_sweeping
 
-        new_texts, read_problems = self._compare(bases, stamps, secrets)
-        problems.extend(read_problems)
+    @property
+    def is_behind(self) -> bool:
+        return self.is_sweeping or self.backlog > 0
 
-        is_clean = not new_texts and not problems
-        self._clean_persona = persona if is_clean and are_persona_stamps_reliable else None
-        if self._notes_comparison and (not is_clean or stamps != self._clean_stamps):
-            # The next look must be a full one.
-            self._notes_comparison = self._notes_comparison._replace(last_commit_seq=_NO_COMMIT)
+    @property
+    def may_miss_edits(self) -> bool:
+        """Whether a note that matters must be asked for by its path, because the last look may have passed it by."""
+        return self.is_behind or not self._scanner.sees_every_change
 
-        commits = hand_edit_commits.make_commits(new_texts, bases)
-        notices = [Phrase("notice.kept_last", why=problem) for problem in problems[:MAX_PROBLEMS_TOLD]]
-        return commits, notices
+    @property
+    def problems(self) -> list[Phrase]:
+        """The first few reasons why files or folders could not be read."""
+        errors = chain(self._scanner.unreachable.values(), self._unreadable.values())
+        return [Phrase("notice.kept_last", why=error) for error in islice(errors, MAX_PROBLEMS_TOLD)]
 
-    def write(self, version: Entry, text: str | None) -> None:
-        """Write the file of a version that has just been committed. A text of None deletes it."""
-        files.write(self._home, versions.path_of(version), text)
-        self.record_written(version)
+    @property
+    def unreadable_paths(self) -> set[str]:
+        """The files and folders that could not be read at the last look."""
+        file_paths = [
+            path for path in self._unreadable if path in PERSONA_FILES or os.path.lexists(self._home.path / path)
+        ]
+        redact = self._secrets.redact if self._secrets else str
+        return {make_encodable(redact(path)) for path in (*file_paths, *self._scanner.unreachable)}
+
+    def require_reachable(self, paths: Iterable[str]) -> None:
+        """Raise if one of these files or folders lies in a folder that cannot be read."""
+        for path in paths:
+            for folder, error in self._scanner.unreachable.items():
+                if path.startswith(folder):
+                    raise error.with_traceback(None)
+
+    def look(self, secrets: Secrets, *, thoroughly: bool = False) -> None:
+        """Queue the notes that may have changed since the last look."""
+        if not self._secrets or self._secrets.known_values != secrets.known_values:
+            # With other secrets taken out, any file may read differently. After a recovery, a seq means another entry.
+            self._clean_files.depend_on(
+                [self._ledger.database.site, str(self._ledger.head.generation), *secrets.known_values]
+            )
+            self._clean_persona = None
+            self._scanner.start_over()
+        self._secrets = secrets
+        self._scanner.look(thoroughly)
+
+    def sweep_everything(self) -> None:
+        """Have every folder read again, even if it is watched."""
+        self._scanner.sweep_everything()
+
+    def find_hand_edits(self, bench: Bench, urgent_paths: Callable[[], Collection[str]]) -> list[EntryDraft]:
+        """Return commits for the edited persona files and for a slice of the notes. Call `look` first.
+
+        `urgent_paths` gives the notes whose edits must be among them. It is called only if they might not be.
+        """
+        was_behind = len(self._scanner.changed) > FILES_PER_SLICE
+        comparison = self._begin_slice()
+        self._compare_persona_files(bench, comparison)
+        self._scanner.recent.update(dict.fromkeys(self._problems_to_retry()))
+
+        fits_one_slice = not self.is_sweeping and self.backlog <= FILES_PER_SLICE and self._scanner.sees_every_change
+        if not fits_one_slice:
+            self._compare_urgent(urgent_paths(), comparison)
+        # A request does not wait for the work that is already going on in the background.
+        self._compare_queued(comparison, only_recent=was_behind, is_bounded=not fits_one_slice)
+        return self._end_slice(comparison)
+
+    def find_more(self) -> list[EntryDraft]:
+        """Return commits for the next slice of the notes."""
+        self._scanner.check_top_folders()
+        was_sweeping = self.is_sweeping
+        comparison = self._begin_slice()
+        if not was_sweeping:
+            self._compare_queued(comparison)
+        return self._end_slice(comparison)
+
+    def find_edits_of(self, paths: Collection[str]) -> list[EntryDraft]:
+        """Return commits for those of these notes that have been edited."""
+        self._scanner.check_top_folders()
+        comparison = self._begin_slice(sweeps=False)
+        self._compare_urgent(paths, comparison)
+        return self._end_slice(comparison)
+
+    def record_committed(self, new_versions: Sequence[Entry]) -> None:
+        """Record that the edits which were last found are now these versions."""
+        assert self._uncommitted
+        stamps = self._uncommitted.reliable_stamps
+        self._uncommitted = None
+        for version in new_versions:
+            path = versions.path_of(version)
+            if path in stamps:
+                self._clean_files.add(path, stamps[path], version.seq)
+        self.record_written(new_versions[-1])
 
     def record_written(self, version: Entry) -> None:
         """Record that the files have been brought up to this commit."""
@@ -109,76 +171,137 @@ class WorkingTree:
             disk.write(self._home.last_written_commit, str(version.seq))
 
     def finish_last_write(self, secrets: Secrets) -> None:
-        """Write the last commit's file, if a crash came between the commit and its write.
-
-        The old file would otherwise pass for a hand edit, and undo the commit. Each commit is written before the next
-        is made, so only the newest can be unfinished.
-        """
-        last_commit = self._ledger.latest(MemoryCommit)
-        if not last_commit or read_text(self._home.last_written_commit) == str(last_commit.seq):
+        """Write the files of the last commit, if a crash came between it and its writes."""
+        last_version = self._ledger.latest(MemoryCommit)
+        written = (read_text(self._home.last_written_commit) or "").strip()
+        if not last_version or written == str(last_version.seq):
             return
-        path = versions.path_of(last_commit)
-        base = previous_version(self._ledger, last_commit)
+        if written.isdecimal() and int(written) < last_version.seq:
+            written_seq = int(written)
+        else:
+            written_seq = unfinished_writes.seq_before_commit(self._ledger, last_version)
+        unfinished_writes.finish_writes(self._home, self._ledger, secrets, written_seq)
+        with suppress(SamestreamError):  # The next repair tries again.
+            self.record_written(last_version)
 
-        # A file that cannot be read or written is the owner's to mend, and then wins as a hand edit.
-        with suppress(SamestreamError):
-            text = _without_secrets(files.read(self._home, path), secrets)
-            # A commit that cites nothing was itself read from the file.
-            if last_commit.cites and not versions.differs_from_version(base, text):
-                files.write(self._home, path, versions.text_of(last_commit))
-            self.record_written(last_commit)
+    def save_progress(self) -> None:
+        """Spare the next start from reading the notes that have been compared."""
+        self._clean_files.save()
 
-    def _notes_to_compare(self, stamps: dict[str, Stamp], secrets: Secrets) -> dict[str, Entry | None]:
-        """Return the notes and snapshots that may have changed, each with its version. Mostly there are none."""
-        if self._notes_comparison and self._notes_comparison.secrets != secrets.known_values:
-            self._clean_stamps.clear()  # With other secrets taken out, any note may read differently.
+    def close(self) -> None:
+        self.save_progress()
+        self._scanner.close()
 
-        comparison = _NotesComparison(self._ledger.latest_seq([MemoryCommit]), secrets.known_values)
-        if stamps == self._clean_stamps and comparison == self._notes_comparison:
-            return {}
-        self._notes_comparison = comparison
-        self._clean_stamps = {path: stamp for path, stamp in self._clean_stamps.items() if stamps.get(path) == stamp}
+    def _begin_slice(self, sweeps: bool = True) -> FileComparison:
+        assert self._secrets, "The first look comes before any slice."
+        if self._uncommitted:
+            self._scanner.changed.update(dict.fromkeys(self._uncommitted.new_texts.keys() - PERSONA_FILES.keys()))
+            self._uncommitted = None
+        if sweeps:
+            self._scanner.sweep_a_slice()
+        # Whatever is taken from a queue from here on is held in this, until it is committed.
+        self._uncommitted = FileComparison(self._home, self._ledger, self._secrets, self._clean_files, self._unreadable)
+        return self._uncommitted
 
-        version_seqs = self._ledger.files(deleted=True)
-        expected_paths = self._ledger.files().keys() - PERSONA_FILES.keys()
-        paths = sorted((stamps.keys() | expected_paths) - self._clean_stamps.keys())
-        wanted_seqs = [version_seqs[path] for path in paths if path in version_seqs]
-        version_by_seq = {version.seq: version for version in self._ledger.get_many(wanted_seqs)}
-        return {path: version_by_seq.get(version_seqs.get(path, 0)) for path in paths}
+    def _end_slice(self, comparison: FileComparison) -> list[EntryDraft]:
+        if not comparison.new_texts:
+            self._uncommitted = None
+        return comparison.commits()
 
-    def _compare(
-        self, bases: dict[str, Entry | None], stamps: dict[str, Stamp], secrets: Secrets
-    ) -> tuple[dict[str, str | None], list[SamestreamError]]:
-        """Read those files. Return the texts that differ from their versions, and why any could not be read."""
-        new_texts: dict[str, str | None] = {}
-        problems = []
-        self.unreadable_paths = set()
-        for path, base in bases.items():
-            try:
-                _check_file_name(path, secrets)
-                # A note without a stamp counts as deleted, even if something such as a link stands in its place.
-                text = files.read(self._home, path) if path in stamps or path in PERSONA_FILES else None
-            except SamestreamError as error:
-                problems.append(error)
-                self.unreadable_paths.add(make_encodable(secrets.redact(path)))
+    def _problems_to_retry(self) -> list[str]:
+        """Return the unreadable notes of which the owner is told. What was wrong may have passed without a report."""
+        return [path for path in islice(self._unreadable, MAX_PROBLEMS_TOLD) if path not in PERSONA_FILES]
+
+    def _compare_persona_files(self, bench: Bench, comparison: FileComparison) -> None:
+        state = _PersonaComparison(
+            files.persona_stamps(self._home), self._ledger.latest_seq([MemoryCommit, Forget, Erase])
+        )
+        if state == self._clean_persona:
+            return
+        # This is asked before the files are read, so that a change after the reading is sure to show in a stamp.
+        are_stamps_reliable = bool(state.stamps) and all(map(disk.is_reliable_stamp, state.stamps.values()))
+        newest_versions = persona_files.newest_versions(bench)
+        for path in PERSONA_FILES:
+            comparison.compare_persona_file(path, newest_versions.get(path))
+        is_clean = not comparison.new_texts and self._unreadable.keys().isdisjoint(PERSONA_FILES)
+        self._clean_persona = state if is_clean and are_stamps_reliable else None
+
+    def _compare_urgent(self, paths: Collection[str], comparison: FileComparison) -> None:
+        """Compare these notes now, whatever else waits."""
+        scanner = self._scanner
+        reachable_paths = [path for path in paths if not path.startswith(tuple(scanner.unreachable))]
+        edited_paths, new_paths, gone_paths = comparison.sort_by_stamps(reachable_paths)
+        if new_paths or gone_paths:
+            # Such a note may be one end of a move, so the other end must be known first.
+            is_news = gone_paths or any(path not in scanner.changed for path in new_paths)
+            if is_news and not scanner.sees_every_change:
+                scanner.sweep_everything()
+            while scanner.is_sweeping:
+                scanner.sweep_a_slice()
+            scanner.missing.update(dict.fromkeys(gone_paths))
+            while scanner.missing:
+                self._note_vanished()
+
+        gone_names = {os.path.basename(path) for path in gone_paths}
+        queued_paths = chain(scanner.recent, scanner.changed) if gone_paths else ()
+        namesakes = islice((path for path in queued_paths if os.path.basename(path) in gone_names), FILES_PER_SLICE)
+        recent_paths = islice(scanner.recent, FILES_PER_SLICE if gone_paths else 0)
+        # A disk that ignores letter case also finds a note under a spelling that no sweep has met.
+        found_paths = [path for path in new_paths if path in scanner.changed or path in scanner.recent]
+        self._compare_notes([*edited_paths, *found_paths, *namesakes, *recent_paths], comparison, is_bounded=False)
+        if gone_paths and len(scanner.changed) <= FILES_PER_SLICE:
+            self._compare_notes(list(scanner.changed), comparison, is_bounded=False)
+        self._delete_vanished(gone_paths, comparison)
+
+    def _compare_queued(self, comparison: FileComparison, only_recent: bool = False, is_bounded: bool = True) -> None:
+        """Do one slice of the queued work. All that is gone must be known first, as it may have been moved."""
+        scanner = self._scanner
+        if scanner.is_sweeping:
+            return
+        self._note_vanished()
+        if scanner.missing:
+            return
+        queued_paths = scanner.recent if only_recent else chain(scanner.recent, scanner.changed)
+        self._compare_notes(list(islice(queued_paths, FILES_PER_SLICE)), comparison, is_bounded)
+        self._note_vanished()
+        if not (scanner.recent or scanner.changed):
+            self._delete_vanished(list(islice(self._vanished.paths, FILES_PER_SLICE)), comparison)
+
+    def _note_vanished(self) -> None:
+        """Look up a slice of the missing notes, so that they can be recognised if they turn up elsewhere."""
+        missing = self._scanner.missing
+        paths = list(islice(missing, FILES_PER_SLICE))
+        version_by_path = current_versions(self._ledger, paths)
+        for path in paths:
+            del missing[path]
+            self._unreadable.pop(path, None)
+            text = versions.text_of(version_by_path.get(path))
+            if text is not None:
+                self._vanished.add(path, text)
+
+    def _compare_notes(self, paths: Sequence[str], comparison: FileComparison, is_bounded: bool) -> None:
+        scanner = self._scanner
+        version_by_path = current_versions(self._ledger, paths)
+        for path in dict.fromkeys(paths):
+            if is_bounded and comparison.chars_read > CHARS_PER_SLICE:
+                break
+            scanner.recent.pop(path, None)
+            scanner.changed.pop(path, None)
+            if path in comparison.new_texts:
                 continue
+            if comparison.compare_note(path, version_by_path.get(path), self._vanished):
+                self._vanished.discard(path)
+            else:
+                scanner.missing[path] = None
 
-            text = _without_secrets(text, secrets)
-            if versions.differs_from_version(base, text):
-                new_texts[path] = text
-            elif path in stamps and disk.is_reliable_stamp(stamps[path]):
-                self._clean_stamps[path] = stamps[path]
-        return new_texts, problems
-
-
-def _check_file_name(path: str, secrets: Secrets) -> None:
-    """Refuse a path that the ledger cannot hold: one that is not valid UTF-8, or that has a secret in it."""
-    if not path.isprintable() and make_encodable(path) != path:
-        raise FileError("file.name", path=make_encodable(path))
-    redacted_path = secrets.redact(path)
-    if redacted_path != path:
-        raise FileError("file.name", path=redacted_path)
-
-
-def _without_secrets(text: str | None, secrets: Secrets) -> str | None:
-    return secrets.redact(text) if text else text
+    def _delete_vanished(self, paths: Iterable[str], comparison: FileComparison) -> None:
+        """Add the deletions of those of these notes that are still gone, and were not moved."""
+        unreachable_folders = tuple(self._scanner.unreachable)
+        for path in [path for path in paths if path in self._vanished.paths]:
+            self._vanished.discard(path)
+            if path.startswith(unreachable_folders):
+                continue
+            if files.is_gone(self._home, path):
+                comparison.add_deletion(path)
+            else:
+                self._scanner.changed[path] = None

@@ -183,7 +183,7 @@ class Resident:
         settings = self.settings
         services = self._services
         self.corrections = services.corrections
-        self.hand_edits = HandEdits(writer, services.memory_files, self._main.head)
+        self.hand_edits = HandEdits(writer, services.memory_files, self._main.head, lambda: self.inbox.busy)
         self.candidate_decisions = CandidateDecisions(writer.main, ledger, settings, services.memory_files)
         self.note_commands = NoteCommands(writer.main, ledger, settings, services.memory_files)
         self.note_moves = NoteMoves(ledger, settings, services.memory_files)
@@ -192,7 +192,14 @@ class Resident:
         planner = ErasurePlanner(ledger, settings, services.tree, self.symbol_store)
         eraser = Eraser(writer, ledger, settings, services.tree, self.notices, self._main.head)
         self.erasure_queue = ErasureQueue(
-            writer, self.inbox, planner, eraser, services.scrubber, self.sync_from_disk, self._on_erased
+            writer,
+            self.inbox,
+            planner,
+            eraser,
+            services.scrubber,
+            services.memory_files,
+            self.sync_from_disk,
+            self._on_erased,
         )
         self._wire_retractions(planner, eraser)
 
@@ -225,7 +232,7 @@ class Resident:
         ledger = self.ledger
         self.receipts = Receipts(self.identity, writer, ledger, self.lanes, self.contexts, self._services.model_choices)
         self.status = StatusReporter(
-            self.identity, writer, ledger, self.work_items, self.lanes, self.contexts, self.inbox
+            self.identity, writer, ledger, self.work_items, self.lanes, self.contexts, self.inbox, self.hand_edits
         )
         self.bench_views = BenchViews(writer, ledger, self.lanes, self.contexts, self.chats, self.sync_from_disk)
         self.history_pages = HistoryPages(ledger, self.settings, self.work_items, self.chats, self.devices)
@@ -262,7 +269,12 @@ class Resident:
     def sync_from_disk(self) -> None:
         """Reload the config and commit hand edits. Call this before looking at memory or changing it."""
         self.reload_config()
-        self.hand_edits.commit(is_busy=self.inbox.busy)
+        self.hand_edits.commit()
+
+    async def sync_notes(self, *, if_quick: bool = False) -> None:
+        """Do what `sync_from_disk` does, and wait until the notes are indexed. `if_quick` does not wait for many."""
+        self.reload_config()
+        await self.hand_edits.catch_up(if_quick=if_quick)
 
     async def accept_from_line(self, line: OpenLine, text: str, key: str, files: Sequence[IncomingFile]) -> int:
         """Store a message that came over a line, and return its seq."""
@@ -300,6 +312,7 @@ class Resident:
         await self.inbox.close()
         await self.order_manager.close()
         await self._services.pool.close()
+        self._services.tree.close()
         self.lines.seal_ledger()
         self.role_keeper.pin_head()
         await self._telemetry.close()

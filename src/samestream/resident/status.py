@@ -11,6 +11,7 @@ from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
 from samestream.resident.identity.node_identity import NodeIdentity
 from samestream.resident.identity.open_line import OpenLine
+from samestream.resident.memory.hand_edits import HandEdits
 from samestream.resident.trust.lanes import Lanes
 from samestream.resident.turn.inbox import Inbox
 from samestream.resident.turn.visit_contexts import VisitContexts
@@ -28,6 +29,7 @@ class StatusReporter:
         lanes: Lanes,
         contexts: VisitContexts,
         inbox: Inbox,
+        hand_edits: HandEdits,
     ) -> None:
         self._identity = identity
         self._writer = writer
@@ -36,6 +38,7 @@ class StatusReporter:
         self._lanes = lanes
         self._contexts = contexts
         self._inbox = inbox
+        self._hand_edits = hand_edits
 
     def for_line(self, line: OpenLine) -> Status:
         """Return the status as that line sees it: the model, the bench and the trust are those of its lane."""
@@ -63,6 +66,7 @@ class StatusReporter:
             answering=turn.messages[0] if turn else None,
             steerable=bool(turn and turn.line == line.id),
             orders=len(waiting_orders),
+            indexing=self._hand_edits.backlog,
             trust=trust,
             problem=str(self._writer.pause_reason) if self._writer.pause_reason else None,
         )

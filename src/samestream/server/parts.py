@@ -19,6 +19,8 @@ class Reloader(Protocol):
 
     def sync_from_disk(self) -> None: ...
 
+    async def sync_notes(self, *, if_quick: bool = False) -> None: ...
+
 
 class MessageAcceptor(Protocol):
     """This stores a message that came over a line, and returns its seq."""

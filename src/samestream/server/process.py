@@ -144,7 +144,7 @@ class ServerProcess:
 
 
 def _start_background_tasks(resident: Resident, hub: ChannelHub, config: Config) -> list[asyncio.Task[None]]:
-    """Start what a resident does unasked. Only the primary answers messages, joins chats, and runs jobs and backups."""
+    """Start what a resident does unasked. Only the primary answers, joins chats, indexes, and runs jobs and backups."""
     role_keeper = resident.role_keeper
     tasks = [asyncio.create_task(role_keeper.keep_pinning(config.ledger.lease / PINS_PER_LEASE))]
     if role_keeper.role == "primary":
@@ -152,6 +152,7 @@ def _start_background_tasks(resident: Resident, hub: ChannelHub, config: Config)
         tasks.append(asyncio.create_task(hub.run()))
         tasks.append(asyncio.create_task(resident.job_timer.run()))
         tasks.append(asyncio.create_task(resident.backups.run()))
+        tasks.append(asyncio.create_task(resident.hand_edits.run()))
     return tasks
 
 

@@ -13,19 +13,17 @@ from samestream.agent.settings import Settings
 from samestream.agent.symbols.visit_symbols import VisitSymbols
 from samestream.agent.tools import registry
 from samestream.agent.tools.tool import ToolOffer
-from samestream.core import fold
 from samestream.core.bench.lost_lines import offers_lost_lines
 from samestream.core.entries import Entry, EntryDraft, Instructions, MemoryCommit
-from samestream.core.memory import note_paths, versions
-from samestream.core.memory.note_index import index_chars, make_note_index
+from samestream.core.memory import versions
+from samestream.core.memory.edit_deltas import MAX_NAMED_AT_ONCE, MAX_OWNER_DELTAS, owners_deltas
+from samestream.core.memory.note_index import MIN_LISTED_NOTE_CHARS, index_chars, lists_note, make_note_index
 from samestream.core.trust import audiences, contracts
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
+from samestream.ledger import file_queries
 from samestream.ledger.store import Ledger
 from samestream.work.action_guide import summarise_actions
-
-# More hand edits than this, as when a folder is copied in, are folded into a new head.
-MAX_OWNER_DELTAS = 20
 
 
 @lru_cache(32)
@@ -62,6 +60,7 @@ class BenchHead:
         self._selector = selector
         self._symbols = symbols
         self._memory_files = memory_files
+        self._checked_upto = 0  # The versions up to this one have not made the index stale.
 
     def refresh(self) -> list[Phrase]:
         """Put hand edits and changed instructions on the ledger. Return what was wrong with the files."""
@@ -96,14 +95,30 @@ class BenchHead:
         if not bench.view.bench:  # The main bench learns of changed files through deltas.
             if offers_lost_lines(bench):
                 return True
-            deltas = fold.file_versions_of(bench)[len(bench.files) :]
-            owners_deltas = [delta for delta in deltas if delta.actor == "owner"]
-            return len(owners_deltas) > MAX_OWNER_DELTAS
+            return len(owners_deltas(bench)) > MAX_OWNER_DELTAS or self._misses_many_notes(bench.instructions)
+        return bool(current.index) and self._lists_gone_note(bench.instructions, current.index)
 
-        # Any other head is stale once its index lists a note that it no longer should.
-        if not current.index or self._ledger.latest_seq([MemoryCommit]) <= bench.instructions.seq:
+    def _misses_many_notes(self, head: Entry) -> bool:
+        """Return whether more notes have changed without a delta than can be told. Any indexing must end first."""
+        last_commit_seq = self._ledger.latest_seq([MemoryCommit])
+        if last_commit_seq <= max(head.seq, self._checked_upto) or self._memory_files.backlog:
             return False
-        return not set(current.index.splitlines()) <= set(self._index().splitlines())
+        if len(file_queries.untold_since(self._ledger, head.seq, MAX_NAMED_AT_ONCE + 1)) > MAX_NAMED_AT_ONCE:
+            return True
+        self._checked_upto = last_commit_seq
+        return False
+
+    def _lists_gone_note(self, head: Entry, index: str) -> bool:
+        """Return whether the index names a note that has since been deleted, or that this visit may no longer hear."""
+        last_commit_seq = self._ledger.latest_seq([MemoryCommit])
+        checked_upto = max(head.seq, self._checked_upto)
+        if last_commit_seq <= checked_upto:
+            return False
+        gone_paths = file_queries.gone_since(self._ledger, checked_upto, self._live_visit.view.audience)
+        if any(lists_note(index, path) for path in gone_paths):
+            return True
+        self._checked_upto = last_commit_seq
+        return False
 
     def _fixed_part(self) -> Instructions:
         """Return the head without its index and its symbols."""
@@ -141,6 +156,11 @@ class BenchHead:
         contract = self._live_visit.contract
         if not contracts.sees_past(contract):
             return ""
-        paths = [path for path in self._ledger.files(heard_by=view.audience) if note_paths.is_note(path)]
-        contract_tokens = contract.max_tokens if view.bench else None
-        return make_note_index(paths, index_chars(self._selector.target.window, contract_tokens))
+        size = index_chars(self._selector.target.window, contract.max_tokens if view.bench else None)
+        most_listed = size // MIN_LISTED_NOTE_CHARS + 1
+        newest = file_queries.newest_notes(self._ledger, view.audience, most_listed)
+        if not newest:
+            return ""
+        kept = file_queries.agents_notes(self._ledger, view.audience, most_listed)
+        counts = file_queries.file_counts(self._ledger, file_queries.SILT, view.audience)
+        return make_note_index(list(kept), list(newest), counts, size)

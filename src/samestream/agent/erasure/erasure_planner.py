@@ -24,6 +24,7 @@ from samestream.core.recall.searchable_entries import TALK_KINDS
 from samestream.core.symbols import forms
 from samestream.errors import RequestError, VagueSelectionError
 from samestream.ledger import benches
+from samestream.ledger.file_queries import SILT
 from samestream.ledger.schema import entries
 from samestream.ledger.store import PAGE_ENTRIES, Ledger
 from samestream.ledger.symbols import SymbolStore
@@ -81,6 +82,8 @@ class ErasurePlanner:
         plan.close()
 
         texts = self._texts_after(plan)
+        # Notes on a disk that is unplugged would keep the words, and any of them may have gained the text since.
+        self._tree.require_reachable([*texts, SILT] if text else texts)
         vanishing = self._vanishing_files(plan, {path for path, new_text in texts.items() if new_text is None})
         plan.gone |= {seq: "memory_commit" for seqs in vanishing.values() for seq in seqs}
 
@@ -170,10 +173,12 @@ class ErasurePlanner:
     def _notes_named_by_text(self, prepared: PreparedErasure) -> list[str]:
         """Return the notes that stay and have the erased text in their names."""
         text = prepared.plan.text
+        if not text:
+            return []
         paths = []
         for path in self._ledger.files():
             stays = note_paths.is_note(path) and prepared.texts.get(path, "") is not None
-            if stays and text and text in to_comparable(path.removeprefix("silt/")):
+            if stays and text in to_comparable(path.removeprefix("silt/")):
                 paths.append(path)
         return paths
 

@@ -1,12 +1,16 @@
 """Giving a file a new version, other than by forgetting or erasing. The commit comes first and the file second."""
 
+import asyncio
+import os
+import time
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.settings import Settings
 from samestream.core.entries import Actor, Audience, Entry, EntryDraft
-from samestream.core.memory import hand_traces, persona_files, versions
+from samestream.core.memory import hand_traces, note_paths, persona_files, versions
 from samestream.core.memory.lineage import Traces, traces_of
 from samestream.core.memory.passing_notes import EXPIRING_NOTES, without_expired_lines
 from samestream.errors import FileError, SamestreamError
@@ -14,10 +18,16 @@ from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 from samestream.memory import files, recall
 from samestream.memory.edit_corrections import corrections_after
+from samestream.memory.notes_in_view import paths_that_matter, with_sparing_deltas
 from samestream.memory.working_tree import WorkingTree
 
 # This many of the newest commits are searched for a change to undo, and for lines that the owner has struck.
 RECENT_COMMITS_SEARCHED = 500
+
+# A search waits for this many files to be indexed, and for this long at most.
+MAX_QUICK_FILES = 2000
+MAX_QUICK_SECONDS = 10
+PAUSE_SECONDS = 0.002  # Between two slices, this lets all that is ready run until it has to wait.
 
 
 class FileChange(NamedTuple):
@@ -46,22 +56,75 @@ class MemoryFiles:
         self._ledger = ledger
         self._settings = settings
         self._tree = tree
+        self.has_fallen_behind = asyncio.Event()  # This is set when a look leaves work for `commit_slice`.
 
     def persona_versions(self) -> Mapping[str, Entry]:
         """Return the current version of each persona file."""
         return persona_files.newest_versions(self._main.bench)
 
+    @property
+    def backlog(self) -> int | None:
+        """The number of files that are known to wait for indexing, or None if nothing is left to do."""
+        return self._tree.backlog if self._tree.is_behind else None
+
+    @property
+    def may_miss_edits(self) -> bool:
+        """Whether `commit_hand_edits` may have left some edits to `catch_up`."""
+        return self._tree.may_miss_edits
+
+    @property
+    def unreadable_paths(self) -> set[str]:
+        return self._tree.unreadable_paths
+
     def commit_hand_edits(self) -> list[Phrase]:
-        """Commit what the owner has changed on the disk. Return what was wrong with the files."""
-        edits, problems = self._tree.find_hand_edits(self._main.bench, self._settings.secrets)
-        if edits:
-            entries = self._main.commit(*self._with_traces(edits), *corrections_after(self._ledger, edits))
-            self._tree.record_written(entries[len(edits) - 1])
-        return problems
+        """Commit what the owner has changed on the disk. Return what was wrong with the files.
+
+        Of a large change this commits only what can matter to the next request, and leaves the rest to `commit_slice`.
+        """
+        self._tree.look(self._settings.secrets)
+        self._commit_found(self._tree.find_hand_edits(self._main.bench, partial(paths_that_matter, self._ledger)))
+        return self._tree.problems
+
+    def commit_hand_edits_of(self, *paths: str) -> None:
+        """Commit the edits of these notes ahead of all others, if `commit_hand_edits` may have left them out."""
+        note_paths_given = [path for path in paths if note_paths.is_note(path) and "\0" not in path]
+        if note_paths_given and self._tree.may_miss_edits:
+            self._tree.look(self._settings.secrets)
+            self._commit_found(self._tree.find_edits_of(note_paths_given))
+
+    def commit_slice(self) -> None:
+        """Do some milliseconds of the work that a large change has left."""
+        self._commit_found(self._tree.find_more())
+        if not self._tree.is_behind:
+            self._tree.save_progress()
+
+    def commit_every_hand_edit(self) -> None:
+        """Go through all folders and commit every edit, in one go. Await `catch_up` first, so that little is left."""
+        self._tree.look(self._settings.secrets)
+        self._tree.sweep_everything()
+        while self._tree.is_behind:
+            self.commit_slice()
+
+    async def catch_up(self, *, if_quick: bool = False) -> bool:
+        """Commit every edit that has been saved by now, while other work goes on. Return whether none is left.
+
+        With `if_quick`, this does not wait for the indexing of many notes.
+        """
+        self._tree.look(self._settings.secrets, thoroughly=True)
+        self._commit_found(self._tree.find_hand_edits(self._main.bench, partial(paths_that_matter, self._ledger)))
+        deadline = time.monotonic() + MAX_QUICK_SECONDS
+        while self._tree.is_behind:
+            if if_quick and (self._tree.backlog > MAX_QUICK_FILES or time.monotonic() > deadline):
+                return False
+            await asyncio.sleep(PAUSE_SECONDS)
+            self.commit_slice()
+        return True
 
     def remove_expired_lines(self) -> None:
         """Remove the moods and lapses whose time is up from their notes."""
-        for path in EXPIRING_NOTES & self._tree.present_paths:
+        for path in EXPIRING_NOTES:
+            if not os.path.isfile(f"{self._settings.home.path}/{path}"):
+                continue
             text = versions.text_of(self._ledger.version(path)) or ""
             today = recall.today(self._settings.zone)
             if without_expired_lines(text, today) != text:
@@ -69,7 +132,8 @@ class MemoryFiles:
                 self.commit(FileChange(path, kept.strip() or None, "resident"))
 
     def read(self, path: str) -> str | None:
-        """Return the file as it is on the disk, with any secrets in it."""
+        """Return the file as it is on the disk, with any secrets in it. A note that waits for indexing is taken in."""
+        self.commit_hand_edits_of(path)
         return files.read(self._settings.home, path)
 
     def commit(self, change: FileChange, live_visit: LiveVisit | None = None) -> Entry:
@@ -103,11 +167,11 @@ class MemoryFiles:
                 drafts.append(change.cause)
             drafts.append(self._draft_version(change))
         old_versions = [self._ledger.version(change.path) for change in changes]
-        old_texts = [self.read(change.path) for change in changes]
+        old_texts = [files.read(self._settings.home, change.path) for change in changes]
         moves = [change for change in changes if change.moved_from]
         format_by_path = {move.path: files.format_of(self._settings.home, move.moved_from) for move in moves}
 
-        entries = live_visit.commit(*self._with_traces(drafts), *after)
+        entries = live_visit.commit(*with_sparing_deltas(self._ledger, self._with_traces(drafts)), *after)
         new_versions = [entry for entry in entries if entry.kind == "memory_commit"]
         written_count = 0
         try:
@@ -123,6 +187,15 @@ class MemoryFiles:
             if change.text is None and change.batch:
                 files.remove_empty_folders(self._settings.home, change.path)
         return new_versions
+
+    def _commit_found(self, edits: Sequence[EntryDraft]) -> None:
+        """Commit hand edits with the corrections that follow from them. Every hand edit passes through here."""
+        if edits:
+            corrections = corrections_after(self._ledger, edits)
+            entries = self._main.commit(*with_sparing_deltas(self._ledger, self._with_traces(edits)), *corrections)
+            self._tree.record_committed(entries[: len(edits)])
+        if self._tree.is_behind:
+            self.has_fallen_behind.set()
 
     def _with_traces(self, drafts: Sequence[EntryDraft]) -> list[EntryDraft]:
         """Give traces to the owner's versions among the drafts, which must be the next entries to be appended."""

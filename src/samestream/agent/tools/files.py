@@ -58,6 +58,8 @@ class ReadTool(Tool):
         if re.fullmatch(r"#[0-9]{1,15}", self.path):
             content = _read_entry(invocation.ledger, reach, int(self.path[1:]))
         else:
+            if "[[" in self.path:
+                await invocation.memory_files.catch_up(if_quick=True)
             content = _read_path(invocation, reach, _without_link(invocation.ledger, reach, self.path))
         text = invocation.settings.redact(content.text)
         if not invocation.room:
@@ -148,6 +150,7 @@ def _read_path(invocation: ToolInvocation, reach: Reach, path_text: str) -> Read
         ]
         return ReadText(make_encodable("\n".join(shown)))
 
+    invocation.memory_files.commit_hand_edits_of(name)  # The result must cite the version that it shows.
     text = drafted[name] if name in drafted else _read_text(path)
     if text is None:
         raise ToolRefusal("That note is gone.")

@@ -60,7 +60,7 @@ class MoveTool(Tool):
         if fold_text(path) == fold_text(to):
             raise ToolRefusal("That is the same name.")
 
-        invocation.memory_files.commit_hand_edits()
+        await invocation.memory_files.catch_up()  # Links are mended only in the notes that are indexed.
         editor = invocation.note_editor
         if editor.drafts.file(path).text is None:
             raise ToolRefusal("There is no such note.")

@@ -12,6 +12,7 @@ from samestream.core.recall.search_limits import MAX_HIT_NEIGHBOURS, TOOL_RECALL
 
 Day = Annotated[str, Meta(description="YYYY-MM-DD")]
 OTHER_WORDINGS = "3 to 6 guesses at the words used back then: synonyms, likely answers, examples, other languages"
+STILL_INDEXING = "[The notes are still being indexed, so this search is incomplete. Say so if it matters.]\n"
 
 
 class RecallTool(Tool):
@@ -38,8 +39,11 @@ class RecallTool(Tool):
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
         request = RecallRequest(self.query, TOOL_RECALL_HITS, self.since, self.until, self.around, self.also)
-        text, sources = invocation.lookups.search(request, invocation.messages, invocation.room)
-        return invocation.result(text, sources)
+        sees_notes = invocation.reach.for_lookup().notes and not invocation.live_visit.state.is_public
+        is_complete = not sees_notes or await invocation.memory_files.catch_up(if_quick=True)
+        warning = "" if is_complete else STILL_INDEXING
+        text, sources = invocation.lookups.search(request, invocation.messages, invocation.room - len(warning))
+        return invocation.result(warning + text, sources)
 
 
 def _as_wordings(value: object) -> list[object]:

@@ -67,6 +67,8 @@ class TakeBackTool(Tool):
         if self.how == "undo":
             return await _undo(invocation, chooser)
 
+        if self.how == "erase" or self.words:
+            await invocation.memory_files.catch_up()  # A plan covers only the notes that are indexed.
         retraction = self._retraction(invocation, chooser)
         plan = invocation.retractions.plan(retraction, invocation.messages, reach)
         found = _account_of(retraction, plan.extent)

@@ -13,6 +13,7 @@ from samestream.core.memory import note_paths, versions
 from samestream.core.trust import carry_over, contracts, snapshots
 from samestream.core.trust.audiences import is_room
 from samestream.core.trust.recall_allowance import cautious_rates, index_tokens
+from samestream.ledger import file_queries
 from samestream.ledger.store import Ledger
 
 SNAPSHOTS_EXAMINED = 10  # This many of the newest snapshots are searched for one that has any words.
@@ -104,7 +105,7 @@ class VisitStart:
         replies = [row.entry for row in bench.rows if row.entry.kind == "reply" and row.entry.actor == "agent"]
         last_visit = replies[-1].visit if replies else 0
         suffix = "" if view.bench else f"-visit-{last_visit}.yaml"
-        files = self._ledger.files(heard_by=view.audience)
+        files = file_queries.files_under(self._ledger, "snapshots/", view.audience)
         newest_first = [seq for path, seq in files.items() if note_paths.is_snapshot(path) and path.endswith(suffix)]
         candidates = self._ledger.get_many(newest_first[:SNAPSHOTS_EXAMINED])
         with_words = [version for version in candidates if snapshots.text_for_model(versions.text_of(version) or "")]

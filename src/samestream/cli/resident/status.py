@@ -68,6 +68,7 @@ def _print_status(status: Status) -> None:
     fields["waiting"] = len(status.waiting) or None
     fields["sleeping"] = status.sleeping or None
     fields["orders"] = status.orders or None
+    fields["indexing"] = tell("notice.indexing", count=status.indexing) if status.indexing else None
     for channel in status.channels:
         fields[channel.name] = _describe_channel(channel)
 

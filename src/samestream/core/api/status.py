@@ -29,6 +29,7 @@ class Status(Struct, frozen=True):
     - `waiting` holds the messages that are not yet answered, and `answering` is the one whose turn runs.
     - `steerable` says that a message from this line would join that turn.
     - `orders` counts the orders that wait for the owner.
+    - `indexing` counts the notes that have been found and are not yet indexed. It is null once there are no more.
     - `problem` says why this node does not write.
     """
 
@@ -50,6 +51,7 @@ class Status(Struct, frozen=True):
     trust: TrustInfo | None = None
     channels: tuple[ChannelStatus, ...] = ()
     problem: str | None = None
+    indexing: int | None = None
 
 
 class ChangesUpdate(Struct, frozen=True):

@@ -16,6 +16,7 @@ from samestream.core.erasure.text_matches import ERASABLE_KINDS, ErasedWords, wo
 from samestream.core.memory import evidence
 from samestream.core.memory.batches import base_seq_of, batch_of
 from samestream.core.memory.lineage import is_line_source, stored_traces
+from samestream.core.memory.note_index import lists_note
 from samestream.core.recall.terms import split_sentences
 
 # These kinds are written during a turn, between its messages and its end, and they go with it.
@@ -256,7 +257,7 @@ class ErasurePlan:
             case e.Sign(weakness=str()) if self._turn_goes or self.words.is_echoed_in(" ".join(texts_of(body))):
                 return True  # A weak sign may cite nothing either.
             case e.Instructions():
-                lists_emptied_note = any(path in body.index for path in self.lines.emptied_notes)
+                lists_emptied_note = any(lists_note(body.index, path) for path in self.lines.emptied_notes)
                 copies_gone_file = cites_gone and bool(body.files)
                 return lists_emptied_note or copies_gone_file or self._cites_gone_kind(entry, "sign")
 

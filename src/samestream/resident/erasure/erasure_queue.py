@@ -7,6 +7,7 @@ from samestream.agent.erasure.eraser import Eraser
 from samestream.agent.erasure.erasure_planner import ErasurePlanner, PreparedErasure
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_updates import Emit
+from samestream.agent.memory.memory_files import MemoryFiles
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
 from samestream.resident.turn.inbox import Inbox
 from samestream.resident.turn.operations import Operation
@@ -22,6 +23,7 @@ class ErasureQueue:
         planner: ErasurePlanner,
         eraser: Eraser,
         scrubber: Scrubber,
+        memory_files: MemoryFiles,
         sync_from_disk: Callable[[], None],
         on_erased: Callable[[], None],
     ) -> None:
@@ -30,6 +32,7 @@ class ErasureQueue:
         self._planner = planner
         self._eraser = eraser
         self._scrubber = scrubber
+        self._memory_files = memory_files
         self._sync_from_disk = sync_from_disk
         self._on_erased = on_erased
 
@@ -39,6 +42,8 @@ class ErasureQueue:
         A turn or a sleep under way may have read what is to go, so it is interrupted first.
         """
         self._sync_from_disk()
+        if self._writer.allows("write") and self._memory_files.may_miss_edits:
+            await self._memory_files.catch_up()  # A plan covers only the notes that are indexed.
         if not request.confirm or self._inbox.busy:  # A wrong or empty request must interrupt nothing.
             preview = self._planner.describe(request, self._planner.prepare(request))
             if not request.confirm or not preview.kinds:
@@ -54,11 +59,16 @@ class ErasureQueue:
 
     def _carry_out(self, request: ErasureRequest) -> ErasureResult:
         """Remove the entries. The plan is made afresh, because the interrupted work may have added to the ledger."""
-        self._sync_from_disk()
+        self.index_every_note()
         prepared = self._planner.prepare(request)
         result = self._planner.describe(request, prepared)
         self.remove(request, prepared)
         return result
+
+    def index_every_note(self) -> None:
+        """Make sure that the next plan covers all notes as they now are, or raise."""
+        self._sync_from_disk()
+        self._memory_files.commit_every_hand_edit()
 
     def remove(self, request: ErasureRequest, prepared: PreparedErasure) -> None:
         """Carry out a plan that has just been made. Nothing else may be running."""

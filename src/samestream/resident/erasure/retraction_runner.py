@@ -101,6 +101,7 @@ class RetractionRunner:
             case "off_record":
                 return self._go_off_record(exchange, messages, report)
             case "erase":
+                self._erasure_queue.index_every_note()
                 self._erasure_queue.remove(ErasureRequest(erase=True), self._planner.prepare(retraction, messages))
                 return Phrase("retraction.erased")
             case "on_record":

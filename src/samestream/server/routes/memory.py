@@ -19,7 +19,7 @@ from samestream.core.api.memory import (
     PendingCandidate,
 )
 from samestream.core.entries import Entry
-from samestream.core.memory import note_paths
+from samestream.core.memory import note_paths, versions
 from samestream.home.folder import Home
 from samestream.ledger.store import Ledger
 from samestream.memory import files, provenance
@@ -34,29 +34,31 @@ routes = RouteTable("memory")
 @routes.add("GET", "/v1/memory")
 async def list_notes(ledger: Ledger, reloader: Reloader) -> list[NoteInfo]:
     """List the notes, each with only its opening line as its text."""
-    reloader.sync_from_disk()
+    await reloader.sync_notes()
     return provenance.list_notes(ledger)
 
 
 @routes.add("GET", "/v1/memory/note")
-async def get_note(query: NameRequest, ledger: Ledger, settings: Settings, reloader: Reloader) -> NoteInfo:
+async def get_note(
+    query: NameRequest, ledger: Ledger, settings: Settings, hand_edits: HandEdits, reloader: Reloader
+) -> NoteInfo:
     """Get the named note or persona file."""
-    reloader.sync_from_disk()
-    _require_readable(settings.home, ledger, query.name)
+    await reloader.sync_notes()
+    _require_readable(settings.home, ledger, hand_edits, query.name)
     return provenance.describe_note(provenance.find_version(ledger, query.name))
 
 
 @routes.add("POST", "/v1/memory/note", max_body_bytes=LARGE_BODY_BYTES)
 async def edit_note(body: NoteEditRequest, note_commands: NoteCommands, reloader: Reloader) -> NoteInfo:
     """Write or delete a file as the owner. It is refused with 409 if the file has changed since `base`."""
-    reloader.sync_from_disk()
+    await reloader.sync_notes(if_quick=True)
     return provenance.describe_note(note_commands.edit(body))
 
 
 @routes.add("POST", "/v1/memory/move", max_body_bytes=LARGE_BODY_BYTES)
 async def move_note(body: NoteMoveRequest, note_moves: NoteMoves, reloader: Reloader) -> NoteMove:
     """Rename or move the named note, and mend the links to it. Its folder decides who may hear it."""
-    reloader.sync_from_disk()
+    await reloader.sync_notes()
     return note_moves.move(body.name, body.to)
 
 
@@ -65,7 +67,7 @@ async def list_note_versions(
     query: NameRequest, ledger: Ledger, writer: LedgerWriter, reloader: Reloader
 ) -> list[NoteVersion]:
     """List the versions of the named note, oldest first, each with its sources."""
-    reloader.sync_from_disk()
+    await reloader.sync_notes()
     latest = provenance.find_version(ledger, query.name, deleted=True)
     return provenance.list_changes(ledger, writer.main.bench, latest)
 
@@ -73,7 +75,7 @@ async def list_note_versions(
 @routes.add("GET", "/v1/memory/problems", is_public=False)
 async def list_file_problems(hand_edits: HandEdits, reloader: Reloader) -> list[Notice]:
     """List the reasons why files that were edited by hand could not be taken in."""
-    reloader.sync_from_disk()
+    await reloader.sync_notes(if_quick=True)
     return to_notices(hand_edits.problems)
 
 
@@ -94,7 +96,7 @@ async def decide_candidate(
     reloader: Reloader,
 ) -> NoteVersion | None:
     """Accept or reject a change that waits. The response is the new version, or null if there is none."""
-    reloader.sync_from_disk()
+    await reloader.sync_notes(if_quick=True)
     new_versions = decisions.decide(query.seq, body.accept)
     if not new_versions:
         return None
@@ -107,7 +109,7 @@ async def undo_note_change(
     body: NameRequest, note_commands: NoteCommands, ledger: Ledger, writer: LedgerWriter, reloader: Reloader
 ) -> NoteVersion:
     """Take back the batch or the change with that number, the last to that file, or the agent's last batch."""
-    reloader.sync_from_disk()
+    await reloader.sync_notes()
     return _describe_version(note_commands.undo(body.name), ledger, writer)
 
 
@@ -116,17 +118,15 @@ async def share_note(
     body: NameRequest, note_commands: NoteCommands, ledger: Ledger, writer: LedgerWriter, reloader: Reloader
 ) -> NoteVersion:
     """Let groups hear the named note."""
-    reloader.sync_from_disk()
+    await reloader.sync_notes()
     return _describe_version(note_commands.share(body.name), ledger, writer)
 
 
-def _require_readable(home: Home, ledger: Ledger, name: str) -> None:
+def _require_readable(home: Home, ledger: Ledger, hand_edits: HandEdits, name: str) -> None:
     """If a file of that name is on the disk but has no version, raise the reason why it could not be read."""
-    if not home.silt.exists():
-        return
-    unversioned_paths = files.note_stamps(home).keys() - ledger.files().keys()
-    for path in note_paths.find_matching_paths(name, unversioned_paths):
-        files.read(home, path)
+    for path in note_paths.find_matching_paths(name, hand_edits.unreadable_paths):
+        if versions.text_of(ledger.version(path)) is None:
+            files.read(home, path)
 
 
 def _describe_version(version: Entry, ledger: Ledger, writer: LedgerWriter) -> NoteVersion:

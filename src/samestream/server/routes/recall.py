@@ -17,6 +17,6 @@ async def search(
     body: RecallRequest, ledger: Ledger, corrections: CorrectionIndex, settings: Settings, reloader: Reloader
 ) -> list[Hit]:
     """Search the notes and the whole history."""
-    reloader.sync_from_disk()
+    await reloader.sync_notes()
     hits = recall.search(ledger, body, Reach(HEARS_EVERYTHING, by_owner=True), settings.zone)
     return corrections.mark(hits, HEARS_EVERYTHING)
