@@ -111,9 +111,7 @@ def _notes_that_may_link(ledger: Ledger, move: Move) -> Iterator[str]:
     for spelling in spellings:
         candidates |= notes_with_words(ledger, ALL_NOTES, spelling)
 
-    folded_spellings = set(map(fold_name, spellings))
+    link_pattern = links.pattern_for_links_to(spellings)
     for version in read_versions(ledger, candidates.values()):
-        text = fold_name(versions.text_of(version) or "")
-        has_links = "[[" in text or "](" in text or "]: " in text
-        if has_links and any(spelling in text for spelling in folded_spellings):
+        if link_pattern.search(fold_name(versions.text_of(version) or "")):
             yield versions.path_of(version)

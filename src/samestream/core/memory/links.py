@@ -88,6 +88,12 @@ def spellings_of(name: str) -> set[str]:
     return {name, name.replace(" ", "%20"), _encode(name), quote(name), quote(name, safe="!$&'()*+,;=@")}
 
 
+def pattern_for_links_to(spellings: Iterable[str]) -> re.Pattern[str]:
+    """Return a pattern that a folded text has if it links to one of these names. It is far quicker than parsing."""
+    names = "|".join(re.escape(fold_name(spelling)) for spelling in spellings)
+    return re.compile(rf"(?:{names})(?:\.md|\.markdown|\.txt|\s*[\]|#)>\"'\\])")
+
+
 def can_be_linked(path: str, old_path: str) -> bool:
     """Return whether a link can name a note's new path. A name that the note or its folder had already may stay."""
     new_parts = set(path.split("/")) - set(old_path.split("/"))

@@ -1,5 +1,5 @@
 // The text of a note as it is read: its front matter, and its Markdown with links that lead to other notes.
-import { html, useEffect, useRef } from "../components/html.js";
+import { html, useEffect, useMemo, useRef } from "../components/html.js";
 import { CodeBlock, Markdown } from "../components/markdown.js";
 import { pageUrl } from "../components/page_links.js";
 import { tell } from "../i18n/phrases.js";
@@ -16,11 +16,16 @@ export function NoteText({ note, links, heading }) {
     headings.find((element) => element.textContent.toLowerCase() === wanted)?.scrollIntoView();
   }, [heading]);
 
+  // The note is fetched again after every change on the resident, and a long one is slow to draw anew.
+  const drawNoteLink = useMemo(
+    () => (link) => html`<${NoteLink} ...${link} fromPath=${note.path} links=${links} />`,
+    [JSON.stringify(links)],
+  );
+
   if (isSnapshot(note.path)) {
     return html`<${CodeBlock} text=${note.text} language="yaml" />`;
   }
   const [, properties] = note.text.match(FRONT_MATTER) ?? [];
-  const drawNoteLink = (link) => html`<${NoteLink} ...${link} fromPath=${note.path} links=${links} />`;
   return html`<div class="note" ref=${textRef}>
     ${properties && html`<pre class="properties typed">${properties}</pre>`}
     <${Markdown} text=${note.text.replace(FRONT_MATTER, "")} drawNoteLink=${drawNoteLink} />

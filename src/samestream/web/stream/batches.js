@@ -40,10 +40,12 @@ export function describeChanges(batchRows) {
   }
   const shownNames = paths.slice(0, MAX_NAMED_NOTES).map(shortPath);
   const names = (paths.length > MAX_NAMED_NOTES ? [...shownNames, "…"] : shownNames).join(tell("page.comma"));
-  const isUndo = batchRows.some((row) => row.undoes);
-  const isOwners = batchRows.some((row) => row.actor === "owner");
-  if (isUndo) {
+  if (batchRows.some((row) => row.undoes)) {
     return tell("changes.taken_back", { names });
   }
-  return tell(isOwners ? "changes.by_owner" : "changes.by_agent", { count: paths.length, names });
+  const ownersMove = batchRows.find((row) => row.actor === "owner" && row.moved_to);
+  if (ownersMove) {
+    return tell("event.moved", ownersMove);
+  }
+  return tell("changes.changed", { count: paths.length, names });
 }

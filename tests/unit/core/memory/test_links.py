@@ -29,6 +29,8 @@ from samestream.core.memory.links import Move
 )
 def test_links_are_found(text, targets):
     assert [link.target for link in links.find_links(text)] == targets
+    for target in targets:
+        assert links.pattern_for_links_to(links.spellings_of(links.name_of(target))).search(links.fold_name(text))
 
 
 PATHS = ["silt/Ada.md", "silt/people/Ada.md", "silt/people/Bo.md", "silt/work/Bo.md", "silt/work/Café.md"]
