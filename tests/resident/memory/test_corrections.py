@@ -1,10 +1,13 @@
 """A correction is final: no later request offers the old fact as current, and a search says that it was corrected."""
 
 import json
+from contextlib import closing
 from typing import NamedTuple
 
 import pytest
 
+from samestream.client.connection import open_connection
+from samestream.home.folder import Home
 from support.http_caller import Caller
 from support.life import dumped, extends
 from support.sleep_answers import FILLER, dream, write
@@ -160,6 +163,15 @@ def test_another_visit_that_has_read_the_note_is_warned_and_not_told_the_new_tex
         sent = dumped(model.requests[-1])
     assert WARNING in sent
     assert "York" not in sent
+
+
+def test_a_coding_tool_is_told_that_a_hit_was_corrected(life, model):
+    life.write("silt/family.md", f"- {ENGLISH.noted}\n")
+    note(life, model)
+    edit(life)
+    with closing(open_connection(Home(life.path), "session", tool=True)) as connection:
+        hits = connection.recall("Leeds", 5, since=None, until=None, around=0)
+    assert [(hit.path, hit.corrected[0].path) for hit in hits] == [("silt/family.md", NOTE)]
 
 
 def test_a_visit_without_the_past_hears_of_no_correction(life, model):

@@ -64,11 +64,11 @@ def test_the_model_never_knows_more_than_the_owner_can_see(life, model, api):
 @pytest.mark.parametrize("api", APIS)
 def test_the_prefix_is_stable(life, model, api):
     life.configure(model, api)
-    model.script(
-        Answer("One.", thinking="a"), Answer(calls=[("write", {"path": "user.md", "text": "Ada"})], thinking="b")
-    )
+    life.write("user.md", "# User")
+    addition = ("write", {"path": "user.md", "text": "# User\nAda"})
+    model.script(Answer("One.", thinking="a"), Answer(calls=[addition], thinking="b"))
     life.say("one", "two")
-    life.write("soul.md", "I keep owls.")
+    life.write("soul.md", life.read("soul.md") + "I keep owls.")
     life.configure(model, api, top='timezone = "Asia/Shanghai"')
     life.kill()
     life.say("three", "four")

@@ -5,7 +5,7 @@ from samestream.core.bench import corrected_rows, drops
 from samestream.core.bench.corrected_rows import Account
 from samestream.core.entries import Audience, Entry, EntryDraft, Erase, Forget, Seclusion, Sleep
 from samestream.core.fold import Bench, Row
-from samestream.core.memory.outdated import wordings_in
+from samestream.core.memory.outdated import Wording, wordings_in
 from samestream.core.trust import audiences
 from samestream.ledger.store import Ledger
 from samestream.memory.correction_index import CorrectionIndex
@@ -22,6 +22,7 @@ class BenchCorrections:
         self._ledger = ledger
         self._index = index
         self._checked_state: tuple[int, int] | None = None
+        self._sentences_by_seq: dict[int, list[Wording]] = {}  # This is kept, as a full bench is slow to split.
 
     def apply(self) -> None:
         """Append what is due before the next request. Most turns follow no change, and then this reads nothing."""
@@ -94,15 +95,21 @@ class BenchCorrections:
         untrue = [row for row in bench.rows if corrected_rows.is_warning(row.entry) and not self._holds(row.entry)]
         drafts = [drops.drop_rows(untrue, "outdated")] if untrue else []
         if not oldest_seq or not self._index.has_any_after(oldest_seq):
+            self._sentences_by_seq = {}
             return drafts
 
         entries = [row.entry for row in bench.rows if row not in untrue]
         heard = [entry for entry in entries if audiences.hears(bench.view.audience, entry.audience)]
-        sentences = wordings_in("\n".join(map(corrected_rows.offered_text, heard)))
-        outdated = corrected_rows.outdated_rows(heard, self._index.since(oldest_seq, sentences, self._listener))
+        self._sentences_by_seq = {entry.seq: self._sentences_of(entry) for entry in heard}
+        sentences = [sentence for of_row in self._sentences_by_seq.values() for sentence in of_row]
+        corrections = self._index.since(oldest_seq, sentences, self._listener)
+        outdated = corrected_rows.outdated_rows(heard, self._sentences_by_seq, corrections)
         if outdated:
             drafts.append(corrected_rows.draft_warning(outdated))
         return drafts
+
+    def _sentences_of(self, entry: Entry) -> list[Wording]:
+        return self._sentences_by_seq.get(entry.seq) or wordings_in(corrected_rows.offered_text(entry))
 
     def _holds(self, warning: Entry) -> bool:
         """Return whether each correction that a warning tells of still stands, in the file that it names."""

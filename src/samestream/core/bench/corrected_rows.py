@@ -3,7 +3,7 @@
 None of these texts quotes the correction, since the model may never have seen the file that it was made in.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from samestream.core import entries as e
@@ -107,15 +107,20 @@ def is_warning(entry: Entry) -> bool:
     return isinstance(entry.body, e.Recall) and entry.body.text.startswith(WARNING_HEADING)
 
 
-def outdated_rows(entries: Sequence[Entry], corrections: Iterable[StandingCorrection]) -> list[OutdatedRow]:
-    """Return, for each correction that the rows do not yet tell of, the first row that offers its old words."""
+def outdated_rows(
+    entries: Sequence[Entry],
+    sentences_by_seq: Mapping[int, Sequence[Wording]],
+    corrections: Iterable[StandingCorrection],
+) -> list[OutdatedRow]:
+    """Return, for each correction that the rows do not yet tell of, the first row that offers its old words.
+
+    `sentences_by_seq` has the sentences of each entry's `offered_text`.
+    """
     warned_of = {seq for entry in entries if is_warning(entry) for seq in entry.cites}
-    untold = [each for each in corrections if each.entry.seq not in warned_of and not _was_made_in(each.entry, entries)]
-    if not untold:
-        return []
-    sentences_by_seq = {entry.seq: wordings_in(offered_text(entry)) for entry in entries}
     outdated = []
-    for correction in untold:
+    for correction in corrections:
+        if correction.entry.seq in warned_of or _was_made_in(correction.entry, entries):
+            continue
         for entry in entries:
             sentences = sentences_by_seq[entry.seq]
             if sentences and correction.outdates(entry, sentences):

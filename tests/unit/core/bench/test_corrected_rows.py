@@ -3,13 +3,18 @@
 import pytest
 from pytest import param
 
-from samestream.core.bench.corrected_rows import Account, correct_account, draft_warning, outdated_rows
+from samestream.core.bench.corrected_rows import Account, correct_account, draft_warning, offered_text, outdated_rows
 from samestream.core.bench.lost_lines import offers_lost_lines
 from samestream.core.entries import Instructions
+from samestream.core.memory.outdated import wordings_in
 from support.corrections import LEEDS, YORK, standing
 from support.entry_builders import bench_of, entry, exchange, message, stored, tool_call, tool_result, version
 
 MARK = "[Part of this has since been corrected: see silt/sister.md for what holds now.]"
+
+
+def outdated_among(entries, corrections):
+    return outdated_rows(entries, {each.seq: wordings_in(offered_text(each)) for each in entries}, corrections)
 
 
 @pytest.mark.parametrize(
@@ -31,7 +36,7 @@ def test_an_account_loses_the_old_words_and_is_marked(text, knows_upto, sources,
 
 def test_a_warning_quotes_the_row_and_not_the_correction():
     entries = exchange(5, "I keep bees. She is in Leeds.")
-    draft = draft_warning(outdated_rows(entries, [standing(50, sources=[5])]))
+    draft = draft_warning(outdated_among(entries, [standing(50, sources=[5])]))
     assert draft.body.text.endswith('\n- "She is in Leeds.": see silt/sister.md for what holds now]')
     assert "York" not in draft.body.text
     assert draft.cites == (5, 50)
@@ -39,14 +44,14 @@ def test_a_warning_quotes_the_row_and_not_the_correction():
 
 def test_a_bench_is_warned_once():
     entries = exchange(5, LEEDS)
-    warning = stored(51, draft_warning(outdated_rows(entries, [standing(50)])))
-    assert outdated_rows([*entries, warning], [standing(50)]) == []
+    warning = stored(51, draft_warning(outdated_among(entries, [standing(50)])))
+    assert outdated_among([*entries, warning], [standing(50)]) == []
 
 
 def test_a_warning_of_many_corrections_is_short_and_cites_them_all():
     lines = [f"Parcel {n} waits in locker {n + 100}." for n in range(40)]
     corrections = [standing(50 + n, line, "", file="Parcels") for n, line in enumerate(lines)]
-    draft = draft_warning(outdated_rows([message(5, "\n".join(lines))], corrections))
+    draft = draft_warning(outdated_among([message(5, "\n".join(lines))], corrections))
     assert len(draft.body.text.splitlines()) == 12
     assert len(draft.cites) == 41
 
@@ -59,8 +64,8 @@ def test_a_warning_of_many_corrections_is_short_and_cites_them_all():
     ],
 )
 def test_a_bench_that_shows_the_correction_needs_no_warning(later, correction):
-    assert outdated_rows(exchange(5, LEEDS), [correction])
-    assert outdated_rows([*exchange(5, LEEDS), *later], [correction]) == []
+    assert outdated_among(exchange(5, LEEDS), [correction])
+    assert outdated_among([*exchange(5, LEEDS), *later], [correction]) == []
 
 
 @pytest.mark.parametrize(
