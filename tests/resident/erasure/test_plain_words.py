@@ -171,7 +171,7 @@ def test_a_visit_learns_nothing_of_what_is_out_of_its_reach(life, model):
         return "".join(character for character in text if not character.isdigit())
 
     assert told(words="Brindlewick") == told(words="Nowhere at all")
-    assert told(ids=[seq]) == told(ids=[99999])
+    assert told(ids=[f"#{seq}"]) == told(ids=["#99999"])
     assert told(ids=["silt/private/money.md"]).replace("money", "other") == told(ids=["silt/private/other.md"])
     assert "nothing that you can undo" in ask(life, model, take_back("undo"), trust="session")[0]
     assert LOAN in life.read("silt/private/money.md")

@@ -46,15 +46,15 @@ WHAT_FOLLOWS: dict[RetractionKind, str] = {
 
 
 class TakeBackTool(Tool):
-    """Call this when the owner asks you to forget, erase or keep private something, to go off or back on the record,
-    or to undo your last note changes or forget. Nothing of that happens without it. Claim only what its result says."""
+    """If the owner asks: forget, erase, keep private, go off or on the record, or undo your last notes or forget.
+    Only this does so; claim only its result."""
 
     facts = ToolFacts(name="take_back", offered="with_actions", webhook_may_use=False, recalls_the_past=False)
 
     how: RetractionKind
-    last: Annotated[int, Meta(description='Exchanges before this one: 1 for "that"')] = 0
-    words: Annotated[str, Meta(description="All that holds exactly these")] = ""
-    ids: Annotated[list[int | str], Meta(description="#numbers, note paths")] = []  # noqa: RUF012
+    last: Annotated[int, Meta(description="How many prior exchanges")] = 0
+    words: Annotated[str, Meta(description="Exact text")] = ""
+    ids: Annotated[list[str], Meta(description="#numbers, note paths")] = []  # noqa: RUF012
 
     def subject(self) -> str:
         return self.how

@@ -61,11 +61,11 @@ class Chooser:
         talk = [entry for entry in taken if entry.kind in TALK_KINDS and entry.body]
         return [entry.seq for entry in talk if entry.bench == self._bench.view.bench]
 
-    def named(self, ids: Sequence[int | str]) -> tuple[list[int], list[str]]:
+    def named(self, ids: Sequence[str]) -> tuple[list[int], list[str]]:
         """Return the seqs of the entries, and the paths of the notes."""
         seqs = []
         paths = []
-        for name in map(str, ids):
+        for name in ids:
             entry = self._entry_numbered(name)
             if entry and kinds.of(entry).read and self._is_known(entry):
                 seqs.append(entry.seq)
