@@ -24,7 +24,7 @@ from support import other_agents, public_surface, warm_processes
 from support.actions import act, approve, ask, at_rest
 from support.life import Life, dumped, wait_for
 from support.paths import ROOT
-from support.sleep_answers import FILLER, dream, fact
+from support.sleep_answers import FILLER, dream, fact, write
 from support.standin import Answer, Fault, StandIn
 from support.standin.discord import Discord
 from support.standin.telegram import ANN, Telegram
@@ -91,6 +91,24 @@ def take_away(life, telegram):
     life.run("forget", "--text", "hedge")
 
 
+def take_back(life, model):
+    """Forget something in plain words and undo that, and then keep something private."""
+    life.say("The ladder is in the loft.")
+    ask(life, model, ("take_back", {"how": "forget", "last": 1}), text="Forget that.")
+    life.run("forget", "--undo")
+    ask(life, model, ("take_back", {"how": "private"}), text="Between us, I snore.")
+
+
+def keep_notes(life, model):
+    """Write a note in a turn, correct it in words and by hand, and move it."""
+    said = "The shed is green, and has two doors."
+    ask(life, model, write("silt/shed.md", "- The shed is green.\n- It has two doors.", quote=said), text=said)
+    said = "I have painted it blue."
+    ask(life, model, write("silt/shed.md", "blue", old="green", quote=said), text=said)
+    life.write("silt/shed.md", life.read("silt/shed.md").replace("two", "three"))
+    ask(life, model, ("move", {"path": "silt/shed.md", "to": "silt/garden/棚子.md"}), text="File that away.")
+
+
 def talk(life, model, folder):
     """Talk through every API, with files, a trim, a drop, sleeps and a failure."""
     life.write("workspace/log.txt", "the quince is ripe " * 580)
@@ -115,11 +133,20 @@ def talk(life, model, folder):
     life.run("crosscheck", "anthropic")
     dropped = [newest(life, "tool_result"), life.entries("reply")[-2]["seq"]]
     ask(life, model, ("context_drop", {"ids": dropped, "conclusion": "She is Ada."}), text="Tidy up.")
+    keep_notes(life, model)
+    plans = ("silt/plan2.md", "silt/plan5.md")
+    for path in plans:
+        life.write(path, "- There is no budget.\n")
     life.say(FILLER)
-    model.dream = Answer("Prose.")
+    model.dream = Answer("Cut sho", finish="length")
     life.fails("sleep")
-    doubtful = [fact(BUDGET, f"The budget is 300 for {count} years.", f"plan{count}") for count in (2, 5)]
-    model.dream = dream(fact(BEES), fact(TEA, note="饮食"), *doubtful, summary="Ada's sister keeps bees. 她喝茶。")
+    # These change what the owner has since written by hand, so they wait.
+    doubtful = [write(path, "The budget is 300.", old="There is no budget.", quote=BUDGET) for path in plans]
+    model.dream = dream(
+        [fact(BEES), fact(TEA, note="tea"), *doubtful],
+        ("move", {"path": "silt/tea.md", "to": "silt/饮食.md"}),
+        summary="Ada's sister keeps bees. 她喝茶。",
+    )
     life.run("sleep")
     life.run("memory", "review", "--accept", str(life.lines("memory", "review")[0]["seq"]))
     life.run("model", "small")
@@ -133,7 +160,7 @@ def talk(life, model, folder):
 
 def visit(life, model):
     """Hold two visits under a contract, then change the contract and revoke a device."""
-    model.dream = dream(summary="We planned three hives.")
+    model.dream = Answer(dumped({"topics": ["Hives"], "decisions": ["Three hives."], "open_threads": []}))
     for text in ("Let us plan the hives.", "Where were we?"):
         life.say(text, trust=life.contract("project.yaml", scope="session", manner="Be brief. 简短一点。"))
         wait_for(lambda: life.entries("closed")[-1]["seq"] > newest(life, "reply"))
@@ -241,6 +268,7 @@ def make(folder, stack):
     stack.callback(life.end)
     configure(old, "first", model, telegram, discord)
     take_away(old, telegram)
+    take_back(old, model)
     talk(old, model, folder)
     visit(old, model)
     bring(old, model, folder)
