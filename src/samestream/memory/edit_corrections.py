@@ -14,12 +14,14 @@ from samestream.core.memory.note_format import line_keys, without_front_matter
 from samestream.core.memory.outdated import draft_corrections
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.trust import audiences
+from samestream.home import clock
 from samestream.ledger.store import Ledger
 from samestream.memory import files
 
-# A bulk change, such as a pull into a vault, gives corrections for only this many files and lines.
+# A bulk change, such as a pull into a vault, gives corrections for only this many files and lines in one commit.
 MAX_CORRECTED_FILES = 20
 MAX_CORRECTED_LINES = 100
+BULK_CHANGE_MS = 600_000  # Its later commits give none, once there have been that many lines within this time.
 
 _LINK_TARGET = re.compile(r"\[\[[^\[\]]*\]\]|\]\([^()]*\)")
 
@@ -60,6 +62,11 @@ def corrections_after(ledger: Ledger, drafts: Sequence[EntryDraft]) -> list[Entr
             distance = len(drafts) - edit.position + len(corrections)
             corrections.append(replace(correction, cites=(*correction.cites, -distance)))
     return corrections
+
+
+def has_many_new_corrections(ledger: Ledger) -> bool:
+    newest = ledger.last(MAX_CORRECTED_LINES, ["correction"])
+    return len(newest) == MAX_CORRECTED_LINES and clock.now() - newest[0].at < BULK_CHANGE_MS
 
 
 def _edits_among(ledger: Ledger, drafts: Sequence[EntryDraft]) -> list[_Edit]:

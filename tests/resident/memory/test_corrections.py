@@ -170,7 +170,7 @@ def test_a_coding_tool_is_told_that_a_hit_was_corrected(life, model):
     note(life, model)
     edit(life)
     with closing(open_connection(Home(life.path), "session", tool=True)) as connection:
-        hits = connection.recall("Leeds", 5, since=None, until=None, around=0)
+        hits = connection.recall("Leeds", 5, since=None, until=None, around=0, also=())
     assert [(hit.path, hit.corrected[0].path) for hit in hits] == [("silt/family.md", NOTE)]
 
 
@@ -278,12 +278,12 @@ def test_a_move_that_rewrites_links_and_front_matter_corrects_nothing(life):
 def test_a_bulk_change_gives_few_corrections_and_those_of_the_agents_notes_first(life, model):
     seq = note(life, model)
     for town in ("Hull", "Bath"):
-        for number in range(30):
+        for number in range(350):
             life.write(f"silt/parcels/{number}.md", "\n".join(f"Parcel {number}-{n} is in {town}." for n in range(9)))
         if town == "Bath":
             edit(life)
         life.run("memory", "list")
-    assert len(life.entries("correction")) == 100
+    assert 100 <= len(life.entries("correction")) <= 200
     assert corrected_in(life, seq) == [NOTE]
 
 

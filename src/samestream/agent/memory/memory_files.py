@@ -17,7 +17,7 @@ from samestream.errors import FileError, SamestreamError
 from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 from samestream.memory import files, recall
-from samestream.memory.edit_corrections import corrections_after
+from samestream.memory.edit_corrections import corrections_after, has_many_new_corrections
 from samestream.memory.notes_in_view import paths_that_matter, with_sparing_deltas
 from samestream.memory.working_tree import WorkingTree
 
@@ -94,7 +94,7 @@ class MemoryFiles:
 
     def commit_slice(self) -> None:
         """Do some milliseconds of the work that a large change has left."""
-        self._commit_found(self._tree.find_more())
+        self._commit_found(self._tree.find_more(), is_left_over=True)
         if not self._tree.is_behind:
             self._tree.save_progress()
 
@@ -188,10 +188,12 @@ class MemoryFiles:
                 files.remove_empty_folders(self._settings.home, change.path)
         return new_versions
 
-    def _commit_found(self, edits: Sequence[EntryDraft]) -> None:
+    def _commit_found(self, edits: Sequence[EntryDraft], is_left_over: bool = False) -> None:
         """Commit hand edits with the corrections that follow from them. Every hand edit passes through here."""
         if edits:
-            corrections = corrections_after(self._ledger, edits)
+            # The notes that matter to a model were committed first, so the rest of a bulk change can go without.
+            goes_without = is_left_over and has_many_new_corrections(self._ledger)
+            corrections = [] if goes_without else corrections_after(self._ledger, edits)
             entries = self._main.commit(*with_sparing_deltas(self._ledger, self._with_traces(edits)), *corrections)
             self._tree.record_committed(entries[: len(edits)])
         if self._tree.is_behind:
