@@ -16,7 +16,7 @@ from samestream.memory.version_chain import walk_versions
 MAX_AGENTS_NOTES_CHECKED = 300
 
 
-def with_sparing_deltas(ledger: Ledger, drafts: Sequence[EntryDraft]) -> list[EntryDraft]:
+def with_sparing_deltas(ledger: Ledger, drafts: Sequence[EntryDraft], may_name: bool = True) -> list[EntryDraft]:
     """Return the drafts of one commit, without the text of the owner's edits to notes that no model has in view."""
     if not any(map(edit_deltas.is_owners_note_edit, drafts)):
         return list(drafts)
@@ -34,7 +34,7 @@ def with_sparing_deltas(ledger: Ledger, drafts: Sequence[EntryDraft]) -> list[En
         listener = draft.audience if draft.audience and draft.audience != "shared" else "owner"
         return edit_deltas.is_note_in_view(walk_versions(ledger, base), seqs_in_view(listener))
 
-    return edit_deltas.tell_sparingly(drafts, bench, is_in_view)
+    return edit_deltas.tell_sparingly(drafts, bench, is_in_view, may_name)
 
 
 def paths_that_matter(ledger: Ledger) -> set[str]:

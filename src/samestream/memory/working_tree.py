@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from samestream.core.entries import Entry, EntryDraft, Erase, Forget, MemoryCommit
 from samestream.core.fold import Bench
-from samestream.core.memory import persona_files, versions
+from samestream.core.memory import note_paths, persona_files, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.text import make_encodable
 from samestream.errors import SamestreamError
@@ -31,7 +31,7 @@ from samestream.memory.note_scanner import NoteScanner
 MAX_PROBLEMS_TOLD = 3
 # One slice of work reads this many files, or fewer if they hold more characters than this.
 FILES_PER_SLICE = 100
-CHARS_PER_SLICE = 60_000
+CHARS_PER_SLICE = 25_000
 
 
 class _PersonaComparison(NamedTuple):
@@ -69,6 +69,11 @@ class WorkingTree:
         )
 
     @property
+    def has_queued_files(self) -> bool:
+        """Whether more files wait beyond those that were last found."""
+        return bool(self._scanner.recent or self._scanner.changed or self._vanished.paths)
+
+    @property
     def is_sweeping(self) -> bool:
         return self._scanner.is_sweeping
 
@@ -102,6 +107,12 @@ class WorkingTree:
             for folder, error in self._scanner.unreachable.items():
                 if path.startswith(folder):
                     raise error.with_traceback(None)
+
+    def waiting_namesakes(self, name: str) -> list[str]:
+        """Return the notes that wait for a look and that a name could mean."""
+        key = note_paths.file_name_key(name)
+        waiting_paths = chain(self._scanner.recent, self._scanner.changed)
+        return list(islice((path for path in waiting_paths if note_paths.file_name_key(path) == key), FILES_PER_SLICE))
 
     def look(self, secrets: Secrets, *, thoroughly: bool = False) -> None:
         """Queue the notes that may have changed since the last look."""

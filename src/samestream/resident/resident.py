@@ -271,10 +271,10 @@ class Resident:
         self.reload_config()
         self.hand_edits.commit()
 
-    async def sync_notes(self, *, if_quick: bool = False) -> None:
-        """Do what `sync_from_disk` does, and wait until the notes are indexed. `if_quick` does not wait for many."""
+    async def sync_notes(self, name: str = "") -> None:
+        """Do what `sync_from_disk` does, and wait a little for notes that are being indexed, such as the named one."""
         self.reload_config()
-        await self.hand_edits.catch_up(if_quick=if_quick)
+        await self.hand_edits.catch_up(name)
 
     async def accept_from_line(self, line: OpenLine, text: str, key: str, files: Sequence[IncomingFile]) -> int:
         """Store a message that came over a line, and return its seq."""

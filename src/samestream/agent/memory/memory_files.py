@@ -25,7 +25,7 @@ from samestream.memory.working_tree import WorkingTree
 RECENT_COMMITS_SEARCHED = 500
 
 # A search waits for this many files to be indexed, and for this long at most.
-MAX_QUICK_FILES = 2000
+MAX_QUICK_FILES = 5000
 MAX_QUICK_SECONDS = 10
 PAUSE_SECONDS = 0.002  # Between two slices, this lets all that is ready run until it has to wait.
 
@@ -91,6 +91,10 @@ class MemoryFiles:
         if note_paths_given and self._tree.may_miss_edits:
             self._tree.look(self._settings.secrets)
             self._commit_found(self._tree.find_edits_of(note_paths_given))
+
+    def commit_hand_edits_named(self, name: str) -> None:
+        """Take in the waiting notes that the owner may mean by a name, ahead of all others."""
+        self.commit_hand_edits_of(*self._tree.waiting_namesakes(name))
 
     def commit_slice(self) -> None:
         """Do some milliseconds of the work that a large change has left."""
@@ -194,7 +198,9 @@ class MemoryFiles:
             # The notes that matter to a model were committed first, so the rest of a bulk change can go without.
             goes_without = is_left_over and has_many_new_corrections(self._ledger)
             corrections = [] if goes_without else corrections_after(self._ledger, edits)
-            entries = self._main.commit(*with_sparing_deltas(self._ledger, self._with_traces(edits)), *corrections)
+            is_bulk = self._tree.has_queued_files
+            drafts = with_sparing_deltas(self._ledger, self._with_traces(edits), may_name=not is_bulk)
+            entries = self._main.commit(*drafts, *corrections)
             self._tree.record_committed(entries[: len(edits)])
         if self._tree.is_behind:
             self.has_fallen_behind.set()

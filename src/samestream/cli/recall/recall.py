@@ -7,8 +7,9 @@ import click
 
 from samestream.cli.terminal.connection import connect
 from samestream.cli.terminal.options import FREE_TEXT_SETTINGS, json_option
-from samestream.cli.terminal.output import paint, print_items, sanitize, speaker_name
+from samestream.cli.terminal.output import paint, print_items, print_notice, sanitize, speaker_name
 from samestream.core.api.recall import Hit
+from samestream.core.api.status import Status
 from samestream.core.recall.search_limits import MAX_HIT_NEIGHBOURS, MAX_RECALL_HITS
 from samestream.i18n import format_local_time, tell
 
@@ -36,7 +37,10 @@ def recall(
     _reject_misspelt_option(query)
     with connect() as connection:
         hits = connection.recall(" ".join(query), k, since, until, around, also)
+        unindexed_count = connection.call("GET", "/v1/status", Status).indexing
     print_items(hits, _print_hit, as_json=as_json, if_empty="memory.no_hits")
+    if unindexed_count:
+        print_notice(tell("notice.unindexed", count=unindexed_count), colour="yellow")
 
 
 def _reject_misspelt_option(words: Sequence[str]) -> None:

@@ -68,7 +68,10 @@ def _print_status(status: Status) -> None:
     fields["waiting"] = len(status.waiting) or None
     fields["sleeping"] = status.sleeping or None
     fields["orders"] = status.orders or None
-    fields["indexing"] = tell("notice.indexing", count=status.indexing) if status.indexing else None
+    if status.indexing is not None:
+        fields["indexing"] = (
+            tell("notice.indexing", count=status.indexing) if status.indexing else tell("notice.sweeping")
+        )
     for channel in status.channels:
         fields[channel.name] = _describe_channel(channel)
 

@@ -48,14 +48,17 @@ def is_note_in_view(earlier_versions: Iterable[Entry], in_view: set[int]) -> boo
 
 
 def tell_sparingly(
-    drafts: Sequence[EntryDraft], bench: Bench, is_in_view: Callable[[EntryDraft], bool]
+    drafts: Sequence[EntryDraft], bench: Bench, is_in_view: Callable[[EntryDraft], bool], may_name: bool
 ) -> list[EntryDraft]:
-    """Return the drafts of one commit, with the owner's edits of notes cut down to what a model may be told."""
+    """Return the drafts of one commit, with the owner's edits of notes cut down to what a model may be told.
+
+    `may_name` is false if the commit is only a part of a larger change.
+    """
     unseen = {position for position, draft in enumerate(drafts) if is_owners_note_edit(draft) and not is_in_view(draft)}
     told = owners_deltas(bench)
     last_told_by_path = {version.path: version.delta for version in told}
     named_count = sum(1 for position in unseen if _heading_of(drafts[position]))
-    has_room = named_count <= MAX_NAMED_AT_ONCE and len(told) <= MAX_OWNER_DELTAS
+    has_room = may_name and named_count <= MAX_NAMED_AT_ONCE and len(told) <= MAX_OWNER_DELTAS
 
     result = list(drafts)
     for position in unseen:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from samestream.agent.bench.head import BenchHead
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.memory.memory_files import PAUSE_SECONDS, MemoryFiles
-from samestream.errors import SamestreamError
+from samestream.errors import RequestError, SamestreamError
 from samestream.i18n import Phrase
 
 BUSY_PAUSE_SECONDS = 0.05  # While a turn runs, indexing leaves it most of the time.
@@ -43,13 +43,20 @@ class HandEdits:
             else:
                 self.problems = self._head.refresh()
 
-    async def catch_up(self, *, if_quick: bool = False) -> None:
-        """Commit the edits, and wait for those that are left to the background, as `MemoryFiles.catch_up` does."""
+    async def catch_up(self, name: str = "") -> None:
+        """Commit the edits, and wait for their indexing unless that takes long. The notes of that name are not left."""
         self.commit()
         if self._writer.allows("write") and self._memory_files.may_miss_edits:
             with suppress(SamestreamError):  # A full disk must not stop the owner from looking.
-                await self._memory_files.catch_up(if_quick=if_quick)
+                is_complete = await self._memory_files.catch_up(if_quick=True)
+                if name and not is_complete:
+                    self._memory_files.commit_hand_edits_named(name)
             self.commit()
+
+    def require_indexed(self) -> None:
+        """Refuse what would go wrong for the notes that are not yet indexed."""
+        if self.backlog:
+            raise RequestError("request.indexing", count=self.backlog)
 
     async def run(self) -> None:
         """Index in the background whatever a look has left, until cancelled."""

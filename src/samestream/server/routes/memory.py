@@ -21,6 +21,7 @@ from samestream.core.api.memory import (
 from samestream.core.entries import Entry
 from samestream.core.memory import note_paths, versions
 from samestream.home.folder import Home
+from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 from samestream.memory import files, provenance
 from samestream.resident.memory.hand_edits import HandEdits
@@ -43,7 +44,7 @@ async def get_note(
     query: NameRequest, ledger: Ledger, settings: Settings, hand_edits: HandEdits, reloader: Reloader
 ) -> NoteInfo:
     """Get the named note or persona file."""
-    await reloader.sync_notes()
+    await reloader.sync_notes(query.name)
     _require_readable(settings.home, ledger, hand_edits, query.name)
     return provenance.describe_note(provenance.find_version(ledger, query.name))
 
@@ -51,14 +52,17 @@ async def get_note(
 @routes.add("POST", "/v1/memory/note", max_body_bytes=LARGE_BODY_BYTES)
 async def edit_note(body: NoteEditRequest, note_commands: NoteCommands, reloader: Reloader) -> NoteInfo:
     """Write or delete a file as the owner. It is refused with 409 if the file has changed since `base`."""
-    await reloader.sync_notes(if_quick=True)
+    await reloader.sync_notes()
     return provenance.describe_note(note_commands.edit(body))
 
 
 @routes.add("POST", "/v1/memory/move", max_body_bytes=LARGE_BODY_BYTES)
-async def move_note(body: NoteMoveRequest, note_moves: NoteMoves, reloader: Reloader) -> NoteMove:
+async def move_note(
+    body: NoteMoveRequest, note_moves: NoteMoves, hand_edits: HandEdits, reloader: Reloader
+) -> NoteMove:
     """Rename or move the named note, and mend the links to it. Its folder decides who may hear it."""
-    await reloader.sync_notes()
+    await reloader.sync_notes(body.name)
+    hand_edits.require_indexed()  # Links are mended only in the notes that are indexed.
     return note_moves.move(body.name, body.to)
 
 
@@ -67,7 +71,7 @@ async def list_note_versions(
     query: NameRequest, ledger: Ledger, writer: LedgerWriter, reloader: Reloader
 ) -> list[NoteVersion]:
     """List the versions of the named note, oldest first, each with its sources."""
-    await reloader.sync_notes()
+    await reloader.sync_notes(query.name)
     latest = provenance.find_version(ledger, query.name, deleted=True)
     return provenance.list_changes(ledger, writer.main.bench, latest)
 
@@ -75,8 +79,9 @@ async def list_note_versions(
 @routes.add("GET", "/v1/memory/problems", is_public=False)
 async def list_file_problems(hand_edits: HandEdits, reloader: Reloader) -> list[Notice]:
     """List the reasons why files that were edited by hand could not be taken in."""
-    await reloader.sync_notes(if_quick=True)
-    return to_notices(hand_edits.problems)
+    await reloader.sync_notes()
+    indexing = [Phrase("notice.unindexed", count=hand_edits.backlog)] if hand_edits.backlog else []
+    return to_notices([*indexing, *hand_edits.problems])
 
 
 @routes.add("GET", "/v1/memory/candidates")
@@ -96,7 +101,7 @@ async def decide_candidate(
     reloader: Reloader,
 ) -> NoteVersion | None:
     """Accept or reject a change that waits. The response is the new version, or null if there is none."""
-    await reloader.sync_notes(if_quick=True)
+    await reloader.sync_notes()
     new_versions = decisions.decide(query.seq, body.accept)
     if not new_versions:
         return None
@@ -109,7 +114,7 @@ async def undo_note_change(
     body: NameRequest, note_commands: NoteCommands, ledger: Ledger, writer: LedgerWriter, reloader: Reloader
 ) -> NoteVersion:
     """Take back the batch or the change with that number, the last to that file, or the agent's last batch."""
-    await reloader.sync_notes()
+    await reloader.sync_notes(body.name)
     return _describe_version(note_commands.undo(body.name), ledger, writer)
 
 
@@ -118,7 +123,7 @@ async def share_note(
     body: NameRequest, note_commands: NoteCommands, ledger: Ledger, writer: LedgerWriter, reloader: Reloader
 ) -> NoteVersion:
     """Let groups hear the named note."""
-    await reloader.sync_notes()
+    await reloader.sync_notes(body.name)
     return _describe_version(note_commands.share(body.name), ledger, writer)
 
 
