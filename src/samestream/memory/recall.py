@@ -1,7 +1,7 @@
 """This module runs one search over the notes and the whole history.
 
-The ledger's index says which passages hold each term, and `core.recall.ranks` scores them. Passages are numbered in the
-order in which they were said, so those with adjacent numbers are neighbours in a conversation.
+The ledger's index says which passages hold each term, and `core.recall.ranks` scores them. The best are then read, and
+all are scored again. Passages with adjacent numbers are neighbours in a conversation.
 """
 
 from collections.abc import Collection, Sequence
@@ -14,12 +14,13 @@ from samestream.core.entries import Entry, Imported
 from samestream.core.memory import note_paths
 from samestream.core.memory.versions import path_of
 from samestream.core.recall import query_dates, ranks
+from samestream.core.recall.close_reading import read_closely
 from samestream.core.recall.excerpts import MAX_HIT_CHARS, best_excerpt
 from samestream.core.recall.queries import Query, parse_query
 from samestream.core.recall.query_dates import Days, Span
 from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, IndexedPassage
 from samestream.core.recall.searchable_entries import searchable_text_of
-from samestream.core.recall.term_weights import TermMatches
+from samestream.core.recall.term_weights import is_unknown_pair, narrowed_to
 from samestream.core.recall.terms import fold_text
 from samestream.core.timestamps import to_datetime, to_iso_time
 from samestream.core.trust.audiences import Reach
@@ -124,15 +125,25 @@ def _best_passages(
     openings = ranks.openings_among(candidates, candidate_numbers)
 
     skipped_numbers = {passage.number for passage in candidates if passage.seq in skip}
-    if skipped_numbers:
-        candidates = [passage for passage in candidates if passage.number not in skipped_numbers]
-        # A skipped passage must not raise its neighbours' scores either.
-        matches = [_without_passages(match, skipped_numbers) for match in matches]
+    candidates = [passage for passage in candidates if passage.number not in skipped_numbers]
+    # A skipped passage must not raise its neighbours' scores either.
+    counted_numbers = ranks.within_lending_reach(candidate_numbers) - skipped_numbers
+    matches = [narrowed_to(match, counted_numbers) for match in matches if not is_unknown_pair(match, skipped_numbers)]
+    ranked = ranks.rank_passages(matches, candidates, query, openings)
+
+    matches = read_closely(matches, _texts_of(ledger, ranks.worth_reading(ranked, k)))
     return ranks.rank_passages(matches, candidates, query, openings)[:k]
 
 
-def _without_passages(match: TermMatches, numbers: set[int]) -> TermMatches:
-    return match._replace(holders={number: length for number, length in match.holders.items() if number not in numbers})
+def _texts_of(ledger: Ledger, passages: Sequence[IndexedPassage]) -> dict[int, str]:
+    """Return the texts of these passages, by their numbers."""
+    number_by_seq = {passage.seq: passage.number for passage in passages}
+    text_by_number = {}
+    for entry in ledger.get_many(number_by_seq):
+        searchable = searchable_text_of(entry)
+        if searchable:
+            text_by_number[number_by_seq[entry.seq]] = searchable.text
+    return text_by_number
 
 
 def _neighbour_seqs(

@@ -1,15 +1,17 @@
 """This module finds the passages that have each thing that a query looks for, and works out how rare it is."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from samestream.core.recall.note_names import in_name_term
+from samestream.core.recall.note_names import in_name_term, whole_name_term
 from samestream.core.recall.queries import Query
 from samestream.core.recall.term_weights import (
     MIN_FETCH_LIMIT,
     SHORTEST_LENGTH,
     USUAL_LENGTH,
+    WHOLE_NAME_LENGTH,
     Holders,
     TermMatches,
     estimate_history_count,
@@ -36,21 +38,30 @@ class TermLookup:
         self._total = self._history_size + self._note_count
 
     def matches_of(self, query: Query) -> list[TermMatches]:
-        """Return the matches of the query's words, of its dates, and of the notes that it names."""
+        """Return the matches of the query's words and of its dates."""
+        wholly_named = self._wholly_named(query.wordings)
         matches = []
         # The other wordings share a budget of their own, so that adding them never loses what the query alone finds.
         other_terms = [term for term in query.other_words if term not in query.words]
         for terms in (list(query.words), other_terms):
             limit = fetch_limit(self._total, len(terms))
-            matches += [self._word_matches(term, query.emphasis_of(term), limit) for term in terms]
-        return [*matches, *self._date_matches(query), *self._whole_name_matches(query.whole_names)]
+            for term in terms:
+                holders, count = self._find([term], limit)
+                # A name is a short text of its own, however long its note is.
+                holders |= dict.fromkeys(self._find_in_notes([in_name_term(term)], limit), SHORTEST_LENGTH)
+                holders |= dict.fromkeys(wholly_named[term], WHOLE_NAME_LENGTH)
+                rarity = rarity_of(max(count, len(holders)), self._total)
+                matches.append(TermMatches(term, query.emphasis_of(term), rarity, holders))
+        return matches + self._date_matches(query)
 
-    def _word_matches(self, term: str, emphasis: float, limit: int) -> TermMatches:
-        holders, count = self._find([term], limit)
-        # A name is a short text of its own, however long its note is.
-        named = dict.fromkeys(self._find_in_notes([in_name_term(term)], limit), SHORTEST_LENGTH)
-        holders.update(named)
-        return TermMatches(term, emphasis, rarity_of(max(count, len(holders)), self._total), holders)
+    def _wholly_named(self, wordings: Sequence[Sequence[str]]) -> defaultdict[str, list[int]]:
+        """Find the notes that are named just what a wording says, and list them under each of its keywords."""
+        numbers_by_keyword: defaultdict[str, list[int]] = defaultdict(list)
+        for keywords in filter(None, wordings):
+            named = self._find_in_notes([whole_name_term(keywords)], MIN_FETCH_LIMIT)
+            for keyword in keywords:
+                numbers_by_keyword[keyword] += named
+        return numbers_by_keyword
 
     def _date_matches(self, query: Query) -> list[TermMatches]:
         """Return what was said on the query's dates, and what speaks of them if anything does."""
@@ -64,10 +75,6 @@ class TermLookup:
             if mentions:
                 matches.append(self._plain_matches(list(mentions), count, query.date_emphasis))
         return matches
-
-    def _whole_name_matches(self, whole_names: Sequence[str]) -> list[TermMatches]:
-        named = {number for name in whole_names for number in self._find_in_notes([name], MIN_FETCH_LIMIT)}
-        return [self._plain_matches(list(named), len(named), emphasis=1)] if named else []
 
     def _plain_matches(self, numbers: Sequence[int], count: float, emphasis: float) -> TermMatches:
         """Return matches that weigh the same in a passage of any length, and lend nothing to its neighbours."""

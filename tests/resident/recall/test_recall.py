@@ -94,6 +94,61 @@ def test_any_text_is_a_query(life):
     assert "kettle" in life.run("recall", "--kettle")
 
 
+@pytest.mark.both_engines
+def test_other_wordings_are_searched_for_too(life, model):
+    bring(life, jsonl())
+    question = "Which appliance heats water?"
+    with life.connect() as line:
+        assert line.recall(question) == []
+        assert {hit.source_id for hit in line.recall(question, also=["kettle", "桂花"], k=2)} == {"m3", "m5"}
+        assert line.recall(question, also="kettle")[0].source_id == "m3"
+        assert line.recall("", also=["", "\ud800", "kettle", *["雨" * 100_000] * 100])
+    assert life.lines("recall", question, "--also", "boiler", "--also", "kettle")[0]["source_id"] == "m3"
+
+    calls = [{"query": "teapot", "also": ["kettle"]}, {"query": ["teapot", "kettle"]}, {"query": "x", "also": "kettle"}]
+    model.script(Answer(calls=[("recall", arguments) for arguments in [*calls, {"query": []}]]))
+    life.say("Look it up.")
+    *found, refused = life.texts("tool_result")
+    assert [text.rpartition(": ")[2] for text in found] == ["I bought a kettle."] * 3
+    assert "not valid" in refused
+
+
+@pytest.mark.both_engines
+def test_an_alias_finds_its_note_until_it_is_erased(life):
+    life.write("silt/Ada.md", "\ufeff---\r\naliases:\r\n  - Quillon\r\n  - 房东\r\n---\r\nShe keeps bees.\r\n")
+    life.write("silt/diary.md", "Quillon called. 房东来了。")
+    life.run("start")
+    assert [life.lines("recall", name)[0]["path"] for name in ("quillon", "房东")] == ["silt/Ada.md"] * 2
+    life.write("silt/Ada.md", "She keeps bees.")
+    assert [hit["path"] for hit in life.lines("recall", "quillon")] == ["silt/diary.md"]
+    life.run("erase", "--text", "Quillon", "--yes")
+    life.run("verify")
+    assert life.files_holding("quillon") == []
+
+
+@pytest.mark.both_engines
+def test_notes_from_before_names_were_indexed_are_listed_under_them_by_the_migration(life):
+    life.write("silt/Ada.md", "---\naliases: [Quillon]\n---\nShe keeps bees.\n")
+    life.write("silt/diary.md", "Quillon called.")
+    life.run("start")
+    life.run("stop")
+    name_terms = {"Ada.md": "§ada ¶ada §quillon ¶quillon", "diary.md": "§diari ¶diari"}
+    if life.url:
+        life.sql("DELETE FROM terms WHERE left(term, 1) IN ('§', '¶')")
+    else:
+        for name, terms in name_terms.items():
+            number = f"SELECT n FROM passages JOIN files USING (seq) WHERE path = 'silt/{name}'"
+            life.sql(f"INSERT INTO terms(terms, rowid, text) VALUES ('delete', ({number}), '{terms}')")
+    assert "search index" in life.fails("verify")
+    life.sql("UPDATE alembic_version SET version_num = '0001'")
+
+    assert life.lines("recall", "quillon")[0]["path"] == "silt/Ada.md"
+    life.run("verify")
+    life.run("erase", "--text", "Quillon", "--yes")
+    life.run("verify")
+    assert life.files_holding("quillon") == []
+
+
 def test_recall_never_finds_its_own_echo(life, model):
     bring(life, jsonl())
     for _ in range(2):

@@ -13,7 +13,6 @@ from samestream.core.entries import Audience, Entry, Imported, Message, Purpose,
 from samestream.core.erasure.text_matches import ERASABLE_KINDS
 from samestream.core.fold import Row
 from samestream.core.memory import versions
-from samestream.core.recall import ranks
 from samestream.core.recall.excerpts import best_excerpt
 from samestream.core.recall.search_limits import MAX_QUERY_CHARS
 from samestream.core.recall.terms import split_keywords
@@ -191,7 +190,7 @@ class SleepQuestions:
             if match.note.seq in blocks:
                 continue
             path = versions.path_of(match.note)
-            query = ranks.terms_to_search(match.message_text[:MAX_QUERY_CHARS])
+            query = split_keywords(match.message_text[:MAX_QUERY_CHARS])
             max_chars = max(min(MAX_NOTE_CHARS, room), 1)
             passage = best_excerpt(versions.text_of(match.note) or "", query, max_chars)
             block = f"\n<{path}>\n{passage}\n</{path}>"

@@ -9,6 +9,7 @@ from samestream.core.fold import Bench
 from samestream.core.memory import evidence
 from samestream.core.memory.note_format import split_statements, without_date
 from samestream.core.recall.excerpts import best_excerpt
+from samestream.core.recall.note_names import aliases_of
 from samestream.core.recall.terms import is_question, split_sentences, split_terms
 
 UNASKED_HITS_SEARCHED = 12
@@ -54,8 +55,9 @@ def _gist(hit: Hit, query: str) -> str:
     statements = split_statements(hit.text) if hit.path else split_sentences(hit.text)
     # Where a note's name matches the query, every statement in it does.
     name_bonus = 0
-    if hit.path and query_terms.intersection(split_terms(hit.path.removeprefix("silt/"))):
-        name_bonus = 1
+    if hit.path:
+        names = " ".join([hit.path.removeprefix("silt/"), *aliases_of(hit.text)])
+        name_bonus = 1 if query_terms.intersection(split_terms(names)) else 0
 
     scores = {}
     for statement in statements:

@@ -10,7 +10,6 @@ from datetime import date, tzinfo
 from typing import NamedTuple
 
 from samestream.core.recall import query_dates
-from samestream.core.recall.note_names import whole_name_term
 from samestream.core.recall.query_dates import Span
 from samestream.core.recall.search_limits import MAX_OTHER_WORDINGS, MAX_QUERY_CHARS, MAX_QUERY_TERMS
 from samestream.core.recall.terms import (
@@ -43,7 +42,7 @@ class Query(NamedTuple):
 
     words: Mapping[str, float]  # These are the terms of the query itself, each with its emphasis.
     other_words: Mapping[str, float]  # These are the terms of the other wordings.
-    whole_names: Sequence[str]  # A note that has one of these terms is named just what a wording says.
+    wordings: Sequence[Sequence[str]]  # These are the keywords of each wording, the query among them.
     date_spans: Sequence[Span]  # What was said in these spans counts for more.
     date_terms: Sequence[str]  # The query spells its dates with these, as may a passage that speaks of that day.
     date_emphasis: float
@@ -83,7 +82,7 @@ def parse_query(text: str, also: Sequence[str], today: date, zone: tzinfo | None
     return Query(
         words=_emphasised_terms(undated),
         other_words=_emphasised_terms([(wording, OTHER_WORDING_EMPHASIS) for wording in wordings]),
-        whole_names=_whole_names([text[:MAX_QUERY_CHARS], *wordings]),
+        wordings=[split_keywords(wording) for wording in (text[:MAX_QUERY_CHARS], *wordings)],
         date_spans=list(dict.fromkeys(date_spans))[:MAX_QUERY_SPANS],
         date_terms=sorted(date_terms)[:MAX_DATE_TERMS],
         date_emphasis=date_emphasis or DATE_EMPHASIS,
@@ -105,8 +104,3 @@ def _emphasised_terms(texts: Sequence[tuple[str, float]]) -> dict[str, float]:
             emphases[term] = max(emphasis, emphases.get(term, 0))
     strongest_first = sorted(emphases, key=lambda term: -emphases[term])
     return {term: emphases[term] for term in strongest_first[:MAX_QUERY_TERMS]}
-
-
-def _whole_names(wordings: Sequence[str]) -> list[str]:
-    keyword_lists = filter(None, map(split_keywords, wordings))
-    return list(dict.fromkeys(map(whole_name_term, keyword_lists)))

@@ -12,13 +12,13 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from samestream.core.recall.queries import Query
-from samestream.core.recall.term_weights import TermMatches, weights_by_length
-from samestream.core.recall.terms import is_question, split_keywords, split_sentences, split_terms
+from samestream.core.recall.term_weights import TermMatches, narrowed_to, weights_by_length
+from samestream.core.recall.terms import is_question, split_sentences, split_terms
 
 # A reply seldom repeats its subject, so a passage lends this share of a term's weight to one that many places later.
 # The second place after it mostly has the same speaker, going on.
 LENT_BY_OFFSET = {-4: 0.15, -3: 0.15, -2: 0.25, -1: 0.4, 1: 0.4, 2: 0.45, 3: 0.15, 4: 0.15}
-LENT_TO_ANSWER = 0.75  # A question lends more to the passage straight after it.
+LENT_TO_ANSWER = 0.6  # A question lends more to the passage straight after it.
 # A term counts once, from the passage that gives the most. This share of all that is lent is added to it, since talk
 # that keeps coming back to a term is about it.
 REPEAT_SHARE = 0.14
@@ -29,11 +29,14 @@ CONVERSATION_PAUSE_MS = 3 * 3_600_000  # A silence this long ends a conversation
 FIRST_RESULT_NUMBER = 2**47  # Tool results and files are numbered from here.
 FIRST_NOTE_NUMBER = 2**48  # Notes are numbered from here.
 
-MIN_SEEDS = 60  # At least this many passages, the best by their own words, are scored in full.
+MIN_SEEDS = 80  # At least this many passages, the best by their own words, are scored in full.
 SEED_NEIGHBOURS = 2  # So are this many on each side of them.
+ENOUGH_TO_PICK_FROM = 5000  # Once the weightier terms have found this many passages, the others bring no new ones.
+RUNNERS_UP_READ = 20  # Besides the best hits, this many more are read and scored again.
 
 # A hit that is narrower than the visit makes the turn private, so it needs this share of the best hit's score.
-MIN_SHARE_FOR_NARROWER_HIT = 0.8
+MIN_SHARE_FOR_NARROWER_HIT = 0.7
+FULL_MATCH_SCORE = 0.9  # This score is always enough, since the hit has about all that the query asks for.
 
 # A score is multiplied by each of these that applies.
 NOTE_FACTOR = 1.2  # A note is settled knowledge.
@@ -43,7 +46,7 @@ QUESTION_FACTOR = 0.82  # A passage that asks is partly about what its speaker d
 BARE_QUESTION_FACTOR = 0.55  # One that only asks tells nothing.
 TIME_FACTOR = 1.15  # A passage with a word of time tells of something that happened.
 ASKED_TIME_FACTOR = 1.7  # The same, and the query asks when.
-NAMED_SPEAKER_FACTOR = 2  # The query names the passage's speaker.
+NAMED_SPEAKER_FACTOR = 2  # The query names the passage's speaker, or the passage is a note with that name in it.
 NAMED_SPEAKER_ON_LISTENER_FACTOR = 1.6  # The same, but they speak more of the listener than of themselves.
 
 # These are the bits of a passage's traits.
@@ -87,23 +90,38 @@ def traits_of(text: str, text_terms: Sequence[str]) -> int:
     return bits
 
 
-def terms_to_search(query: str) -> list[str]:
-    return split_keywords(query)
+def pick_candidates(term_matches: Sequence[TermMatches], query: Query, hit_count: int) -> set[int]:
+    """Return the numbers of the passages that are worth scoring: the best by their own words, and their neighbours.
 
-
-def pick_candidates(term_matches: Iterable[TermMatches], query: Query, hit_count: int) -> set[int]:
-    """Return the numbers of the passages that are worth scoring: the best by their own words, and their neighbours."""
+    Notes are picked apart from the history, since a long note shows its worth only once it is read.
+    """
     query_words = query.word_count
     own_weights: dict[int, float] = {}
-    for matches in term_matches:
-        weights = weights_by_length(matches, query_words)
-        for number, length in matches.holders.items():
+    for matches in sorted(term_matches, key=lambda matches: -matches.weight):
+        counted = matches if len(own_weights) < ENOUGH_TO_PICK_FROM else narrowed_to(matches, own_weights.keys())
+        weights = weights_by_length(counted, query_words)
+        for number, length in counted.holders.items():
             own_weights[number] = own_weights.get(number, 0) + weights[length]
 
-    weighted_numbers = zip(own_weights.values(), own_weights.keys(), strict=True)
-    seeds = heapq.nlargest(max(MIN_SEEDS, 2 * hit_count), weighted_numbers)
+    note_numbers = [number for number in own_weights if number >= FIRST_NOTE_NUMBER]
+    note_weights = {number: own_weights.pop(number) for number in note_numbers}
+    seed_count = max(MIN_SEEDS, 2 * hit_count)
     offsets = range(-SEED_NEIGHBOURS, SEED_NEIGHBOURS + 1)
-    return {number + offset for _, number in seeds for offset in offsets}
+    in_history = {number + offset for number in _heaviest(own_weights, seed_count) for offset in offsets}
+    return in_history | set(_heaviest(note_weights, seed_count))
+
+
+def worth_reading(ranked: Sequence[tuple[float, IndexedPassage]], hit_count: int) -> list[IndexedPassage]:
+    """Return the passages that may be among the hits once they are read: the best of the history, and of the notes."""
+    history = [passage for _, passage in ranked if passage.number < FIRST_NOTE_NUMBER]
+    notes = [passage for _, passage in ranked if passage.number >= FIRST_NOTE_NUMBER]
+    count = hit_count + RUNNERS_UP_READ
+    return history[:count] + notes[:count]
+
+
+def within_lending_reach(numbers: Iterable[int]) -> set[int]:
+    """Return these numbers, and those of the passages that can lend terms to them."""
+    return {number - offset for number in numbers for offset in (0, *LENT_BY_OFFSET)}
 
 
 def rank_passages(
@@ -116,6 +134,7 @@ def rank_passages(
     """
     named_speakers = _named_speakers(passages, query.words)
     name_terms = {term for speaker_terms in named_speakers.values() for term in speaker_terms}
+    name_holders = {number for matches in term_matches if matches.term in name_terms for number in matches.holders}
     # A passage that holds a speaker's name is mostly someone else addressing them, so the name is not looked for.
     term_matches = [matches for matches in term_matches if matches.term not in name_terms] or term_matches
     query_weight = sum(matches.weight for matches in term_matches)
@@ -125,11 +144,13 @@ def rank_passages(
     for passage in passages:
         if passage.number not in found_weights:
             continue
-        factor = _own_factor(passage, query.asks_when)
-        if passage.number in openings:
-            factor *= OPENING_FACTOR
+        factor = _own_factor(passage)
+        if query.words or query.other_words:  # A search by date alone lists what was said then, newest first.
+            factor *= _news_factor(passage, query.asks_when, passage.number in openings)
         if passage.speaker in named_speakers:
             factor *= NAMED_SPEAKER_ON_LISTENER_FACTOR if passage.traits & ABOUT_LISTENER else NAMED_SPEAKER_FACTOR
+        elif not passage.speaker and passage.number in name_holders:
+            factor *= NAMED_SPEAKER_FACTOR
         scored.append((found_weights[passage.number] / query_weight * factor, passage))
     return sorted(scored, reverse=True)
 
@@ -142,7 +163,13 @@ def openings_among(passages: Sequence[IndexedPassage], looked_up: Collection[int
 
 def may_narrow_turn(score: float, best_score: float) -> bool:
     """Return whether a hit scores well enough to be shown to the model even if that makes the turn private."""
-    return score >= best_score * MIN_SHARE_FOR_NARROWER_HIT
+    return score >= min(best_score * MIN_SHARE_FOR_NARROWER_HIT, FULL_MATCH_SCORE)
+
+
+def _heaviest(weight_by_number: dict[int, float], count: int) -> list[int]:
+    """Return the numbers with the greatest weights, and of equals the newer."""
+    weighted_numbers = zip(weight_by_number.values(), weight_by_number.keys(), strict=True)
+    return [number for _, number in heapq.nlargest(count, weighted_numbers)]
 
 
 def _named_speakers(passages: Sequence[IndexedPassage], query: Iterable[str]) -> dict[str, set[str]]:
@@ -185,8 +212,8 @@ def _found_weights(
     return found
 
 
-def _own_factor(passage: IndexedPassage, asks_when: bool) -> float:
-    """Return how much a passage counts for, whatever the query's terms."""
+def _own_factor(passage: IndexedPassage) -> float:
+    """Return how much a passage counts for, whatever the query."""
     if not passage.speaker:
         return NOTE_FACTOR  # The traits are those of talk, and say little of a whole note.
     factor = SECOND_HAND_FACTOR if passage.speaker in ("agent", "tool") else 1.0
@@ -194,6 +221,12 @@ def _own_factor(passage: IndexedPassage, asks_when: bool) -> float:
         factor *= BARE_QUESTION_FACTOR
     elif passage.traits & ASKS:
         factor *= QUESTION_FACTOR
-    if passage.traits & MENTIONS_TIME:
+    return factor
+
+
+def _news_factor(passage: IndexedPassage, asks_when: bool, is_opening: bool) -> float:
+    """Return how much more a passage counts for if it seems to tell of something that happened."""
+    factor = OPENING_FACTOR if is_opening else 1.0
+    if passage.speaker and passage.traits & MENTIONS_TIME:
         factor *= ASKED_TIME_FACTOR if asks_when else TIME_FACTOR
     return factor

@@ -4,14 +4,19 @@ So a rare term weighs more than a common one, and any term weighs more in a shor
 """
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 from typing import NamedTuple, TypeAlias
+
+from samestream.core.recall.terms import is_cjk
 
 # This maps the number of each passage that holds a term to its length, which is how many distinct terms it has.
 Holders: TypeAlias = Mapping[int, int]
 
 USUAL_LENGTH = 30  # In a passage of this length a term has just its weight.
 SHORTEST_LENGTH = 6  # A passage gains nothing by being shorter than this. A note's name counts as this long.
+# This stands for the length of a note that is named just what a wording says. Its terms weigh this much more.
+WHOLE_NAME_LENGTH = 0
+WHOLE_NAME_FACTOR = 1.3
 
 RARITY_EXPONENT = 1.5  # This is above 1, so that one rare term is worth more than several common ones.
 RARITY_LOST_BY_LENGTH = 1.3  # A term loses this much rarity as the logarithm of the passage's length grows by 1.
@@ -28,7 +33,7 @@ MIN_FETCH_LIMIT = 500
 class TermMatches(NamedTuple):
     """One thing that a query looks for, with the passages that have it."""
 
-    term: str  # This is empty for a date or a note's whole name, which are in no passage's neighbours.
+    term: str  # This is empty for a date, which a passage does not lend to its neighbours.
     emphasis: float
     rarity: float
     holders: Holders
@@ -43,7 +48,7 @@ def fetch_limit(total: int, term_count: int) -> int:
 
     This bounds the work of a search. A term that is in more passages than that says little.
     """
-    budget = max(total // 8, 12_000)
+    budget = max(total // 16, 12_000)
     return max(budget // max(term_count, 4), MIN_FETCH_LIMIT)
 
 
@@ -54,6 +59,16 @@ def estimate_history_count(newest: Collection[int], history_size: int) -> float:
         return len(newest)
     covered = history_size - min(in_talk) + 1
     return max(len(newest), len(in_talk) * history_size / covered)
+
+
+def narrowed_to(matches: TermMatches, numbers: Set[int]) -> TermMatches:
+    """Return the matches in these passages alone. The term stays as rare as it was."""
+    return matches._replace(holders={number: matches.holders[number] for number in matches.holders.keys() & numbers})
+
+
+def is_unknown_pair(matches: TermMatches, skipped_numbers: Set[int]) -> bool:
+    """Return whether a term is a pair of characters that no passage has. It is likely no word, and so not missed."""
+    return len(matches.term) == 2 and is_cjk(matches.term) and matches.holders.keys() <= skipped_numbers
 
 
 def rarity_of(count: float, total: int) -> float:
@@ -71,4 +86,6 @@ def weights_by_length(matches: TermMatches, query_words: float) -> dict[int, flo
         relative_length = max(length, SHORTEST_LENGTH) / USUAL_LENGTH
         rarity_kept = 1 - RARITY_LOST_BY_LENGTH * math.log(relative_length) / matches.rarity
         weights[length] = weight * max(rarity_kept, MIN_RARITY_KEPT) * math.pow(relative_length, -wordiness)
+    if WHOLE_NAME_LENGTH in weights:
+        weights[WHOLE_NAME_LENGTH] *= WHOLE_NAME_FACTOR
     return weights

@@ -167,5 +167,34 @@ def test_a_speakers_name_in_a_text_counts_only_if_the_query_has_nothing_else():
     assert scores([name], passages, "ada") == {200: 1}
 
 
+def test_a_note_on_a_named_speaker_counts_as_their_own_words_do():
+    matches = [held("bee", 100, FIRST_NOTE_NUMBER), held("ada", FIRST_NOTE_NUMBER)]
+    found = scores(matches, [passage(100, "Ada"), passage(FIRST_NOTE_NUMBER, "")], "bee ada")
+    assert found[FIRST_NOTE_NUMBER] == approx(found[100] * ranks.NOTE_FACTOR)
+
+
+def test_a_search_by_date_alone_gives_the_newest_first():
+    passages = [passage(100, traits=MENTIONS_TIME), passage(101)]
+    assert list(scores([held("", 100, 101)], passages, "yesterday", openings={100})) == [101, 100]
+
+
+@pytest.mark.parametrize(("score", "best", "may"), [(0.4, 0.5, True), (0.3, 0.5, False), (1, 3, True), (0.8, 3, False)])
+def test_a_hit_may_make_the_turn_private_if_it_is_near_the_best_or_matches_in_full(score, best, may):
+    assert ranks.may_narrow_turn(score, best) is may
+
+
+def test_notes_are_candidates_and_are_read_however_much_talk_is_better():
+    talk = range(10, 5000, 10)
+    matches = [held("bee", *talk, FIRST_NOTE_NUMBER), held("hive", *talk)]
+    assert FIRST_NOTE_NUMBER in ranks.pick_candidates(matches, query(), 10)
+    ranked = ranks.rank_passages(matches, [*map(passage, talk), passage(FIRST_NOTE_NUMBER, "")], query(), ())
+    assert ranks.worth_reading(ranked, 10)[-1].number == FIRST_NOTE_NUMBER
+
+
+def test_a_common_term_still_counts_once_it_brings_no_new_candidates():
+    many = range(10, 10 * (ranks.ENOUGH_TO_PICK_FROM + 1), 10)
+    assert 10 in ranks.pick_candidates([held("hive", 10, emphasis=0.1), held("bee", *many)], query(), 10)
+
+
 def test_a_query_without_terms_has_no_hits():
     assert scores([], [passage(100)]) == {}

@@ -15,7 +15,7 @@ def share(length, rarity=5, query_words=1):
 
 
 @pytest.mark.parametrize(
-    ("total", "terms", "limit"), [(10, 1, 3000), (10, 4, 3000), (10, 6, 2000), (10, 100, 500), (320_000, 1, 10_000)]
+    ("total", "terms", "limit"), [(10, 1, 3000), (10, 4, 3000), (10, 6, 2000), (10, 100, 500), (640_000, 1, 10_000)]
 )
 def test_the_passages_to_fetch_are_shared_among_the_terms_and_grow_with_a_large_index(total, terms, limit):
     assert term_weights.fetch_limit(total, terms) == limit
@@ -41,6 +41,14 @@ def test_a_term_weighs_more_the_shorter_its_passage_within_bounds():
 
 def test_a_long_passage_costs_a_common_term_more_than_a_rare_one():
     assert share(100, rarity=3) < share(100, rarity=10)
+
+
+@pytest.mark.parametrize(
+    ("term", "holders", "is_unknown"),
+    [("蜂去", {}, True), ("蜂去", {7: 9}, True), ("蜂去", {7: 9, 8: 9}, False), ("蜂", {}, False), ("ox", {}, False)],
+)
+def test_a_chinese_pair_is_unknown_if_only_the_question_itself_has_it(term, holders, is_unknown):
+    assert term_weights.is_unknown_pair(TermMatches(term, 1, 4, holders), {7}) is is_unknown
 
 
 def test_length_counts_for_more_in_a_long_query():
