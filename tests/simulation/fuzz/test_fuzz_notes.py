@@ -5,10 +5,9 @@ from datetime import date
 from hypothesis import given
 
 from samestream.core.identity.pairing_codes import split_pairing_code
-from samestream.core.memory import evidence, note_paths
+from samestream.core.memory import note_paths
 from samestream.core.memory.note_format import (
     front_matter_of,
-    is_dated,
     make_dated_line,
     split_statements,
     without_date,
@@ -28,17 +27,15 @@ def test_notes_sentences_and_forms(text):
     today = date(2027, 3, 1)
     with bounded():
         for each in split_statements(without_expired_lines(text, today)):
-            assert is_dated(make_dated_line(without_date(each), today, each).replace("\n", ""))
-        path = note_paths.choose_path(text, text, ["silt/a/b.md"]) or "user.md"
-        if path not in ("user.md", "soul.md", "identity.md"):
+            assert "\n" not in make_dated_line(without_date(each), today)
+        path = note_paths.safe_note_path(text)
+        if path:
             assert note_paths.is_note(path)
             assert ".." not in path.split("/")
         front_matter_of(text)
         note_paths.name_from_sentence(text)
         snapshots.text_for_model(text)
         terms.split_keywords(text)
-        evidence.agrees_on_denial(text, evidence.without_questions(text))
-        evidence.can_stand_as_note(text)
         is_farewell(text)
         complete_pick(reports.SymbolReport(quote=text))
         forms.is_form(text)

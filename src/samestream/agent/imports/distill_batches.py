@@ -13,7 +13,7 @@ from samestream.core.api.imports import DistillEstimate, DistillResult
 from samestream.core.bench.transcript import transcribe
 from samestream.core.entries import Distill, EntryDraft, Tokens
 from samestream.core.fold import Row
-from samestream.core.memory import evidence
+from samestream.core.memory.voices import owners_text
 from samestream.core.trust import contracts
 from samestream.errors import NarrowTrustError, SamestreamError
 from samestream.ledger.schema import entries
@@ -98,7 +98,7 @@ class DistillBatches:
             after = page[-1].seq
             forgotten = self._ledger.forgotten_among([entry.seq for entry in page])
             for entry in page:
-                if not evidence.first_hand_text(entry) or entry.seq in forgotten:
+                if not owners_text(entry) or entry.seq in forgotten:
                     continue
                 row = Row(entry.seq, entry)
                 row_size = self._tokens_of(row)

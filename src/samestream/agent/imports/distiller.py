@@ -60,7 +60,7 @@ class Distiller:
             return DistillResult(0)
         seq_before = self._ledger.tip.seq
         cites: tuple[int, ...] = ()
-        if self._sleep_requester.is_worth_asking("distill", rows):
+        if self._sleep_requester.is_worth_asking(rows):
             subject = SleepSubject("distill", rows=rows, new=rows, first=seq_before + 1, apart=True)
             result = await self._sleep_requester.ask(subject, self._live_visit.view.audience, emit)
             self._answer_recorder.record(result)

@@ -50,7 +50,7 @@ class CodingToolMemory:
         A tool's word is no evidence, so the candidate always waits for the owner.
         """
         fact = " ".join(self._settings.redact(offer.fact).replace("\0", "").split())
-        path = note_paths.choose_path(self._settings.redact(offer.note), fact, [])
+        path = note_paths.safe_note_path(self._settings.redact(offer.note))
         if not self._live_visit.contract.permissions.emit_snapshots:
             raise RequestError("request.no_notes")
         is_ordinary_note = path and note_paths.is_note(path) and audiences.of_path(path) == "owner"

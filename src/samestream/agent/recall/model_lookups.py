@@ -14,12 +14,12 @@ from samestream.core.api.recall import Hit, HitCorrection, RecallRequest
 from samestream.core.bench.corrected_rows import is_warning, place_of_correction
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Audience, Entry, EntryDraft, Message, Recall
-from samestream.core.memory import evidence
 from samestream.core.memory.standing_corrections import without_old_words
 from samestream.core.recall.automatic_recall import UNASKED_HITS_SEARCHED, Finding, most_relevant, was_just_recalled
 from samestream.core.recall.excerpts import MAX_HIT_CHARS
 from samestream.core.recall.ranks import may_narrow_turn
 from samestream.core.recall.search_limits import MAX_QUERY_CHARS, MAX_TOOL_HIT_CHARS, MIN_TOOL_HIT_CHARS
+from samestream.core.recall.terms import split_keywords
 from samestream.core.trust import audiences, contracts
 from samestream.core.trust.audiences import Reach
 from samestream.core.trust.recall_allowance import REFILL_SHARE, cautious_rates, index_tokens
@@ -91,7 +91,7 @@ class ModelLookups:
             return None
         bodies = [row.entry.body for row in bench.rows if row.entry.seq in messages]
         query = " ".join(body.text for body in bodies if isinstance(body, Message))[:MAX_QUERY_CHARS]
-        if not evidence.substantive_terms(query):
+        if not split_keywords(query):
             return None
         skip = {row.entry.seq for row in bench.rows if row.entry.kind in ("message", "reply")}
         skip |= {message.seq for message in bench.queued}

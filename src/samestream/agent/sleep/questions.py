@@ -89,7 +89,7 @@ class SleepQuestions:
         elif is_simple_model(target):
             question = self._for_small_model(subject, forms)
         else:
-            question = self._for_large_model(subject, forms, audience)
+            question = self._for_large_model(subject, forms)
         if not subject.apart:
             return question
         quotes = "\n\n".join(map(self._dated_quote if target.tools else quoted_text, subject.rows))
@@ -148,8 +148,8 @@ class SleepQuestions:
 
     def _for_small_model(self, subject: SleepSubject, forms: Sequence[str] | None) -> Question:
         """Build a question whose schema lets a small model only choose among what was said."""
-        may_note = self._live_visit.contract.permissions.emit_snapshots
-        choices = sentences_to_offer(subject.purpose, subject.new) if may_note else []
+        # A summary is made of the picks, so a sleep offers the settled sentences too.
+        choices = sentences_to_offer(subject.rows if subject.purpose == "sleep" else subject.new)
         extra_tasks = ""
         if choices:
             extra_tasks += f"\n{prompts.fill('simple_notes')}"
@@ -159,21 +159,14 @@ class SleepQuestions:
         schema = make_answer_schema(subject.purpose, self._selector.target, choices, forms)
         return Question(text, schema, cites=())
 
-    def _for_large_model(self, subject: SleepSubject, forms: Sequence[str] | None, audience: Audience) -> Question:
-        """Build a question that shows what is already noted, so that the model can correct it and not repeat it."""
-        contract = self._live_visit.contract
-        may_note = contract.permissions.emit_snapshots
-        new_texts = _texts_of(subject.new)
-        related_notes: dict[int, str] = {}
-        if may_note and contracts.sees_past(contract):
-            related_notes = self._related_notes(new_texts, audience)
-
-        extra_tasks = _ask_for_notes(subject, new_texts, related_notes) if may_note else '"notes": [].'
+    def _for_large_model(self, subject: SleepSubject, forms: Sequence[str] | None) -> Question:
+        """Build a question for a model that has no tools, but can sum up in its own words."""
+        may_note = self._live_visit.contract.permissions.emit_snapshots
+        extra_tasks = prompts.fill("simple_notes") if may_note else '"notes": [].'
         if forms is not None:
             extra_tasks = f"{prompts.fill('symbols')}\n{extra_tasks}"
         text = prompts.fill(subject.purpose, words=subject.words, notes=extra_tasks)
-        schema = make_answer_schema(subject.purpose, self._selector.target, (), forms)
-        return Question(text, schema, cites=tuple(sorted(related_notes)))
+        return Question(text, make_answer_schema(subject.purpose, self._selector.target, (), forms), cites=())
 
     def _related_notes(self, texts: Sequence[str], audience: Audience) -> dict[int, str]:
         """Return excerpts of the notes that bear on these messages, by each note's seq, as many as fit."""
@@ -224,23 +217,12 @@ def room_for_question(target: Target) -> int:
     if target.tools:
         return SIDE_TURN_PROMPT_TOKENS + _room_for_notes(target) + side_turn_limits.room_for_rounds(target.window)
     symbol_tokens = SYMBOL_TOKENS if reports.has_room_for_reports(target.window) else 0
-    return PROMPT_TOKENS + symbol_tokens + _room_for_notes(target)
+    return PROMPT_TOKENS + symbol_tokens
 
 
 def room_for_rows(selector: ModelSelector) -> int:
     """Return the tokens that are left for the talk beside the head, the question and the answer."""
     return selector.room_for_rows() - room_for_question(selector.target)
-
-
-def _ask_for_notes(subject: SleepSubject, new_texts: Sequence[str], related_notes: dict[int, str]) -> str:
-    """Return the part of a question that asks for notes, from the first unsettled message on."""
-    since = ""
-    if new_texts and len(subject.new) < len(subject.rows):
-        since = f' from "{_opening_words(new_texts[0])}" on,'
-    already_noted = ""
-    if related_notes:
-        already_noted = "\nAlready noted:" + "".join(related_notes.values())
-    return prompts.fill("notes", since=since, known=already_noted)
 
 
 def _texts_of(rows: Sequence[Row]) -> list[str]:

@@ -98,7 +98,7 @@ class Settler:
         is_small_snapshot = purpose != "settle" and is_simple_model(self._selector.target)
         new = rows if is_small_snapshot else self.unsettled_among(rows)
         rows_at_issue = new if purpose == "settle" else rows
-        if not self._sleep_requester.is_worth_asking(purpose, rows_at_issue):
+        if not self._sleep_requester.is_worth_asking(rows_at_issue):
             return None, rows
         subject = SleepSubject(purpose, rows, new, first=0 if is_whole else rows[0].place)
         result = await self._sleep_requester.ask(subject, self._live_visit.view.audience, emit)
@@ -142,7 +142,7 @@ class Settler:
         """Make notes of private messages, which the question quotes because they are not on the bench."""
         one_row_turns = [[row] for row in messages]
         shown = [turn[0] for turn in self._sleep_requester.turns_that_fit(one_row_turns)]
-        if self._sleep_requester.is_worth_asking("settle", shown):
+        if self._sleep_requester.is_worth_asking(shown):
             subject = SleepSubject("settle", rows=shown, new=shown, first=self._ledger.tip.seq + 1, apart=True)
             result = await self._sleep_requester.ask(subject, audience, emit)
             self._answer_recorder.record(result)

@@ -22,7 +22,7 @@ from samestream.core.fold import Row
 from samestream.core.sleep import answers
 from samestream.core.sleep.answers import SleepAnswer
 from samestream.core.sleep.kept_turns import turns_that_fit
-from samestream.core.sleep.sentence_picks import is_simple_model, keep_only_owners_words
+from samestream.core.sleep.sentence_picks import is_simple_model, keep_only_owners_words, statements_in
 from samestream.core.sleep.triggers import is_worth_asking
 from samestream.core.trust import audiences
 from samestream.ledger.store import Ledger
@@ -105,7 +105,7 @@ class SleepRequester:
         end = await self._side_turn.run(subject, self._questions.compose(subject, audience), audience, emit)
         is_snapshot = subject.purpose == "snapshot"
         lists = answers.parse_answer(end.text, self._settings.redact) if is_snapshot else None
-        answer = replace(lists or SleepAnswer(summary=end.text, facts=[]), symbols=end.symbols)
+        answer = replace(lists or SleepAnswer(summary=end.text), symbols=end.symbols)
         is_garbled = is_snapshot and not lists
         return SleepResult(
             answer, end.request, audience, from_small_model=False, drafts=end.editor.drafts, is_garbled=is_garbled
@@ -139,8 +139,8 @@ class SleepRequester:
             parsed = answers.parse_answer(answer.text, self._settings.redact)
             if parsed:
                 is_small = is_simple_model(target)
-                checked = keep_only_owners_words(parsed, subject.rows) if is_small else parsed
-                sentences = [fact.quote for fact in checked.facts]
+                checked = keep_only_owners_words(parsed, subject.rows, subject.kept) if is_small else parsed
+                sentences = [statement for statement in statements_in(subject.new) if statement in checked.picks]
                 drafts = self._picked_sentences.draft(sentences, subject.new, audience, batch=question_entry.seq)
                 return SleepResult(checked, usage.cites[0], audience, is_small, drafts)
             if with_schema or not takes_schema:
@@ -148,8 +148,8 @@ class SleepRequester:
             with_schema = True
         raise ModelError("garbled", f"not the JSON that was asked for (stop: {answer.stop})")
 
-    def is_worth_asking(self, purpose: Purpose, rows: Sequence[Row]) -> bool:
-        return is_worth_asking(purpose, self._selector.target, rows)
+    def is_worth_asking(self, rows: Sequence[Row]) -> bool:
+        return is_worth_asking(self._selector.target, rows)
 
     def turns_that_fit(self, turns: Sequence[list[Row]], halved: bool = False) -> Sequence[list[Row]]:
         """Return the first turns that leave room for the question. `halved` is for when the window is in doubt."""

@@ -13,10 +13,10 @@ from samestream.core.erasure.note_lines import StruckLines
 from samestream.core.erasure.searched_fields import texts_of
 from samestream.core.erasure.side_turns import SideTurns
 from samestream.core.erasure.text_matches import ERASABLE_KINDS, ErasedWords, words_of
-from samestream.core.memory import evidence
 from samestream.core.memory.batches import base_seq_of, batch_of
 from samestream.core.memory.lineage import is_line_source, stored_traces
 from samestream.core.memory.note_index import lists_note
+from samestream.core.memory.voices import SPOKEN_KINDS
 from samestream.core.recall.terms import split_sentences
 
 # These kinds are written during a turn, between its messages and its end, and they go with it.
@@ -170,7 +170,7 @@ class ErasurePlan:
         """Decide on an entry that goes whole or not at all."""
         is_chosen = self._is_chosen(entry)
         holds_text = self.words.is_text_in_entry(entry)
-        if is_chosen or (holds_text and entry.kind in evidence.SPOKEN_KINDS):
+        if is_chosen or (holds_text and entry.kind in SPOKEN_KINDS):
             self.words.learn_entry(entry)
         if not (is_chosen or holds_text or self._derives_from_gone(entry, cites_gone)):
             return

@@ -1,11 +1,10 @@
 """The paths of notes: which files are notes, and which file a name means."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
-from samestream.core.memory import evidence
 from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.core.recall.terms import fold_text, split_terms
+from samestream.core.recall.terms import fold_text, split_keywords, split_terms
 
 NOTE_SUFFIXES = (".md", ".markdown", ".txt")
 
@@ -72,37 +71,23 @@ def destination_of(old_path: str, to: str, is_folder: bool) -> str:
     return f"silt/{to.removeprefix('silt/')}"
 
 
-def choose_path(name: str, fact: str, paths: Collection[str]) -> str | None:
-    """Return the path for a fact, given the note's name that a model chose. None means that the name is of no use.
-
-    One of the existing `paths` is used where the name can mean only that. If the name ends in the fact's subject, a
-    note of that name in any folder will do, so that one subject does not get two notes.
-    """
+def safe_note_path(name: str) -> str | None:
+    """Return the path in `silt/` for a name that a coding tool chose, or None if the name is of no use."""
     name = _safe_name(name)
     key = _name_key(name)
-    if f"{key}.md" in PERSONA_FILES:
-        return f"{key}.md"
-    if not split_terms(key):
+    if f"{key}.md" in PERSONA_FILES or not split_terms(key):
         return None
-
-    note_paths = [path for path in paths if path not in PERSONA_FILES]
-    last_part = key.rpartition("/")[2]
-    subject_terms = evidence.substantive_terms(fact)[:3]
-    matches = find_matching_paths(name, note_paths)
-    if not matches and set(split_terms(last_part)).issubset(subject_terms):
-        matches = find_matching_paths(last_part, note_paths)
-    if len(matches) == 1:
-        return matches[0]
-    return _new_path(name, note_paths)
+    suffix = "" if name.lower().endswith(NOTE_SUFFIXES) else ".md"
+    return f"silt/{name.removeprefix('silt/')}{suffix}"
 
 
 def name_from_sentence(sentence: str) -> str:
-    """Return a name for a sentence's note, where the model gives none. It is the first word that says something."""
-    without_pronouns = re.sub("我们?的?", " ", fold_text(sentence))
+    """Return a name for a sentence's note, where the model gives none. It is the first word that recall searches by."""
     # A word is three or more English letters, or two characters of any other script.
-    for word in re.findall(r"[a-z]{3,}|[^\W\x00-\x7f]{2}", without_pronouns):
-        if evidence.substantive_terms(word):
-            return str(word)
+    for match in re.finditer(r"(?=(\b[a-z]{3,}|[^\W\x00-\x7f]{2}))", fold_text(sentence)):
+        word = match[1]
+        if split_keywords(word) == list(dict.fromkeys(split_terms(word))):
+            return word
     return "notes"
 
 
@@ -121,16 +106,3 @@ def _safe_name(name: str) -> str:
         if part:
             parts.append(part)
     return "/".join(parts[-MAX_PATH_PARTS:])
-
-
-def _new_path(name: str, note_paths: Iterable[str]) -> str:
-    """Return the path of a new note. A folder that exists keeps its spelling, so that it gets no twin in other case."""
-    folder, _, file_name = f"silt/{name.removeprefix('silt/')}".rpartition("/")
-    for path in note_paths:
-        existing_folder = path.rpartition("/")[0]
-        if fold_text(existing_folder) == fold_text(folder):
-            folder = existing_folder
-            break
-    if not file_name.lower().endswith(NOTE_SUFFIXES):
-        file_name += ".md"
-    return f"{folder}/{file_name}"

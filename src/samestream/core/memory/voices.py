@@ -8,6 +8,7 @@ from samestream.core.entries import Entry
 from samestream.core.text import clip_text, parse_json
 from samestream.core.trust.audiences import is_room
 
+SPOKEN_KINDS = ("message", "imported")  # What people have said is in entries of these kinds.
 MAX_ORIGIN_CHARS = 120
 # The first of these arguments that a call has names what it brought in.
 NAMING_ARGUMENTS = ("url", "path", "query", "command", "action")
@@ -28,6 +29,16 @@ class Words(NamedTuple):
     text: str
     voice: Voice
     origin: str = ""  # This names where words from outside come from.
+
+
+def owners_text(entry: Entry) -> str:
+    """Return what the owner said in an entry, here or to another assistant. It is empty for any other entry."""
+    match entry.body:
+        case e.Message(text=text) if entry.actor == "owner":
+            return text
+        case e.Imported(text=text, own=True):
+            return text
+    return ""
 
 
 def words_in(entry: Entry, get: Callable[[int], Entry | None]) -> list[Words]:

@@ -6,19 +6,17 @@ from typing import NamedTuple
 from samestream.core.api.recall import Hit
 from samestream.core.entries import Recall
 from samestream.core.fold import Bench
-from samestream.core.memory import evidence
 from samestream.core.memory.note_format import split_statements, without_date
 from samestream.core.recall.excerpts import best_excerpt
 from samestream.core.recall.note_names import aliases_of
-from samestream.core.recall.terms import is_question, split_sentences, split_terms
+from samestream.core.recall.terms import is_question, split_keywords, split_sentences, split_terms
 
 UNASKED_HITS_SEARCHED = 12
 UNASKED_HITS_SHOWN = 3
 UNASKED_HIT_CHARS = 300
 ROWS_CHECKED_FOR_REPEATS = 8
-MIN_SCORE_ABOUT_OWNER = 0.25  # A hit needs this score where the owner speaks of themselves.
-MIN_SCORE_ELSEWHERE = 0.6
-MIN_SHARE_OF_BEST_SCORE = 0.5
+MIN_SCORE = 0.25
+MIN_SHARE_OF_BEST_SCORE = 0.4
 
 
 class Finding(NamedTuple):
@@ -30,28 +28,21 @@ class Finding(NamedTuple):
 
 def most_relevant(hits: Sequence[Hit], query: str) -> list[Finding]:
     """Return the few best hits, oldest first, leaving out the agent's own words and any that repeat another."""
-    is_about_owner = evidence.has_pattern(evidence.FIRST_PERSON, query)
-    min_score = MIN_SCORE_ABOUT_OWNER if is_about_owner else MIN_SCORE_ELSEWHERE
     by_substance: dict[frozenset[str], Finding] = {}
     for hit in hits:
-        if hit.speaker == "agent" or hit.score < min_score:
+        if hit.speaker == "agent" or hit.score < max(MIN_SCORE, hits[0].score * MIN_SHARE_OF_BEST_SCORE):
             continue
         gist = _gist(hit, query)
-        if not gist:
-            continue
-        # A correction scores low, because it seldom repeats all the words that it corrects.
-        is_correction = evidence.has_pattern(evidence.CHANGE, gist)
-        if is_correction or hit.score >= hits[0].score * MIN_SHARE_OF_BEST_SCORE:
-            substance = frozenset(evidence.substantive_terms(without_date(gist)))
-            by_substance.setdefault(substance, Finding(hit, gist))
+        if gist:
+            by_substance.setdefault(frozenset(split_keywords(without_date(gist))), Finding(hit, gist))
 
     best = list(by_substance.values())[:UNASKED_HITS_SHOWN]
     return sorted(best, key=lambda finding: (finding.hit.at, finding.hit.seq or 0))
 
 
 def _gist(hit: Hit, query: str) -> str:
-    """Return the statements of a hit that share the most terms with the query, and any that may correct them."""
-    query_terms = set(evidence.substantive_terms(query))
+    """Return the statements of a hit that share the most terms with the query."""
+    query_terms = set(split_keywords(query))
     statements = split_statements(hit.text) if hit.path else split_sentences(hit.text)
     # Where a note's name matches the query, every statement in it does.
     name_bonus = 0
@@ -67,7 +58,7 @@ def _gist(hit: Hit, query: str) -> str:
 
     kept = []
     for statement, score in scores.items():
-        if score and (score == best_score or evidence.has_pattern(evidence.CHANGE, statement)):
+        if score and score == best_score:
             kept.append(statement.removeprefix("- "))
     return best_excerpt(" ".join(kept), list(query_terms), UNASKED_HIT_CHARS)
 

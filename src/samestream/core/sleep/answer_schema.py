@@ -1,4 +1,4 @@
-"""The JSON schema that a sleep, a settle or a snapshot asks the model to follow."""
+"""The JSON schema that a sleep, a settle or a snapshot asks a model without tools to follow."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias, get_args
@@ -6,8 +6,8 @@ from typing import Any, TypeAlias, get_args
 import msgspec
 
 from samestream.core.entries import EvidenceType, Purpose, Target
-from samestream.core.sleep.answers import MAX_FACTS, MAX_SNAPSHOT_ITEMS
-from samestream.core.sleep.sentence_picks import MAX_PICKED_SENTENCES, is_simple_model
+from samestream.core.sleep.answers import MAX_PICKS, MAX_SNAPSHOT_ITEMS
+from samestream.core.sleep.sentence_picks import MAX_PICKED_SENTENCES, MAX_SENTENCE_CHARS, is_simple_model
 from samestream.core.symbols import reports
 from samestream.core.symbols.reports import SymbolReport
 
@@ -23,16 +23,14 @@ def make_answer_schema(
     None, no model is asked for symbols.
     """
     if is_simple_model(model):
-        fields = _fields_for_simple_model(purpose, offered, naming)
+        fields = _fields_for_simple_model(offered, naming)
     else:
         # Bounds on length keep a small model from rambling, but cloud providers refuse a schema that has them.
         fields = _fields_for_capable_model(purpose, asks_for_symbols=naming is not None, is_bounded=model.local)
     return msgspec.json.encode(_object_schema(fields)).decode()
 
 
-def _fields_for_simple_model(
-    purpose: Purpose, offered: Sequence[str], naming: Sequence[str] | None
-) -> dict[str, JsonSchema]:
+def _fields_for_simple_model(offered: Sequence[str], naming: Sequence[str] | None) -> dict[str, JsonSchema]:
     """Return fields whose quotes can only be the owner's own sentences."""
     fields = {}
     if offered:
@@ -40,13 +38,11 @@ def _fields_for_simple_model(
     if naming:
         report = _object_schema({"quote": {"enum": naming}, "type": _evidence_type_schema()})
         fields["symbols"] = _array_schema(report, len(naming), is_bounded=True)
-    if purpose == "sleep":
-        fields["summary"] = _string_schema(max_chars=400, is_bounded=True)
     return fields
 
 
 def _fields_for_capable_model(purpose: Purpose, *, asks_for_symbols: bool, is_bounded: bool) -> dict[str, JsonSchema]:
-    """Return the fields for a model that writes in its own words."""
+    """Return the fields for a model that sums up in its own words."""
 
     def string(max_chars: int) -> JsonSchema:
         return _string_schema(max_chars, is_bounded=is_bounded)
@@ -59,14 +55,7 @@ def _fields_for_capable_model(purpose: Purpose, *, asks_for_symbols: bool, is_bo
         for name in ("topics", "decisions", "open_threads"):
             fields[name] = _array_schema(string(max_chars=300), MAX_SNAPSHOT_ITEMS, is_bounded=is_bounded)
 
-    fact: dict[str, JsonSchema] = {
-        "quote": string(max_chars=400),
-        "fact": string(max_chars=400),
-        "note": string(max_chars=80),
-        "replaces": string(max_chars=400),
-        "passing": {"type": "boolean"},
-    }
-    fields["notes"] = _array_schema(_object_schema(fact), MAX_FACTS, is_bounded=is_bounded)
+    fields["notes"] = _array_schema(string(max_chars=MAX_SENTENCE_CHARS), MAX_PICKS, is_bounded=is_bounded)
 
     if asks_for_symbols:
         report: dict[str, JsonSchema] = {}

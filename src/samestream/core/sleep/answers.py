@@ -11,21 +11,15 @@ from samestream.core.symbols.reports import SymbolReport
 
 T = TypeVar("T")
 
-MAX_FACTS = 24
+MAX_PICKS = 24
 MAX_SNAPSHOT_ITEMS = 12  # This is for each of a snapshot's lists.
-
-
-class ProposedFact(Struct, frozen=True):
-    """A sentence of the owner's that a model without tools has picked."""
-
-    quote: str
 
 
 class SleepAnswer(Struct, frozen=True):
     """What the model made of the turns that it was shown."""
 
     summary: str
-    facts: list[ProposedFact]
+    picks: Sequence[str] = ()  # A model without tools would have these sentences of the owner's noted.
     # These three are a snapshot's lists.
     topics: Sequence[str] = ()
     decisions: Sequence[str] = ()
@@ -67,7 +61,7 @@ def parse_answer(text: str, redact: Callable[[str], str]) -> SleepAnswer | None:
         summary += f"\nStill open: {still_open}"
     return SleepAnswer(
         summary=summary,
-        facts=_read_records(raw.notes, ProposedFact, clean)[:MAX_FACTS],
+        picks=[clean(pick) for pick in raw.notes or [] if isinstance(pick, str)][:MAX_PICKS],
         topics=_read_items(raw.topics, clean),
         decisions=_read_items(raw.decisions, clean),
         open_threads=_read_items(raw.open_threads, clean),
@@ -90,13 +84,12 @@ def _read_items(value: str | list[str] | None, clean: Callable[[str], str]) -> l
 
 
 def _read_records(items: list[Any] | None, record_type: type[T], clean: Callable[[str], str]) -> list[T]:
-    """Convert the items of a list to records, each only once. A simple model gives a bare quote for a record."""
+    """Convert the items of a list to records, each only once."""
     records = []
     for item in items or []:
-        if isinstance(item, dict):
-            fields = {name: value for name, value in item.items() if value is not None}
-        else:
-            fields = {"quote": item}
+        if not isinstance(item, dict):
+            continue
+        fields = {name: value for name, value in item.items() if value is not None}
         fields = {name: clean(value) if isinstance(value, str) else value for name, value in fields.items()}
         try:
             records.append(msgspec.convert(fields, record_type, strict=False))

@@ -1,79 +1,62 @@
-"""How a model that cannot be trusted to reword takes part in a sleep: it picks among the owner's sentences."""
+"""How a model without tools takes part in a sleep: it picks among the owner's sentences, and rewords none."""
 
-import re
 from collections.abc import Sequence
 
-from samestream.core.entries import Purpose, Target
+from samestream.core.entries import Target
 from samestream.core.fold import Row
-from samestream.core.memory import evidence
-from samestream.core.memory.evidence import FAITHFUL_SHARE
-from samestream.core.recall.terms import is_question, split_sentences
-from samestream.core.sleep.answers import ProposedFact, SleepAnswer
+from samestream.core.memory.voices import owners_text
+from samestream.core.recall.terms import is_question, split_keywords, split_sentences
+from samestream.core.sleep.answers import SleepAnswer
 from samestream.core.symbols import evidence_check, forms
 from samestream.core.symbols.record import MAX_SIDE_CHARS
 from samestream.core.symbols.reports import MAX_REPORTS_PER_ANSWER, SymbolReport, talk_with_owner
 
+MAX_SENTENCE_CHARS = 300  # A longer sentence is not kept as it stands.
 MAX_OFFERED_SENTENCES = 40
 MAX_PICKED_SENTENCES = 10  # A simple model may pick this many of the sentences that it is offered.
-NOTHING_KEPT = "(None was kept.)"  # This stands for a summary of which no sentence was the owner's.
-
-NAMING_WORDS = re.compile(
-    r"\b(means?|stands? for|call|code ?word|signal|nickname|when(ever)? i (say|send|write|type))\b"
-    r"|意思|代表|表示|暗号|叫|就是"
-)
+NOTHING_KEPT = "(None was kept.)"  # This stands for a summary for which no sentence was picked.
 
 
 def is_simple_model(model: Target) -> bool:
-    """Return whether a model is local and cannot call tools. Such a model cannot reword a fact either."""
+    """Return whether a model is local and cannot call tools. Such a model cannot be trusted with a summary either."""
     return model.local and not model.tools
 
 
-def sentences_to_offer(purpose: Purpose, rows: Sequence[Row]) -> list[str]:
-    """Return the owner's latest sentences, for a simple model to pick from.
+def statements_in(rows: Sequence[Row]) -> list[str]:
+    """Return the owner's sentences that could be notes, each once. Of a question, its opening clauses could."""
+    statements = []
+    for row in rows:
+        for sentence in split_sentences(owners_text(row.entry)):
+            statement = _before_last_clause(sentence) if is_question(sentence) else sentence
+            words = [term for term in split_keywords(statement) if len(term) > 1]
+            if len(words) > 1 and len(statement) <= MAX_SENTENCE_CHARS:
+                statements.append(statement)
+    return list(dict.fromkeys(statements))
 
-    For a snapshot these are any that state something. Otherwise they are those that can stand as notes, but for any
-    that is offered as naming a symbol.
+
+def sentences_to_offer(rows: Sequence[Row]) -> list[str]:
+    """Return the owner's latest statements, for a simple model to pick from."""
+    return statements_in(rows)[-MAX_OFFERED_SENTENCES:]
+
+
+def keep_only_owners_words(answer: SleepAnswer, rows: Sequence[Row], kept: Sequence[Row]) -> SleepAnswer:
+    """Make a simple model's answer of its picks alone, since it takes its inventions for facts.
+
+    The summary is the picks, but for those in the `kept` rows, which stay on the bench.
     """
-    stated: list[str] = []
-    for row in rows:
-        if row.entry.kind in evidence.SPOKEN_KINDS:
-            text = evidence.first_hand_text(row.entry) or ""
-            stated += map(evidence.without_questions, split_sentences(text))
-    distinct = dict.fromkeys(stated)
-
-    if purpose == "snapshot":
-        short = [sentence for sentence in distinct if len(sentence) <= evidence.MAX_SENTENCE_CHARS]
-        offered = [sentence for sentence in short if _states_something(sentence)]
-    else:
-        symbol_sentences = naming_sentences(rows)
-        note_worthy = filter(evidence.can_stand_as_note, distinct)
-        offered = [sentence for sentence in note_worthy if sentence not in symbol_sentences]
-    return offered[-MAX_OFFERED_SENTENCES:]
-
-
-def keep_only_owners_words(answer: SleepAnswer, rows: Sequence[Row]) -> SleepAnswer:
-    """Cut a simple model's answer down to what keeps to the owner's words, since it takes its inventions for facts."""
-    said = []
-    for row in rows:
-        text = evidence.first_hand_text(row.entry) or ""
-        said += [sentence for sentence in split_sentences(text) if not is_question(sentence)]
-
-    claims = filter(_states_something, dict.fromkeys(split_sentences(answer.summary)))
-    summary = " ".join(claim for claim in claims if _keeps_to_any(claim, said))
-    if answer.summary and not summary:
-        summary = NOTHING_KEPT  # An empty summary would make the sleep fail.
-
-    quotes = [fact.quote for fact in answer.facts]
+    picks = [statement for statement in statements_in(rows) if statement in answer.picks]
+    still_in_view = statements_in(kept)
+    summary = "\n".join(pick for pick in picks if pick not in still_in_view)
     return SleepAnswer(
-        summary=summary,
-        facts=[ProposedFact(quote) for quote in quotes if evidence.can_stand_as_note(quote)],
-        topics=[quote for quote in quotes if evidence.find_quote(quote, rows)],
+        summary=summary or NOTHING_KEPT,
+        picks=picks,
+        topics=picks,
         symbols=[complete_pick(report) for report in answer.symbols],
     )
 
 
 def naming_sentences(rows: Sequence[Row]) -> list[str]:
-    """Return the owner's latest sentences that may give something a meaning, for a model that can only pick."""
+    """Return the owner's latest sentences that have an emoji or a quoted word, which they may give a meaning."""
     candidates: list[str] = []
     for entry in talk_with_owner(rows):
         if entry.kind == "message":
@@ -88,18 +71,15 @@ def complete_pick(report: SymbolReport) -> SymbolReport:
     return SymbolReport(form=form, type=report.type, quote=report.quote, propositional=report.quote)
 
 
-def _states_something(sentence: str) -> bool:
-    return len(evidence.substantive_terms(sentence)) > 1
-
-
-def _keeps_to_any(claim: str, said: Sequence[str]) -> bool:
-    return any(
-        evidence.supported_share(claim, sentence) >= FAITHFUL_SHARE and evidence.agrees_on_denial(claim, sentence)
-        for sentence in said
-    )
+def _before_last_clause(sentence: str) -> str:
+    last_comma = max(sentence.rfind(comma) for comma in ",;，；")
+    return sentence[: max(last_comma, 0)]
 
 
 def _may_name_symbol(sentence: str) -> bool:
-    if len(sentence) > MAX_SIDE_CHARS:
+    """Return whether a sentence has a form within it. An emoji that only trails a sentence is not what it is about."""
+    form = forms.first_likely_form(sentence)
+    if not form or len(sentence) > MAX_SIDE_CHARS:
         return False
-    return evidence.has_pattern(NAMING_WORDS, sentence) and bool(forms.first_likely_form(sentence))
+    rest = sentence.rpartition(form)[2]
+    return any(map(str.isalnum, form + rest))

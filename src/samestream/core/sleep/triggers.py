@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from samestream.core.entries import Drop, Purpose, Reply, Target
+from samestream.core.entries import Drop, Reply, Target
 from samestream.core.fold import Row
-from samestream.core.memory import evidence
+from samestream.core.memory.voices import SPOKEN_KINDS
 from samestream.core.sleep.sentence_picks import is_simple_model, naming_sentences, sentences_to_offer
 
 # If trimming gets the bench down to this share of its target, there is no sleep.
@@ -42,11 +42,11 @@ def is_private_mark(row: Row) -> bool:
     return isinstance(row.entry.body, Drop) and row.entry.body.why == "private"
 
 
-def is_worth_asking(purpose: Purpose, model: Target, rows: Sequence[Row]) -> bool:
+def is_worth_asking(model: Target, rows: Sequence[Row]) -> bool:
     """Return whether the rows hold anything that the model could make notes or a snapshot of."""
     if is_simple_model(model):
-        return bool(sentences_to_offer(purpose, rows) or naming_sentences(rows))
-    return any(row.entry.kind in evidence.SPOKEN_KINDS or row.entry.kind == "sleep" for row in rows)
+        return bool(sentences_to_offer(rows) or naming_sentences(rows))
+    return any(row.entry.kind in SPOKEN_KINDS or row.entry.kind == "sleep" for row in rows)
 
 
 def would_sleep_help(replaced_tokens: int, size: int, target: int) -> bool:

@@ -4,7 +4,6 @@ The head of the main bench has a line for each symbol in use. At a turn, a `glos
 changed or come up since.
 """
 
-import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC
 
@@ -12,7 +11,7 @@ from msgspec.structs import astuple
 
 from samestream.core.entries import EntryDraft, Gloss, Instructions
 from samestream.core.fold import Bench
-from samestream.core.memory import evidence
+from samestream.core.recall.terms import is_question, split_sentences
 from samestream.core.symbols import forms
 from samestream.core.symbols.lifecycle import IN_USE, SymbolState, is_stale
 from samestream.core.text import clip_text
@@ -28,10 +27,6 @@ MAX_MENTIONS_PER_TURN = 6
 
 # Lines are stored by the symbol's key. The line about a symbol's origin has this before the key, as no key can.
 ORIGIN_KEY_PREFIX = "\n"
-ORIGIN_QUESTION = re.compile(
-    r"\b(from|origin|why|start|began|first|came up|remind me)\b|怎么来|哪来|为什么|为啥|由来|来历|起源|开始|谁"
-)
-ORIGIN_QUESTION_SEARCH_CHARS = 2000
 
 
 def meaning_line(symbol: SymbolState, now: int) -> str:
@@ -113,8 +108,9 @@ def next_gloss(
             wanted[key] = meaning_line(known[key], now)
     wanted.update(head)
 
+    # Any question that holds a form may be about where it came from.
     is_main_bench = not bench.view.bench
-    if is_main_bench and evidence.has_pattern(ORIGIN_QUESTION, said[:ORIGIN_QUESTION_SEARCH_CHARS]):
+    if is_main_bench and any(map(is_question, split_sentences(said))):
         for key in mentioned:
             wanted[ORIGIN_KEY_PREFIX + key] = origin_line(known[key])
 

@@ -8,8 +8,6 @@ from pytest import param
 from samestream.core.memory import note_paths
 from samestream.core.memory.note_format import (
     front_matter_of,
-    is_dated,
-    is_dated_by,
     is_list_item,
     make_dated_line,
     split_statements,
@@ -17,7 +15,7 @@ from samestream.core.memory.note_format import (
     without_front_matter,
 )
 from samestream.core.memory.note_index import make_note_index
-from samestream.core.memory.passing_notes import last_day_to_keep, without_expired_lines
+from samestream.core.memory.passing_notes import with_last_days, without_expired_lines
 
 DAY = date(2026, 5, 4)
 PATHS = [
@@ -103,13 +101,10 @@ def test_the_fullest_match_of_a_name_hides_the_others(name, found):
 @pytest.mark.parametrize(
     ("name", "path"),
     [
-        param("User", "user.md", id="a persona file"),
-        param("silt/soul.md", "soul.md", id="a persona file taken for a note"),
-        param("Bees.txt", "silt/bees.md", id="a note that is there"),
+        param("User", None, id="a persona file"),
+        param("silt/soul.md", None, id="a persona file taken for a note"),
         param("goats", "silt/goats.md", id="a new note"),
         param("silt/farm/goats.txt", "silt/farm/goats.txt", id="with a suffix of its own"),
-        param("people/Cy", "silt/People/Cy.md", id="in a folder that is there"),
-        param("bo", "silt/bo.md", id="a name that two notes have"),
         param("旅行/北京", "silt/旅行/北京.md", id="chinese"),
         param("../.hidden/~goats", "silt/hidden/goats.md", id="no way out and nothing hidden"),
         param('g:o*a?t"s<>|#^[]\\\n', "silt/goats.md", id="no characters that a path or a link cannot have"),
@@ -120,26 +115,17 @@ def test_the_fullest_match_of_a_name_hides_the_others(name, found):
     ],
 )
 def test_a_name_that_a_model_chose_becomes_a_safe_path(name, path):
-    assert note_paths.choose_path(name, "It rains.", PATHS) == path
-
-
-@pytest.mark.parametrize(
-    ("fact", "path"),
-    [("Wild brown bees sting.", "silt/bees.md"), ("Cy keeps wild brown bees.", "silt/farm/bees.md")],
-    ids=["its subject", "not its subject"],
-)
-def test_a_note_named_after_a_facts_subject_is_used_in_any_folder(fact, path):
-    assert note_paths.choose_path("farm/bees", fact, PATHS) == path
+    assert note_paths.safe_note_path(name) == path
 
 
 @pytest.mark.parametrize(
     ("sentence", "name"),
     [
         ("My sister keeps bees.", "sister"),
-        ("Hello, the Café is shut.", "cafe"),
+        ("The Café is shut.", "cafe"),
         ("我的妹妹养蜜蜂。", "妹妹"),
         ("我们的房子很小。", "房子"),
-        ("Thanks, bye!", "notes"),
+        ("So it is!", "notes"),
     ],
 )
 def test_an_unnamed_note_is_called_after_the_first_word_that_says_something(sentence, name):
@@ -160,40 +146,21 @@ def test_an_item_begins_with_a_bullet_and_a_space(line, is_item):
 
 @pytest.mark.parametrize("mark", ["(2026-05-04)", "(changed 2026-05-04)", "(2026-05-04, until 2026-05-11)"])
 def test_a_date_stands_in_brackets_at_the_end(mark):
-    assert is_dated(f"- Bees. {mark}")
     assert without_date(f"- Bees. {mark}") == "- Bees."
 
 
 @pytest.mark.parametrize("statement", ["- Bees.", "- Bees (2026-05-04) hum.", "- Bees. (2026)"])
 def test_any_other_bracket_is_part_of_the_statement(statement):
-    assert not is_dated(statement)
     assert without_date(statement) == statement
 
 
-def test_a_passage_of_several_lines_is_no_dated_statement():
-    assert not is_dated("- Goats.\n- Bees. (2026-05-04)")
+def test_a_fact_is_one_dated_line():
+    assert make_dated_line(" Bees\n hum. ", DAY) == "- Bees hum. (2026-05-04)"
 
 
-@pytest.mark.parametrize(
-    ("statement", "older"),
-    [("A (2026-05-03)", True), ("A (changed 2026-05-04)", True), ("A (2026-05-05)", False), ("A", False)],
-)
-def test_a_statement_is_older_only_if_its_date_is_no_later(statement, older):
-    assert is_dated_by(statement, DAY) is older
-
-
-@pytest.mark.parametrize(
-    ("old", "passing", "line"),
-    [
-        param("", False, "- Bees hum. (2026-05-04)", id="new"),
-        param("", True, "- Bees hum. (2026-05-04, until 2026-05-11)", id="passing"),
-        param("  * Bees sing.", False, "  * Bees hum. (changed 2026-05-04)", id="for an item"),
-        param("Bees sing.", False, "Bees hum. (changed 2026-05-04)", id="for a sentence"),
-    ],
-)
-def test_a_fact_is_one_dated_line_in_the_form_of_what_it_replaces(old, passing, line):
-    until = last_day_to_keep(DAY) if passing else None
-    assert make_dated_line(" Bees\n hum. ", DAY, old, until) == line
+def test_a_new_passing_line_is_given_its_last_day():
+    text = with_last_days("# Passing\n- Mine.\n- Tired. (2026-05-04)", "- Mine.", DAY)
+    assert text == "# Passing\n- Mine.\n- Tired. (2026-05-04, until 2026-05-11)"
 
 
 def test_a_passing_line_lasts_through_its_last_day():

@@ -7,7 +7,6 @@ from pytest import param
 
 from samestream.core import entries as e
 from samestream.core.bench.tokens import TokenRates
-from samestream.core.memory.review import ProposedFact
 from samestream.core.sleep import answers
 from samestream.core.sleep.answer_schema import make_answer_schema
 from samestream.core.sleep.answers import SleepAnswer
@@ -120,20 +119,19 @@ def test_a_private_mark_is_the_drop_of_a_private_turn(body, private):
 
 
 @pytest.mark.parametrize(
-    ("model", "purpose", "said", "worth"),
+    ("model", "said", "worth"),
     [
-        param(CLOUD, "settle", message(1, "Hello."), True, id="any message"),
-        param(CLOUD, "distill", imported(1, "Hello."), True, id="an imported one"),
-        param(CLOUD, "sleep", entry(1, e.Sleep(1, "We met.", "owner")), True, id="a summary"),
-        param(CLOUD, "sleep", reply(1), False, id="only the agent's words"),
-        param(SIMPLE, "settle", message(1, "I keep bees."), True, id="a sentence to pick"),
-        param(SIMPLE, "settle", message(1, "🐢 means slow."), True, id="a symbol to pick"),
-        param(SIMPLE, "settle", message(1, "Bees sting."), False, id="nothing to pick"),
-        param(SIMPLE, "snapshot", message(1, "Bees sting."), True, id="a topic to pick"),
+        param(CLOUD, message(1, "Hello."), True, id="any message"),
+        param(CLOUD, imported(1, "Hello."), True, id="an imported one"),
+        param(CLOUD, entry(1, e.Sleep(1, "We met.", "owner")), True, id="a summary"),
+        param(CLOUD, reply(1), False, id="only the agent's words"),
+        param(SIMPLE, message(1, "I keep bees."), True, id="a sentence to pick"),
+        param(SIMPLE, message(1, "🐢 means slow?"), True, id="a symbol to pick"),
+        param(SIMPLE, message(1, "Hello. Do bees sting?"), False, id="nothing to pick"),
     ],
 )
-def test_a_model_is_asked_only_if_it_could_find_something(model, purpose, said, worth):
-    assert is_worth_asking(purpose, model, rows_of(said)) is worth
+def test_a_model_is_asked_only_if_it_could_find_something(model, said, worth):
+    assert is_worth_asking(model, rows_of(said)) is worth
 
 
 TALK = rows_of(
@@ -145,19 +143,14 @@ TALK = rows_of(
 )
 
 
-def test_a_simple_model_picks_notes_among_what_the_owner_said_of_themselves():
-    assert sentences_to_offer("sleep", TALK) == ["I keep bees.", "I like tea", "我住在桂林。"]
+def test_a_simple_model_picks_among_what_the_owner_stated():
+    assert sentences_to_offer(TALK) == ["I keep bees.", "Bees sting.", "I like tea", NAMING, "我住在桂林。"]
 
 
-def test_it_picks_a_snapshots_topics_among_all_that_the_owner_stated():
-    assert sentences_to_offer("snapshot", TALK) == ["I keep bees.", "Bees sting.", "I like tea", NAMING, "我住在桂林。"]
-
-
-@pytest.mark.parametrize("purpose", ["sleep", "snapshot"])
-def test_it_is_offered_the_newest_forty_sentences_of_at_most_300_characters(purpose):
-    sentences = [*(f"I own hive {n}." for n in range(45)), "I keep bees".ljust(300, "!")]
+def test_it_is_offered_the_newest_forty_sentences_of_at_most_300_characters():
+    sentences = [*(f"I keep hive {n}." for n in range(45)), "I keep bees".ljust(300, "!")]
     rows = rows_of(message(1, " ".join([*sentences, "I keep ants".ljust(301, "!")])))
-    assert sentences_to_offer(purpose, rows) == sentences[-40:]
+    assert sentences_to_offer(rows) == sentences[-40:]
 
 
 def record(**fields):
@@ -190,10 +183,8 @@ EVIDENCE = {
         "user_correction",
     ],
 }
-CLOUD_NOTES = array(record(quote=TEXT, fact=TEXT, note=TEXT, replaces=TEXT, passing=FLAG))
-LOCAL_NOTES = array(
-    record(quote=bounded(400), fact=bounded(400), note=bounded(80), replaces=bounded(400), passing=FLAG), maxItems=24
-)
+CLOUD_NOTES = array(TEXT)
+LOCAL_NOTES = array(bounded(300), maxItems=24)
 LOCAL_ITEMS = array(bounded(300), maxItems=12)
 ELEVEN = list("abcdefghijk")
 
@@ -240,7 +231,7 @@ ELEVEN = list("abcdefghijk")
             SIMPLE,
             [],
             [NAMING],
-            record(symbols=array(record(quote={"enum": [NAMING]}, type=EVIDENCE), maxItems=1), summary=bounded(400)),
+            record(symbols=array(record(quote={"enum": [NAMING]}, type=EVIDENCE), maxItems=1)),
             id="a simple sleep with only a symbol to pick",
         ),
     ],
@@ -298,25 +289,15 @@ def test_a_summary_is_cleaned_and_ends_with_what_is_still_open(answer, summary):
 
 
 @pytest.mark.parametrize(
-    ("listed", "facts"),
+    ("listed", "picks"),
     [
-        param(
-            [{"quote": "q", "fact": "f", "note": "n", "replaces": "r", "passing": True}],
-            [ProposedFact("q", "f", "n", "r", True)],
-            id="every field",
-        ),
-        param(["q"], [ProposedFact("q")], id="a bare quote"),
-        param(
-            [{"quote": "q", "fact": None, "passing": "true"}], [ProposedFact("q", "", "", "", True)], id="loose types"
-        ),
-        param([{"quote": " sk-123\0 "}], [ProposedFact("[secret]")], id="cleaned"),
-        param([{"fact": "f"}, 3, None, {"quote": ["q"]}, "good"], [ProposedFact("good")], id="bad ones are skipped"),
-        param(["q", {"quote": "q"}], [ProposedFact("q")], id="each once"),
-        param([f"q{n}" for n in range(25)], [ProposedFact(f"q{n}") for n in range(24)], id="24 at most"),
+        param([" sk-123\0 "], ["[secret]"], id="cleaned"),
+        param([{"fact": "f"}, 3, None, "good"], ["good"], id="bad ones are skipped"),
+        param([f"q{n}" for n in range(25)], [f"q{n}" for n in range(24)], id="24 at most"),
     ],
 )
-def test_notes_are_read_one_by_one(listed, facts):
-    assert read({"notes": listed}).facts == facts
+def test_picks_are_read_one_by_one(listed, picks):
+    assert read({"notes": listed}).picks == picks
 
 
 def test_a_snapshots_lists_may_be_single_texts_and_have_twelve_items_at_most():
@@ -337,34 +318,25 @@ SAID = rows_of(
 
 
 @pytest.mark.parametrize(
-    ("summary", "kept"),
+    ("picks", "summary"),
     [
-        param("The user keeps bees. The user flies planes.", "The user keeps bees.", id="an invention"),
-        param("Bees sting. Bees sting. The user keeps bees.", "Bees sting. The user keeps bees.", id="a repetition"),
-        param("The user eats mushrooms.", "(None was kept.)", id="a denial turned round"),
-        param("Leeds is rainy.", "(None was kept.)", id="what was only asked"),
-        param("Wasps hum.", "(None was kept.)", id="the agent's own words"),
-        param("York bees eat mushrooms.", "(None was kept.)", id="words of two sentences"),
-        param("Bees.", "(None was kept.)", id="a single word"),
-        param("", "", id="no summary"),
+        param(["Bees sting.", "I keep bees in York."], "I keep bees in York.\nBees sting.", id="as they were said"),
+        param(["I fly planes."], "(None was kept.)", id="an invention"),
+        param(["eat mushrooms."], "(None was kept.)", id="a part of a sentence"),
+        param(["Is Leeds rainy?"], "(None was kept.)", id="what was only asked"),
+        param(["Wasps hum."], "(None was kept.)", id="the agent's own words"),
     ],
 )
-def test_a_simple_models_summary_keeps_only_what_the_owner_said(summary, kept):
-    assert keep_only_owners_words(SleepAnswer(summary, []), SAID).summary == kept
+def test_a_simple_models_summary_is_the_owners_sentences_that_it_picked(picks, summary):
+    assert keep_only_owners_words(SleepAnswer("Invented.", picks), SAID, ()).summary == summary
 
 
-def test_a_simple_models_notes_are_bare_quotes_and_its_topics_are_quotes_that_were_said():
-    facts = [ProposedFact("I keep bees in York.", "Invented.", "name", "old", True), ProposedFact("Bees sting.")]
-    answer = keep_only_owners_words(
-        SleepAnswer("", [*facts, ProposedFact("Wasps hum.")], ["Own"], ["Own"], ["Own"]), SAID
-    )
-    assert answer.facts == [ProposedFact("I keep bees in York.")]
-    assert answer.topics == ["I keep bees in York.", "Bees sting."]
-    assert not answer.decisions
-    assert not answer.open_threads
+def test_a_pick_that_stays_on_the_bench_is_noted_but_not_in_the_summary():
+    answer = keep_only_owners_words(SleepAnswer("", ["Bees sting."], ["Own"], ["Own"], ["Own"]), SAID, kept=SAID)
+    assert answer == SleepAnswer("(None was kept.)", ["Bees sting."], topics=["Bees sting."], symbols=[])
 
 
 def test_a_simple_models_symbol_takes_its_form_and_its_meaning_from_the_quote():
     report = SymbolReport("invented", "explicit_request", NAMING, "invented")
-    answer = keep_only_owners_words(SleepAnswer("", [], [], [], [], [report]), SAID)
+    answer = keep_only_owners_words(SleepAnswer("", symbols=[report]), SAID, ())
     assert answer.symbols == [SymbolReport("🐢", "explicit_request", NAMING, NAMING)]

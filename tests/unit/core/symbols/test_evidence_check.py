@@ -54,9 +54,8 @@ def test_a_quote_counts_where_the_right_speaker_said_it_with_the_form(quote, evi
     ("evidence_type", "before", "answer", "was_admitted", "weakness"),
     [
         param("user_confirmation", PROPOSAL, message(3, "Yes"), False, None, id="assent"),
-        param("user_confirmation", PROPOSAL, message(3, "Lunch"), False, "formless", id="another subject"),
+        param("user_confirmation", PROPOSAL, message(3, "Passt"), False, None, id="assent in any words"),
         param("user_objection", PROPOSAL, message(3, "Nope"), False, None, id="dissent"),
-        param("user_objection", PROPOSAL, message(3, "Yes"), False, "formless", id="assent reported as dissent"),
         param("user_reuse", PROPOSAL, message(3, "Yes"), False, "formless", id="assent reported as use"),
         param("user_confirmation", reply(2, "Tea?"), message(3, "Yes"), False, "formless", id="yes to another thing"),
         param("user_confirmation", PROPOSAL, message(1, "Yes"), False, "formless", id="sent before the reply"),

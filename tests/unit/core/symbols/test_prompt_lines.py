@@ -206,9 +206,7 @@ def test_at_most_six_symbols_come_up_in_a_turn_and_those_in_use_come_first():
     assert list(draft.body.lines) == ["7", "1", "2", "3", "4", "5"]
 
 
-@pytest.mark.parametrize(
-    "said", ["Where did 🦦 come from?", "WHY 🦦?", "Remind me about 🦦.", "🦦是怎么来的？", "为什么是🦦"]
-)
+@pytest.mark.parametrize("said", ["Where did 🦦 come from?", "WHY 🦦?", "🦦是怎么来的？"])
 def test_a_question_about_where_a_symbol_came_from_brings_its_first_record(said):
     draft = prompt_lines.next_gloss(bench_of(), known_after(REQUEST), {}, said, NOON, True)
     assert draft == EntryDraft(Gloss({"🦦": NEW, "\n🦦": ORIGIN}), cites=(10,))

@@ -99,18 +99,16 @@ def test_a_report_counts_only_if_the_right_speaker_said_the_quote_with_the_form(
         ("user_confirmation", "好啊", True),
         ("user_confirmation", "👍", True),
         ("explicit_request", "Let's do that.", True),
-        ("user_confirmation", "What time is it?", False),
-        ("user_confirmation", "几点了", False),
+        ("user_confirmation", "Passt schon.", True),
         ("user_reuse", "Yes, perfect.", False),
         ("user_objection", "Please don't.", True),
         ("user_objection", "Nah.", True),
         ("user_objection", "算了", True),
-        ("user_objection", "Yes, perfect.", False),
         ("user_correction", "Hungry, actually.", True),
         ("user_correction", "改成饿了", True),
     ],
 )
-def test_an_answer_without_the_form_must_itself_say_yes_or_no(kind, answer, counts):
+def test_an_answer_without_the_form_is_a_yes_or_no_but_no_reuse(kind, answer, counts):
     drafts = checked(kind, answer, [OFFER, message(103, answer)], signs=PROPOSED)
     assert [draft.body.weakness for draft in drafts] == ([None] if counts else [])
 
@@ -369,7 +367,7 @@ def test_a_signs_day_is_the_owners(hours, day):
         pytest.param([message(1, "Hello. 🦦 means tired. Bye.")], ["🦦 means tired."], id="an emoji"),
         pytest.param([message(1, 'We call it "otter mode"')], ['We call it "otter mode"'], id="a quoted word"),
         pytest.param([message(1, "你好。🦦代表我累了。")], ["🦦代表我累了。"], id="Chinese"),
-        pytest.param([message(1, "So 🦦 today.")], [], id="no naming"),
+        pytest.param([message(1, "Nice day 🦦!")], [], id="a trailing emoji"),
         pytest.param([message(1, "That means a lot.")], [], id="no form"),
         pytest.param([reply(1, "🦦 means tired.")], [], id="the agent's"),
         pytest.param([message(1, "🦦 means tired.", actor="guest")], [], id="a guest's"),
