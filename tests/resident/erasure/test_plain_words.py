@@ -51,6 +51,17 @@ def test_the_undo_of_a_forget_waits_and_brings_back_a_deleted_note(life, model):
     assert LOAN in life.read("silt/money.md")
 
 
+def test_an_undone_forget_keeps_what_was_written_since(life, model):
+    life.write("silt/money.md", f"# Money\n\n- Rent is paid.\n- {LOAN}\n- Tax is not.\n")
+    life.write("silt/bank.md", f"- {LOAN}\n")
+    life.run("forget", "--text", "Brindlewick")
+    life.write("silt/money.md", life.read("silt/money.md") + "- Saving for a bike.\n")
+    life.write("silt/bank.md", "- A new note.\n")
+    assert sorted(life.json("forget", "--undo")["files"]) == ["silt/bank.md", "silt/money.md"]
+    assert life.read("silt/money.md") == f"# Money\n\n- Rent is paid.\n- {LOAN}\n- Tax is not.\n- Saving for a bike.\n"
+    assert sorted(life.read("silt/bank.md").splitlines()) == ["- A new note.", f"- {LOAN}"]
+
+
 def test_an_undone_forget_keeps_a_session_sealed_and_what_another_forget_covers(life, model):
     life.say("Brindlewick wrote.", trust="session")
     life.say(LOAN)

@@ -9,6 +9,7 @@ from samestream.core.entries import Entry, EntryDraft, Forget, Restoration
 from samestream.core.memory import versions
 from samestream.core.memory.lineage import LineTrace, traces_of
 from samestream.core.memory.note_format import line_key
+from samestream.core.memory.undo import undo_change
 from samestream.errors import NotFoundError
 from samestream.ledger.retractions import is_carried_out, standing_forgets
 from samestream.ledger.schema import entries
@@ -95,7 +96,7 @@ class Restorer:
         text: str | None = "\n".join(line for line in old_text.splitlines() if line in kept_lines or may_return(line))
         on_disk = self._memory_files.read(path)
         if versions.differs_from_version(rewrite, on_disk):
-            text = versions.undo_change(text, versions.text_of(rewrite), on_disk or "")
+            text = undo_change(text, versions.text_of(rewrite), on_disk or "")
         if not text or text == on_disk:
             return None
         traces = old_traces | traces_of(self._ledger.version(path), self._ledger.get)
