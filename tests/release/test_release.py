@@ -159,6 +159,21 @@ def test_the_conversation_goes_on_ten_years_later(unpacked, start, release, mode
 
 
 @each_release
+def test_an_old_line_keeps_its_source_through_a_move_and_goes_with_it(unpacked, start, release):
+    life = unpacked
+    start()
+    others = {name: text for name, text in life.notes().items() if name != "sister.md"}
+    life.write("silt/sister.md", life.read("silt/sister.md") + "- By hand.\n")
+    life.run("memory", "move", "sister", "people/")
+    [source] = next(line for line in life.lines("memory", "why", "sister")[-1]["lines"] if BEES in line["text"])[
+        "sources"
+    ]
+    life.run("erase", str(source), "--yes")
+    assert life.notes() == others | {"people/sister.md": "- By hand.\n"}
+    life.run("verify")
+
+
+@each_release
 def test_what_was_erased_of_a_chat_stays_out(unpacked, start, release, model, telegram):
     erases = [entry["body"] for entry in recorded(release, "printed.json.gz")["log"] if entry["kind"] == "erase"]
     posts = [re.fullmatch(rf"telegram/{GROUP}/(\d+)@(\d+)", post) for each in erases for post in each.get("posts", [])]
