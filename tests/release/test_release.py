@@ -161,7 +161,7 @@ def test_the_conversation_goes_on_ten_years_later(unpacked, start, release, mode
 @each_release
 def test_an_old_line_keeps_its_source_through_a_move_and_goes_with_it(unpacked, start, release):
     life = unpacked
-    start()
+    start(later=0)
     others = {name: text for name, text in life.notes().items() if name != "sister.md"}
     life.write("silt/sister.md", life.read("silt/sister.md") + "- By hand.\n")
     life.run("memory", "move", "sister", "people/")

@@ -77,8 +77,8 @@ class PendingNotices:
                 self._turn_messages = set()
             case e.MemoryCommit(path=path) if entry.actor == "agent" and not note_paths.is_snapshot(path):
                 self._add_version(entry)
-            case e.MemoryCommit(undoes=undone_seq) if undone_seq:
-                self.discard([undone_seq])
+            case e.MemoryCommit(undoes=undone_number) if undone_number:
+                self._discard_undone(undone_number)
             case e.Sleep() if entry.actor == "agent":  # Any other summary is an earlier one, shortened or corrected.
                 self._add_sleep(entry)
             case e.Candidate(verdict="commit" | "reject"):
@@ -141,6 +141,11 @@ class PendingNotices:
                 return
         is_under_way = number in self._turn_messages or cause_of(self._ledger.get(number)) == "sleep"
         (self._held if is_under_way else self._pending).append(_Changes(number, [version]))
+
+    def _discard_undone(self, number: int) -> None:
+        """Give no notice of a version or a batch that has been taken back before the owner was told of it."""
+        for changes in self._untold_changes():
+            changes.versions = [version for version in changes.versions if number not in (version.seq, changes.number)]
 
     def _add_sleep(self, sleep: e.Entry) -> None:
         """Join a summary to the changes of its sleep, which are committed just before it."""

@@ -35,6 +35,14 @@ def test_changes_that_cancel_out_are_not_told(keeper):
     assert told(keeper) == []
 
 
+def test_changes_that_are_undone_before_they_are_told_are_not_told(keeper):
+    with keeper.turn() as changes:
+        changes.add("bees", "- Bees.")
+        changes.add("bees", "- Wasps.")
+    keeper.undo()
+    assert told(keeper) == []
+
+
 def test_a_sleep_is_one_line_however_many_notes_it_changes(keeper):
     with keeper.turn() as talk:
         pass
