@@ -158,7 +158,7 @@ class HistoryPages:
         """Return the number of the batch that an entry is shown with, or 0. A sleep's is that of its errand."""
         if isinstance(entry.body, e.MemoryCommit):
             return entry.body.batch
-        if isinstance(entry.body, e.Sleep):
+        if isinstance(entry.body, e.Sleep) and entry.actor != "resident":  # A corrected summary stands alone.
             request = self._ledger.get(entry.cites[0])
             return request.body.errand if request and isinstance(request.body, e.ModelRequest) else 0
         opening = self._ledger.get(entry.bench) if entry.bench else None
