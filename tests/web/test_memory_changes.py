@@ -81,3 +81,19 @@ def test_new_files_that_came_together_take_one_row(tab, life):
     life.run("memory", "list")
     tab.shows("60 new files were taken in")
     tab.shows("Before the vault.")
+
+
+def test_an_erase_that_was_asked_for_in_plain_words_shows_its_plan_and_waits(tab, life, model):
+    life.say("The loan is from numbat55.")
+    model.script(Answer(calls=[("take_back", {"how": "erase", "last": 1})]), Answer("Please confirm."))
+    tab.say("Erase what I just said.")
+    tab.shows("numbat55", ".order .plan")
+    tab.shows("Please confirm.")
+    tab.lacks("Arguments", ".order")
+    assert tab.faults() == []
+    assert life.files_holding("numbat55")
+
+    tab.button("Carry out this plan").click()
+    tab.shows("Erased.", ".notices")
+    tab.lacks("numbat55", "body")
+    assert life.files_holding("numbat55") == []
