@@ -27,6 +27,15 @@ def test_a_move_mends_links_and_keeps_versions_and_format(life):
     life.run("verify")
 
 
+def test_a_move_and_its_mended_links_are_undone_together(life):
+    notes = {"people/Ada.md": "She knows [Bo](../Bo.md).\n", "Bo.md": "He met [[Ada]].\n"}
+    write_notes(life, notes)
+    moved = life.json("memory", "move", "Ada", "silt/Lovelace")
+    assert not (life.path / "silt/people").exists()
+    life.run("memory", "undo", str(moved["seq"]))
+    assert life.notes() == notes
+
+
 def test_a_mended_line_keeps_its_source(life):
     write_notes(life, {"Ada.md": "A.\n", "Bo.md": "[[Ada]]\n"})
     written = life.json("memory", "show", "Bo")["seq"]

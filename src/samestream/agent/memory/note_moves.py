@@ -44,20 +44,20 @@ class NoteMoves:
         text = new_texts.pop(old_path, text)
 
         # The old file goes first, since on such a disk deleting it last would delete the new one.
-        batch = self._ledger.tip.seq + 1
         is_told_as_moved = audiences.hears(audiences.of_path(old_path), audiences.of_path(new_path))
         traces = self._traces(old_path, text)
         changes = [
-            FileChange(old_path, None, "owner", silent=is_told_as_moved, batch=batch, moved_to=new_path),
-            FileChange(new_path, text, "owner", batch=batch, traces=traces, moved_from=old_path),
+            FileChange(old_path, None, "owner", silent=is_told_as_moved, moved_to=new_path),
+            FileChange(new_path, text, "owner", traces=traces, moved_from=old_path),
         ]
         for path, new_text in new_texts.items():
             # The model has the persona files in view, and knows of the other links from the move itself.
             is_silent = path not in PERSONA_FILES
             traces = self._traces(path, new_text)
-            changes.append(FileChange(path, new_text, "owner", silent=is_silent, batch=batch, traces=traces))
+            changes.append(FileChange(path, new_text, "owner", silent=is_silent, traces=traces))
 
-        moved = self._memory_files.commit_all(changes)[1]
+        batch = self._ledger.tip.seq + 1
+        moved = self._memory_files.commit_all([change._replace(batch=batch) for change in changes])[1]
         return NoteMove(moved.seq, old_path, new_path, version.audience, moved.audience, relinked=list(new_texts))
 
     def _traces(self, path: str, new_text: str) -> Traces:

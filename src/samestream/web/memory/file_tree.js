@@ -15,7 +15,7 @@ const MAX_SEARCH_CHARACTERS = 200;
 
 /** The tree. `currentPath` is the file that the page shows, if any, and `showsDeleted` tells of the other list. */
 export function FileTree({ currentPath, showsDeleted }) {
-  const { candidates } = useConnection();
+  const { candidates, status } = useConnection();
   const [searchedText, setSearchedText] = useState("");
 
   const drawPersonaFile = (path) => html`<${FileLink} path=${path} name=${path} currentPath=${currentPath} />`;
@@ -40,6 +40,7 @@ export function FileTree({ currentPath, showsDeleted }) {
       onInput=${(event) => setSearchedText(event.target.value.trim())}
     />
     <div class="listing">
+      ${status?.indexing > 0 && html`<p class="caution">${tell("memory.indexing", { count: status.indexing })}</p>`}
       ${searchedText && html`<${SearchResults} text=${searchedText} currentPath=${currentPath} />`}
       <div hidden=${Boolean(searchedText)}>${folders}</div>
     </div>
