@@ -42,6 +42,7 @@ def test_a_turn_is_one_line_and_a_note_shows_the_source_of_each_line(tab, life, 
     tab.shows("Noted.")
     expect(tab.locator(".event summary")).to_have_text("2 notes changed: people/sister.md, rex.md")
     expect(tab.locator(".tools")).to_have_count(1)
+    tab.lacks("samestream memory")
 
     life.write("silt/rex.md", life.read("silt/rex.md") + "- He is nine.\n")
     tab.visit("memory?path=silt/rex.md")

@@ -293,7 +293,7 @@ class OrderManager:
         recorded = self._record(view, *send.with_posting(draft, chat))
         if is_owner_present:
             question = work_views.order_question(recorded.seq, order, self._settings.config)
-            self._notices.add(Phrase("notice.plain", why=question))
+            self._notices.add(Phrase("notice.order", question=question))
         return recorded
 
     def _record(self, view: View, *drafts: EntryDraft) -> WorkItem[Order]:

@@ -12,6 +12,17 @@ import { tell } from "../i18n/phrases.js";
 const MAX_REMEMBERED_MESSAGES = 1000;
 /** A screen reader has taken an announcement by then. It must not stay on the page, since its entry may be erased. */
 const ANNOUNCEMENT_MS = 1500;
+/** These notices are for the terminal. The page has a line, a card or a badge for each, which an erase also clears. */
+const NOTICES_SHOWN_IN_PLACE = [
+  "notice.order",
+  "notice.noted",
+  "notice.changed",
+  "notice.changed_much",
+  "notice.slept_and_noted",
+  "notice.settled",
+  "notice.distilled",
+  "notice.waiting",
+];
 
 /**
  * Follows the turns of the messages that wait, one after another. It returns:
@@ -60,7 +71,7 @@ export function useLiveTurn() {
     try {
       for await (const event of turnEvents(messageSeq, signal)) {
         if (event.type === "notice") {
-          notify(event.message);
+          showNotice(event);
         } else if (event.type === "done" || event.type === "failed") {
           endTurn(event);
         }
@@ -143,11 +154,17 @@ function applyEvent(reply, event) {
   }
 }
 
+function showNotice(notice) {
+  if (!NOTICES_SHOWN_IN_PLACE.includes(notice.code)) {
+    notify(notice.message);
+  }
+}
+
 /** Takes the notices that the resident has kept for the owner, and shows them. */
 async function showPendingNotices() {
   try {
     for (const notice of await call("POST", "notices")) {
-      notify(notice.message);
+      showNotice(notice);
     }
   } catch {
     // The resident keeps the notices until they are taken, so they come after a later turn.
