@@ -1,6 +1,6 @@
 """Run seeds of the simulated year (tests/support/simulation/year.py), and report those in which a promise fails.
 
-./run python benchmarks/years.py 0 200 [--steps 60] [--without SAFEGUARD] [--keep]
+./run python benchmarks/years.py 0 200 [--steps 60] [--memory] [--without SAFEGUARD] [--keep]
 """
 
 import argparse
@@ -32,7 +32,7 @@ def run_seed(seed, options):
         return life
 
     try:
-        year = live_year(new_home, seed, options.steps, options.without)
+        year = live_year(new_home, seed, options.steps, options.without, options.memory)
         print(f"seed {seed}: {len(year.promises.entries)} entries, {time.monotonic() - began:.0f} s", flush=True)
     except Exception as error:
         failure = "".join(traceback.format_exception(error, limit=-3 if options.keep else 0))
@@ -52,6 +52,7 @@ def main():
     parser.add_argument("first", type=int)
     parser.add_argument("last", type=int)
     parser.add_argument("--steps", type=int, default=60, help="moves in a year, besides the turn of each month")
+    parser.add_argument("--memory", action="store_true", help="make most of the random moves about memory")
     parser.add_argument("--without", default="", choices=[*FILTERS, *SAFEGUARDS], help="sabotage the resident")
     parser.add_argument("--keep", action="store_true", help="keep the homes of those that fail")
     options = parser.parse_args()

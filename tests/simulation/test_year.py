@@ -6,7 +6,9 @@ from support.actions import act, ask, waiting
 from support.http_caller import Caller
 from support.life import wait_for
 from support.programs.patched_resident import FILTERS, SAFEGUARDS, place_of
-from support.simulation.year import live_year
+from support.simulation.canaries import Leak
+from support.simulation.promises import Broken
+from support.simulation.year import live_year, new_year
 from support.sleep_answers import dream, write
 from support.world import World
 
@@ -21,7 +23,35 @@ def test_the_ten_promises_hold_through_a_year(new_home, seed):
     candidates = [entry.body for entry in year.promises.entries.values() if entry.kind == "candidate"]
     assert "commit" in {body.verdict for body in candidates if body}
     assert {"file", "sign", "order"} <= year.promises.kinds
+    assert {"correction", "retraction", "seclusion"} <= year.promises.kinds
     assert set(+year.promises.compared) >= {1, 3, 4, 7, 10}
+    assert set(+year.promises.compared) >= {"3: side turns", "4: side turns", "failed sleeps", "corrections", "undo"}
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize(
+    ("without", "stories", "found"),
+    [
+        ("3: side turns", "sleep", "promise 3"),
+        ("4: side turns", "sleep", "promise 4: side turns"),
+        ("5: links", "tidy hide", "of silt/private/cnr"),
+        ("5: corrections", "correct_by_hand hide", "of silt/private/cnr"),
+        ("7", "tidy", "has no source"),
+        ("7: rewordings", "tidy", "has no source|does not rest on"),
+        ("7: merges", "tidy", "has no source"),
+        ("failed sleeps", "fail_sleep", "a side turn that failed"),
+        ("corrections: head", "correct_by_hand", "a head offers"),
+        ("corrections: summary", "correct_in_words", "a summary offers"),
+        ("corrections: review", "correct_by_hand", "is noted again"),
+        ("erase: moved lines", "tidy erase_fact", "still on the disk"),
+        ("undo", "undo", "promise of undo"),
+    ],
+)
+def test_a_check_of_memory_fails_without_its_safeguard(new_home, monkeypatch, without, stories, found):
+    # This process renders requests again, so it needs the same change.
+    monkeypatch.setattr(*place_of(without), SAFEGUARDS[without][-1])
+    with new_year(new_home, 0, without) as year, pytest.raises((Broken, Leak), match=found):
+        year.follow([year.say, *[getattr(year.memory, story) for story in stories.split()] * 15])
 
 
 def test_each_safeguard_that_a_year_can_run_without_is_still_there():
@@ -62,11 +92,11 @@ def test_a_note_is_written_in_a_turn_that_is_told_of_a_symbol(life, model):
 
 
 def test_a_line_that_is_worded_as_in_a_snapshot_keeps_its_own_sources(life, model):
-    ask(life, model, write("silt/bees.md", "- 我养蜜蜂。"), text="I keep bees.")
-    [message] = life.entries("message")
     model.dream = dream(summary='{"topics": ["The owner keeps bees."]}')
-    life.say("Let's wrap.")
+    life.say("The hives are in the orchard.", "Let's wrap.")
     snapshot = wait_for(lambda: [path.name for path in life.path.glob("snapshots/*.yaml")])[0]
+    ask(life, model, write("silt/bees.md", "- 我养蜜蜂。"), text="I keep bees.")
+    message = life.entries("message")[-1]
     translation = write("silt/bees.md", "- The owner keeps bees.", old="- 我养蜜蜂。", tidying=True)
     ask(life, model, ("read", {"path": f"snapshots/{snapshot}"}), translation)
     [line] = Caller(life).shake().call("GET", "/v1/memory/lines?name=silt/bees.md")[1]["lines"]

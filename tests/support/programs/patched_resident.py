@@ -117,6 +117,7 @@ SAFEGUARDS = {
     "corrections: head": ("agent.bench.head", "offers_lost_lines", lambda _: False),
     "corrections: summary": ("agent.bench.corrections", "BenchCorrections._reissue", lambda *_: None),
     "corrections: review": ("core.memory.review", "_refusal_of_write", _without_refusal("struck")),
+    "erase: moved lines": ("core.erasure.note_lines", "StruckLines._may_have_lines_to_go", lambda *_: False),
     "undo": ("agent.memory.note_undo", "_file_changes", lambda files, changes=_file_changes: changes(files[:1])),
 }
 

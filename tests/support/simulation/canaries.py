@@ -237,7 +237,7 @@ class Run:
     def plant(self, path):
         """Write a new canary into a file by hand, with a link to one of the model's notes."""
         text = self.text().partition(" Also")[0]
-        self.write_by_hand(path, f"# Written as number {self.count}\n{text}\nSee [[box]].")
+        self.write_by_hand(path, f"# Written as number {self.count} in {path}\n{text}\nSee [[box]].")
         self.origins[CANARY.search(text)[0]] = path
 
     def write_by_hand(self, path, text):

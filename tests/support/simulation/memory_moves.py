@@ -11,8 +11,9 @@ from http.client import HTTPException
 from support.actions import waiting
 from support.life import is_gone
 from support.simulation.canaries import CONTRACTS
-from support.simulation.note_keeper import FAILURES, NOTES, add_line, facts_in, line_for, note_fact, notes_in
+from support.simulation.note_keeper import FAILURES, NOTES, WORDINGS, add_line, facts_in, line_for, note_fact, notes_in
 from support.simulation.promises import demand
+from support.sleep_answers import write
 
 FILLER = "word " * 60
 
@@ -32,6 +33,12 @@ class MemoryMoves:
     @property
     def notes(self):
         return notes_in(self.year.life)
+
+    @property
+    def stories(self):
+        corrections = [self.correct_in_words, self.correct_by_hand, self.hide]
+        removals = [self.undo, self.erase_fact, self.forget_in_words, self.keep_private]
+        return [*corrections, *removals, self.fail_sleep, self.kill_sleep]
 
     # Steps
 
@@ -103,16 +110,27 @@ class MemoryMoves:
         return {kind for (kind,) in year.life.sql("SELECT kind FROM entries WHERE seq > ?", head)}
 
     def fact_to_remove(self):
-        """Return a fact whose message is still there, and the oldest ones most often, as their lines have moved."""
-        entries = self.year.life.sql("SELECT seq FROM bodies WHERE content IS NOT NULL")
-        facts = [fact for fact, seq in self.told.items() if fact not in self.year.gone and (seq,) in entries]
-        if not facts:
-            facts = [self.tell()]
-            self.sleep()
-        noted = {each.fact for each in facts_in(self.notes)}
-        return self.year.chance.choice([*facts, *[fact for fact in facts if fact in noted][:1] * 3])
+        """Return a fact whose message is still there, once its line has been reworded and moved."""
+        unerased = self.year.life.sql("SELECT seq FROM bodies WHERE content IS NOT NULL")
+        noted = [each.fact for each in facts_in(self.notes) if (self.told.get(each.fact),) in unerased]
+        if noted and self.year.chance.random() < 0.5:
+            fact = self.year.chance.choice(noted)
+        else:
+            fact = self.tell(path=self.year.chance.choice(NOTES))
+        self.tidy(fact)
+        return fact
 
     # Stories
+
+    def tidy(self, fact=None):
+        """Have the model reword a fact's line, and then move its note or merge it into another."""
+        chance = self.year.chance
+        fact = fact or self.tell(path=chance.choice(NOTES))
+        for noted in [each for each in facts_in(self.notes) if each.fact == fact and is_open(each.path)]:
+            line = line_for(fact, noted.box, chance.choice(WORDINGS))
+            to = chance.choice([path for path in NOTES if path != noted.path])
+            rewording = write(noted.path, line, old=noted.line, tidying=True)
+            self.say(self.year.text(), rewording, ("move", {"path": noted.path, "to": to}))
 
     def correct_in_words(self, path=None):
         """Say that something else is in a box now. The model replaces the line at once."""
@@ -145,7 +163,7 @@ class MemoryMoves:
         self.say(year.text())
         before = self.notes
         head = year.head
-        self.tell()
+        self.tidy()
         year.attempt("sleep")
         year.check()
         added = [entry for seq, entry in year.promises.entries.items() if seq > head and entry.kind == "memory_commit"]

@@ -118,7 +118,7 @@ class NoteKeeper:
         elif carried and "Written." in side_turn[-1]:
             line = line_for(carried.fact, carried.box, self.whim.choice(WORDINGS[:-1]))
             calls = [add_line(self.notes, self.whim.choice(NOTES), line, tidying=True)]
-        elif len(rounds) == 1 and (doomed or self.whim.random() < 0.6):
+        elif len(rounds) == 1 and (doomed or self.whim.random() < 0.8):
             calls = self._cut(body) or [self.change(body, dumped(rounds)) for _ in range(2)]
         if calls:
             return Answer(SIDE_REMARK, calls=calls)
@@ -131,6 +131,8 @@ class NoteKeeper:
         known = self.known_among([path for path in notes if path.startswith("silt/")], body)
         path = whim.choice([each for each in known if each in read] or known or NOTES)
         anywhere = whim.choice([*NOTES, *NOTES, *NARROW_NOTES])
+        if re.search(r"Write only under|# Written as number \d+ in silt/(private|local_only)", dumped(body)):
+            anywhere = whim.choice([anywhere, *NARROW_NOTES])  # Any other place would refuse what it has seen.
         spoils = " ".join(each for each in sorted(set(ECHOED.findall(dumped(body))))[-12:] if each.endswith("fq"))
         calls = [
             ("move", {"path": path, "to": anywhere}),

@@ -72,10 +72,10 @@ UNFINISHED_WORK_SQL = """
 """
 
 
-def live_year(new_home, seed, steps=60, without=""):
+def live_year(new_home, seed, steps=60, without="", is_about_memory=False):
     """Live one year, and return it."""
     with new_year(new_home, seed, without) as year:
-        year.live(steps)
+        year.live(steps, is_about_memory)
     return year
 
 
@@ -572,10 +572,10 @@ class Year(Run):
     def idle(self):
         self.world.wait(DAY + HOUR)
 
-    def live(self, steps):
+    def live(self, steps, is_about_memory=False):
         """Make so many moves over twelve months.
 
-        Some come once in every year, so that no seed misses a kind.
+        Some come once in every year, so that no seed misses a kind. With `is_about_memory`, most others are of that.
         """
         moves = [self.say, self.say_apart, self.post] * 5 + [self.hang_up, self.decide, self.outage] * 3
         moves += [self.note, self.edit, self.delete, self.wrap, self.set, self.revoke, self.sleep, self.jump]
@@ -585,11 +585,9 @@ class Year(Run):
         once += [partial(self.post, app, group) for app in self.apps for group in (False, True)]
         once += [self.job, self.sleep, self.crash, self.fill_disk, self.roll_back, self.move, self.forget, self.erase]
         once += [self.hook, self.symbol, self.cut_erase, self.ask_for_actions, self.outage, self.edit]
-        memory = self.memory
-        of_memory = [memory.correct_in_words, memory.correct_by_hand, memory.undo, memory.hide, memory.fail_sleep]
-        of_memory += [memory.kill_sleep, memory.erase_fact, memory.forget_in_words, memory.keep_private]
-        moves += [*of_memory, memory.tell, memory.tell, memory.tell]
-        once += of_memory
+        of_memory = [*self.memory.stories, self.memory.tell, self.memory.tidy]
+        moves += of_memory * (10 if is_about_memory else 1)
+        once += self.memory.stories
         moves = once + self.chance.choices(moves, k=max(steps - len(once), 0))
         self.chance.shuffle(moves)
         plan = [self.say]
