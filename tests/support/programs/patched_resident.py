@@ -95,7 +95,7 @@ SAFEGUARDS = {
     "6": ("core.work.grant_rules", "allowed_by", lambda *_: 0),
     "6: quotes": ("core.memory.review", "_refusal_of_write", _without_refusal("unquoted")),
     "6: the owner's lines": ("core.memory.review", "_takes_owners_lines", lambda *_: False),
-    "7": ("agent.memory.note_editor", "LineTrace", lambda *_, origin: LineTrace()),
+    "7": ("core.memory.versions", "pack_traces", lambda *_: ()),
     "7: rewordings": ("core.memory.rewrites", "inherit", lambda trace, _: trace),
     "7: merges": ("core.memory.rewrites", "merged", _merged_without_sources),
     "7: files": ("memory.files", "write", lambda *_: None),
