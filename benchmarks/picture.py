@@ -33,7 +33,7 @@ def main(target: str) -> None:
         tab.visit("bench")
         tab.locator(".sizes > svg").wait_for()
         tab.locator(".asleep .passage").wait_for()
-        tab.locator(".line", has_text=example_life.BEES).evaluate(SCROLL)
+        tab.locator(".line", has_text=example_life.BEES).first.evaluate(SCROLL)
         tab.locator(".latest").evaluate("button => button.remove()")
         tab.screenshot(path=target)
 
