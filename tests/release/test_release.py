@@ -57,6 +57,9 @@ def assert_log_begins(life, printed):
         {key: value for key, value in entry.items() if key != "text" or entry["kind"] in SAID}
         for entry in printed["log"]
     ]
+    for entry in then:
+        if entry["kind"] == "instructions":
+            del entry["standing"]  # A release's own instructions supersede those that were stored.
     assert like(then, life.entries()[: len(then)]) == then
 
 
