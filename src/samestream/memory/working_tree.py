@@ -206,7 +206,10 @@ class WorkingTree:
     def _begin_slice(self, sweeps: bool = True) -> FileComparison:
         assert self._secrets, "The first look comes before any slice."
         if self._uncommitted:
-            self._scanner.changed.update(dict.fromkeys(self._uncommitted.new_texts.keys() - PERSONA_FILES.keys()))
+            for path, text in self._uncommitted.new_texts.items():
+                if path not in PERSONA_FILES:
+                    queue = self._scanner.missing if text is None else self._scanner.changed
+                    queue[path] = None
             self._uncommitted = None
         if sweeps:
             self._scanner.sweep_a_slice()
