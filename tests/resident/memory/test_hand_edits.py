@@ -61,7 +61,7 @@ def test_edits_moves_deletions_and_new_files_count_at_once(life, model, down):
     note.write_text(note.read_text().replace("Leeds", "Derby"))
     os.utime(note, ns=(before.st_atime_ns, before.st_mtime_ns))
     life.say("Hello.")
-    assert "Added: - My sister Ottoline lives in Derby." in dumped(model.requests[-1])
+    assert "[The owner edited silt/people/otto.md.]" in dumped(model.requests[-1])
     assert not found("Leeds")
     by_hand()
     note.unlink()
@@ -113,7 +113,7 @@ def test_an_edit_while_the_model_answers_keeps_the_prefix_and_the_signature(life
     reply.result()
     life.say("two")
     assert extends(model.requests[1], model.requests[0])
-    assert "Water it." in dumped(model.requests[1])
+    assert "[The owner edited silt/fig.md.]" in dumped(model.requests[1])
     assert not model.refused
 
 

@@ -56,7 +56,7 @@ def test_the_agent_answers_while_it_indexes_and_says_what_is_incomplete(indexing
     assert "not yet indexed" in life.fails("memory", "move", "n5984", "other")
 
     (refusal,) = ask(life, model, write("silt/vault/f8/n5975.md", "I keep bees.", quote="bees"), said="I keep bees.")
-    assert "have not read" in refusal
+    assert "Read it" in refusal
     assert "zebra5975" in life.read("silt/vault/f8/n5975.md")
 
 
@@ -110,7 +110,7 @@ def test_the_text_is_told_for_as_long_as_a_lookup_has_the_note_in_view(life, mod
     life.write("silt/diary.md", DIARY)
     ask(life, model, call, said=FILLER)
     for day in ("Monday", "Tuesday"):
-        life.write("silt/diary.md", f"{DIARY}Bees on {day}.")
+        life.write("silt/diary.md", life.read("silt/diary.md") + f"Bees on {day}.\n")
         assert f"Added: Bees on {day}." in next_request(life, model)
 
     model.dream = dream()

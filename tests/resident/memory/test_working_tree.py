@@ -25,7 +25,7 @@ from samestream.home import disk
 from samestream.home.config import Config
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
-from samestream.memory import files, folder_watcher, note_scanner, working_tree
+from samestream.memory import files, folder_watcher, mirror, note_scanner, working_tree
 from samestream.memory.version_chain import walk_versions
 from samestream.memory.working_tree import WorkingTree
 from samestream.resident import startup
@@ -351,3 +351,23 @@ def test_edits_that_could_not_be_committed_are_found_again(any_vault, monkeypatc
     vault.catch_up()
     assert vault.on_ledger() == vault.on_disk()
     assert vault.ledger.version("silt/f1/g1/n1.md").body.moved_to == "silt/moved.md"
+
+
+def test_a_standby_with_many_notes_writes_only_the_new_versions(vault, tmp_path, monkeypatch):
+    monkeypatch.setattr(mirror, "MAX_FILES_CHECKED_EACH_TIME", 10)
+    standby = Home(tmp_path / "standby")
+    standby.prepare()
+    vault.fill().catch_up()
+    mirror.catch_up(standby, vault.ledger)
+    (standby.silt / "f2/g2/n2.md").write_text("The standby's own edit.\n")
+
+    vault.write("f0/g0/n0.md", "Edited.")
+    vault.write("f2/g2/n2.md", "Edited.")
+    (vault.path / "f1/g1/n1.md").unlink()
+    vault.catch_up()
+    monkeypatch.setattr(files, "walk", None)
+    mirror.catch_up(standby, vault.ledger)
+    assert (standby.silt / "f0/g0/n0.md").read_text() == "Edited.\n"
+    assert not (standby.silt / "f1/g1/n1.md").exists()
+    assert (standby.silt / "f2/g2/n2.md").read_text() == "The standby's own edit.\n"
+    assert standby.last_written_commit.read_text() == vault.home.last_written_commit.read_text()

@@ -14,7 +14,6 @@ from samestream.core.memory.note_format import (
     without_date,
     without_front_matter,
 )
-from samestream.core.memory.note_index import make_note_index
 from samestream.core.memory.passing_notes import with_last_days, without_expired_lines
 
 DAY = date(2026, 5, 4)
@@ -167,24 +166,3 @@ def test_a_passing_line_lasts_through_its_last_day():
     lasting = ["# Passing", "- Old. (2020-01-01)", "- Today. (2026-04-27, until 2026-05-04)"]
     text = "\n".join([*lasting, "- Yesterday. (2026-04-26, until 2026-05-03)"])
     assert without_expired_lines(text, DAY).splitlines() == lasting
-
-
-def test_an_index_that_fits_is_the_paths_alone():
-    assert make_note_index(["silt/b.md", "silt/a.md"], 19) == "silt/b.md\nsilt/a.md"
-
-
-MANY = ["silt/new.md", "silt/pets/a/rex.md", *(f"silt/work/{n}.md" for n in range(10, 20))]
-COUNT = "12 notes; find the rest with `recall`."
-
-
-@pytest.mark.parametrize(
-    ("size", "lines"),
-    [
-        (38, []),
-        (39, [COUNT]),
-        (75, [COUNT, "silt/work/ (10)", "Newest:", "silt/new.md"]),
-        (110, [COUNT, "silt/work/ (10)", "silt/pets/ (1)", "Newest:", "silt/new.md", "silt/pets/a/rex.md"]),
-    ],
-)
-def test_a_longer_index_has_the_count_the_largest_folders_in_a_third_of_it_and_the_newest(size, lines):
-    assert make_note_index(MANY, size).splitlines() == lines
