@@ -14,6 +14,7 @@ from samestream.core.bench.transcript import transcribe
 from samestream.core.entries import Distill, EntryDraft, Tokens
 from samestream.core.fold import Row
 from samestream.core.memory.voices import owners_text
+from samestream.core.sleep.side_turn_limits import takes_side_turn
 from samestream.core.trust import contracts
 from samestream.errors import NarrowTrustError, SamestreamError
 from samestream.ledger.schema import entries
@@ -52,8 +53,8 @@ class DistillBatches:
         self._select_model()
         room = questions.room_for_rows(self._selector)
         target = self._selector.target
-        head = replace(transcribe(self._live_visit.bench, target), steps=[])
-        requests_per_batch = GUESSED_STEPS if target.tools else 1
+        head = replace(transcribe(self._live_visit.bench, replace(target, tools=takes_side_turn(target))), steps=[])
+        requests_per_batch = GUESSED_STEPS if takes_side_turn(target) else 1
         question_room = questions.room_for_question(target)
         tokens_per_request = self._selector.estimate_tokens(head) + min(questions.PROMPT_TOKENS, question_room)
         message_count = 0

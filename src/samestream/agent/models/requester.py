@@ -20,6 +20,7 @@ from samestream.core.bench import drops
 from samestream.core.bench.contents import has_file_deltas
 from samestream.core.entries import Entry, EntryDraft, FailureCause, Purpose, Usage
 from samestream.core.models.retries import is_worth_waiting_with_fallback, pause_before_retry
+from samestream.core.sleep.side_turn_limits import takes_side_turn
 from samestream.i18n import Phrase
 from samestream.models.answer import Answer
 from samestream.models.model import render_request
@@ -153,7 +154,9 @@ class ModelRequester:
         try:
             await model.ask(body, answer)
             # After the calls of a settle nothing is left to say, and some models say just that.
-            may_be_empty = plan.purpose in ("settle", "distill") and model.target.tools and answer.stop == "end"
+            may_be_empty = (
+                plan.purpose in ("settle", "distill") and takes_side_turn(model.target) and answer.stop == "end"
+            )
             if not (answer.text or answer.wants_tools or may_be_empty):
                 raise ModelError("refused" if answer.stop == "refusal" else "empty", f"stop: {answer.stop}")
         except (ModelError, asyncio.CancelledError) as error:

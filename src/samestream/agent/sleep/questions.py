@@ -19,6 +19,7 @@ from samestream.core.recall.terms import split_keywords
 from samestream.core.sleep import side_turn_limits
 from samestream.core.sleep.answer_schema import make_answer_schema
 from samestream.core.sleep.sentence_picks import is_simple_model, naming_sentences, sentences_to_offer
+from samestream.core.sleep.side_turn_limits import takes_side_turn
 from samestream.core.symbols import reports
 from samestream.core.timestamps import to_datetime
 from samestream.core.trust import audiences, contracts
@@ -84,7 +85,7 @@ class SleepQuestions:
         may_report = subject.purpose != "distill" and self._symbols.may_change(audience)
         asks_symbols = may_report and reports.has_room_for_reports(target.window)
         forms = naming_sentences(subject.new) if asks_symbols else None
-        if target.tools:
+        if takes_side_turn(target):
             question = self._for_side_turn(subject, audience, asks_symbols)
         elif is_simple_model(target):
             question = self._for_small_model(subject, forms)
@@ -92,7 +93,7 @@ class SleepQuestions:
             question = self._for_large_model(subject, forms)
         if not subject.apart:
             return question
-        quotes = "\n\n".join(map(self._dated_quote if target.tools else quoted_text, subject.rows))
+        quotes = "\n\n".join(map(self._dated_quote if takes_side_turn(target) else quoted_text, subject.rows))
         prompt = "elsewhere" if subject.purpose == "distill" else "apart"
         text = prompts.fill(prompt, said=quotes, question=question.text)
         quoted_seqs = [row.entry.seq for row in subject.rows]
@@ -214,7 +215,7 @@ def room_for_question(target: Target) -> int:
     """Return the tokens that a question may take."""
     if is_simple_model(target):
         return PROMPT_TOKENS // 3
-    if target.tools:
+    if takes_side_turn(target):
         return SIDE_TURN_PROMPT_TOKENS + _room_for_notes(target) + side_turn_limits.room_for_rounds(target.window)
     symbol_tokens = SYMBOL_TOKENS if reports.has_room_for_reports(target.window) else 0
     return PROMPT_TOKENS + symbol_tokens

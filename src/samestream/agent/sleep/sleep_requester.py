@@ -23,6 +23,7 @@ from samestream.core.sleep import answers
 from samestream.core.sleep.answers import SleepAnswer
 from samestream.core.sleep.kept_turns import turns_that_fit
 from samestream.core.sleep.sentence_picks import is_simple_model, keep_only_owners_words, statements_in
+from samestream.core.sleep.side_turn_limits import takes_side_turn
 from samestream.core.sleep.triggers import is_worth_asking
 from samestream.core.trust import audiences
 from samestream.ledger.store import Ledger
@@ -99,7 +100,7 @@ class SleepRequester:
     async def ask(self, subject: SleepSubject, audience: Audience, emit: Emit) -> SleepResult:
         """Ask the selected model, and return its answer with the changes that it would make."""
         audience = audiences.narrowest(audience, {row.entry.audience for row in subject.rows})
-        if not self._selector.target.tools:
+        if not takes_side_turn(self._selector.target):
             return await self._ask_for_json(subject, audience, emit)
 
         end = await self._side_turn.run(subject, self._questions.compose(subject, audience), audience, emit)
