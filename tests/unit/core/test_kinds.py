@@ -175,7 +175,8 @@ def sample(body, seq=10, *, cites=(1, 3), actor="owner", **header):
     """Make an entry of a kind, with every field filled in."""
     made = filled(types.type_info(body), body.__name__, [])
     if body is e.MemoryCommit:
-        made = replace(made, path=f"silt/{made.path}.md")
+        traces = tuple(replace(trace, lines=(0,)) for trace in made.traces)  # Its text has one line.
+        made = replace(made, path=f"silt/{made.path}.md", traces=traces)
     if body is e.Drop:
         made = replace(made, why="window")
     return entry(seq, made, cites=cites, actor=actor, **header)
