@@ -14,11 +14,12 @@ from support.fuzzing import bounded, damaged, mutated, tried
 @tried(40)
 @given(st.data())
 def test_a_models_answer_to_a_sleep(data):
-    note = {"quote": "I keep bees.", "fact": "Bees.", "note": "bees", "replaces": "", "passing": False}
     symbol = {"form": "🦦", "type": "user_reuse", "quote": "🦦", "positive_affect": True}
-    text = json.dumps(mutated({"summary": "So.", "topics": ["a"], "notes": [note], "symbols": [symbol]}, data.draw))
+    text = json.dumps(
+        mutated({"summary": "So.", "topics": ["a"], "notes": ["I keep bees."], "symbols": [symbol]}, data.draw)
+    )
     for each in (text, damaged(text.encode(), data.draw).decode(errors="replace")):
         with bounded():
             parsed = parse_answer(each, str)
-            checked = keep_only_owners_words(parsed, []) if parsed else parsed
+            checked = keep_only_owners_words(parsed, [], []) if parsed else parsed
             assert msgspec.json.encode(checked)
