@@ -86,7 +86,7 @@ class WriteTool(Tool):
     old: Annotated[str, Meta(description="Exact text that occurs once in the file")] = ""
     quote: Annotated[str, Meta(description="For a note: the exact words that it rests on, each quote on a line")] = ""
     outdated: Annotated[str, Meta(description="Exact words of the talk or summary that this makes untrue")] = ""
-    tidying: Annotated[bool, Meta(description="It only rewords or rearranges, and no fact changes")] = False
+    tidying: Annotated[bool, Meta(description="No fact changes: it only tidies, or adds the `quote`")] = False
 
     def subject(self) -> str:
         return self.path
