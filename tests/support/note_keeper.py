@@ -14,6 +14,7 @@ from samestream.core import entries as e
 from samestream.core.api.erasure import ErasureRequest
 from samestream.core.memory import rewrites
 from samestream.core.memory.lineage import LineTrace
+from samestream.core.memory.merges import Intent
 from samestream.core.memory.note_format import line_key
 from samestream.home.config import Config
 from samestream.home.folder import Home
@@ -47,9 +48,8 @@ class Changes:
         change = rewrites.rewrite(
             before, text, LineTrace(frozenset(sources)), self._drafts.lost_lines, is_tidying=tidying
         )
-        self._drafts.write(
-            path, change, self._record(e.Candidate(path, before.text or "", text, "", "commit"), sources)
-        )
+        cause = self._record(e.Candidate(path, before.text or "", text, "", "commit"), sources)
+        self._drafts.write(path, change, cause, Intent(tidying, is_quoted=not tidying))
         self._step()
 
     def add(self, name, line):

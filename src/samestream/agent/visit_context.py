@@ -176,7 +176,7 @@ class VisitContext:
             self.selector,
             self.carry_over,
             self.requester,
-            SleepQuestions(live_visit, ledger, settings, self.selector, self.symbols),
+            SleepQuestions(live_visit, ledger, settings, self.selector, self.symbols, self._services.corrections),
             SideTurn(live_visit, settings, self.selector, self.reach, self.requester, editor_for, self.tool_invocation),
             PickedSentences(live_visit, ledger, settings, self._services.memory_files),
         )

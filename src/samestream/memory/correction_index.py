@@ -51,6 +51,11 @@ class CorrectionIndex:
         candidates = {*with_sources, *self._repeated_in(sentences), *self._named_in(sentences)}
         return self._standing_among([correction for correction in candidates if correction > seq], listener)
 
+    def repeated_since(self, seq: int, sentences: Sequence[Wording], listener: Audience) -> list[StandingCorrection]:
+        """Return the corrections after an entry whose old words one of those sentences repeats."""
+        self._read_back_to(seq)
+        return self._standing_among([each for each in self._repeated_in(sentences) if each > seq], listener)
+
     def outdating(self, entry: Entry, text: str, listener: Audience) -> list[StandingCorrection]:
         """Return the corrections that outdate an entry, of which `text` is shown."""
         if not self.has_any_after(0):

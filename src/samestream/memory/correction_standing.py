@@ -7,8 +7,9 @@ from typing import NamedTuple
 from samestream.core.api.recall import RecallRequest
 from samestream.core.entries import Audience, Correction, Entry, MemoryCommit
 from samestream.core.memory import note_paths, versions
+from samestream.core.memory.batches import batch_of
 from samestream.core.memory.lineage import is_rewording
-from samestream.core.memory.outdated import OldWords, old_words_of, plain_text, sentences_in, wording_of
+from samestream.core.memory.outdated import OldWords, old_words_of, plain_sentences, sentences_in, wording_of
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.standing_corrections import StandingCorrection, are_noted_again, sources_of_old_words
 from samestream.core.recall.excerpts import best_excerpt
@@ -48,7 +49,7 @@ def standing_of(ledger: Ledger, entry: Entry, listener: Audience) -> StandingCor
     sentences = _sentences_near(trail[-1] if trail else None, old_words)
     earlier_sentences = set(_sentences_near(history.then, old_words))
     new_sentences = [wording_of(sentence) for sentence in sentences if sentence not in earlier_sentences]
-    if are_noted_again(old_words, new_sentences) or _was_only_cut(ledger, entry, correction):
+    if are_noted_again(old_words, new_sentences) or _was_only_cut(ledger, entry, correction, history.then):
         return None
 
     # Of a file that has moved out of the listener's hearing, they learn only that it is gone.
@@ -93,13 +94,24 @@ def _sentences_near(version: Entry | None, old_words: Sequence[OldWords]) -> lis
     return sentences_in(best_excerpt(versions.text_of(version) or "", keywords, MAX_COMPARED_CHARS))
 
 
-def _was_only_cut(ledger: Ledger, entry: Entry, correction: Correction) -> bool:
-    """Return whether the owner took out a line that another file has, as when they cut it and paste it there."""
-    if entry.actor != "owner" or is_rewording(correction.old, correction.new):
+def _was_only_cut(ledger: Ledger, entry: Entry, correction: Correction, version: Entry | None) -> bool:
+    """Return whether the line that a version took out is in another file, as when it was cut and pasted there.
+
+    The agent may have taken it out as untrue and overlooked a copy, so then the other file must have gained it since.
+    """
+    if is_rewording(correction.old, correction.new):
         return False
     request = RecallRequest(correction.old, NOTES_SEARCHED_FOR_A_LINE)
     hits = recall.search(ledger, request, Reach(HEARS_EVERYTHING, history=False), zone=None)
-    texts = [hit.text for hit in hits if hit.path and note_paths.is_note(hit.path)]
-    texts += [versions.text_of(ledger.version(path)) or "" for path in PERSONA_FILES]
-    noted = {plain_text(sentence) for text in texts for sentence in sentences_in(text)}
-    return noted.issuperset(map(plain_text, sentences_in(correction.old)))
+    texts = [(hit.path, hit.text) for hit in hits if hit.path and note_paths.is_note(hit.path)]
+    texts += [(path, versions.text_of(ledger.version(path)) or "") for path in PERSONA_FILES]
+
+    old_sentences = plain_sentences([correction.old])
+    pasted: set[str] = set()
+    for path, text in texts:
+        copies = old_sentences & plain_sentences([text])
+        if copies and entry.actor != "owner":
+            before = _history_since(ledger, path, batch_of(version or entry)).then
+            copies -= plain_sentences([versions.text_of(before) or ""])
+        pasted |= copies
+    return pasted == old_sentences

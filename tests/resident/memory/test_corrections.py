@@ -15,7 +15,7 @@ from support.standin import Answer
 from support.visits import SUMMED
 
 NOTE = "silt/sister.md"
-MARK = "Part of this has since been corrected"
+MARK = "Facts were corrected after this was written"
 WARNING = "These words above have since been corrected"
 
 
@@ -353,3 +353,64 @@ def test_a_model_without_tools_is_not_offered_corrected_words(life, model):
     assert "York" in recalled
     assert "owls" in recalled
     assert "Leeds" not in recalled
+
+
+def test_a_new_alias_corrects_nothing(life, model):
+    call(life, model, write(NOTE, f"---\naliases: [sister]\n---\n- {ENGLISH.noted}"), said=ENGLISH.said)
+    call(life, model, write(NOTE, "[Otti, sister]", old="[sister]"), said="We call her Otti.")
+    assert "Otti" in life.read(NOTE)
+    assert not life.entries("correction")
+
+
+@pytest.mark.parametrize("in_sleep", [False, True])
+def test_a_line_that_the_agent_cuts_and_then_pastes_is_not_corrected(life, model, in_sleep):
+    seq = note(life, model)
+    calls = [write(NOTE, "", old=f"- {ENGLISH.noted}\n"), write("silt/otti.md", f"- {ENGLISH.noted}")]
+    if in_sleep:
+        sleep(life, model, calls)
+    else:
+        call(life, model, *calls)
+    assert "Leeds" not in life.read(NOTE)
+    assert corrected_in(life, seq) == []
+
+
+def test_a_line_that_the_agent_takes_out_is_corrected_though_an_older_copy_stands(life, model):
+    note(life, model, path="silt/family.md")
+    seq = note(life, model)
+    call(life, model, write(NOTE, "", old=f"- {ENGLISH.noted}\n"), said="That was wrong.")
+    assert corrected_in(life, seq) == [NOTE]
+
+
+def test_a_note_that_one_sleep_corrects_and_moves_is_named_in_its_new_place(life, model):
+    seq = note(life, model)
+    life.say("She moved to York.")
+    move = ("move", {"path": NOTE, "to": "silt/people/otti.md"})
+    sleep(life, model, [write(NOTE, "York", old="Leeds", quote="She moved to York"), move])
+    assert corrected_in(life, seq) == ["silt/people/otti.md"]
+    life.run("memory", "undo")
+    assert corrected_in(life, seq) == []
+
+
+@pytest.mark.parametrize("named", ["Ottoline lives in Leeds", "My sister Ottoline is living in Leeds"])
+def test_named_words_are_corrected_where_they_were_first_said_even_if_misquoted(life, model, named):
+    life.say(ENGLISH.noted)
+    said = "I said that Ottoline lives in Leeds, but it is York."
+    call(life, model, write(NOTE, "- Ottoline lives in York.", quote=said, outdated=named), said=said)
+    first, correcting = (entry["seq"] for entry in life.entries("message"))
+    assert corrected_in(life, first) == [NOTE]
+    assert corrected_in(life, correcting) == []
+
+
+def test_copies_in_a_persona_file_and_in_the_notes_that_a_sleep_is_shown_are_marked(life, model):
+    for path in (NOTE, "user.md", "silt/family.md"):
+        life.write(path, f"- {ENGLISH.noted}\n")
+    life.say("Hello.")
+    edit(life)
+    warning = f'{ENGLISH.noted}\\": see {NOTE}'
+    assert next_request(life, model).count(warning) == 1
+    life.write("silt/other.md", "- Tea.\n")
+    assert next_request(life, model).count(warning) == 1
+
+    life.say("I will visit my sister Ottoline.")
+    sleep(life, model)
+    assert f"</silt/family.md>\n[Some of that was since corrected: see {NOTE}" in life.texts("errand")[-1]

@@ -168,3 +168,15 @@ def test_a_key_in_a_note_survives_the_agents_changes_and_is_never_shown(life, mo
     play(life, model, "Tidy my keys.", *calls)
     assert life.notes() == {"more/keys.md": f"- The key is {KEY}\n- New.\n"}
     assert KEY not in dumped([model.requests, life.entries()])
+
+
+def test_an_erase_takes_a_waiting_change_that_shows_the_erased_line_beside_its_own(life, model):
+    model.script(Answer(calls=[write("silt/money.md", "- Owes Brindlewick.\n- Rent is 900.")]))
+    life.say("I borrowed some money.")
+    life.configure(model, top='[memory]\nreview = "ask"')
+    addition = write("silt/money.md", "- Saves 50.\n- Rent", old="- Rent")
+    model.script(Answer(calls=[addition]))
+    life.say("I save 50.")
+    assert verdicts(life)[-1] == ("wait", "policy")
+    life.run("erase", str(life.entries("message")[0]["seq"]), "--yes")
+    assert "Brindlewick" not in life.run("log", "--json")

@@ -5,7 +5,9 @@ from samestream.core.bench import corrected_rows, drops
 from samestream.core.bench.corrected_rows import Account
 from samestream.core.entries import Audience, Entry, EntryDraft, Erase, Forget, Seclusion, Sleep
 from samestream.core.fold import Bench, Row
+from samestream.core.memory import versions
 from samestream.core.memory.outdated import Wording, wordings_in
+from samestream.core.memory.persona_files import newest_versions
 from samestream.core.trust import audiences
 from samestream.ledger.store import Ledger
 from samestream.memory.correction_index import CorrectionIndex
@@ -33,7 +35,7 @@ class BenchCorrections:
     def drafts(self, bench: Bench) -> list[EntryDraft]:
         """Return the entries that correct the bench's summaries, and warn of old words in its other rows."""
         summaries = [self._reissue(row.entry, bench) for row in bench.rows if row.entry.kind == "sleep"]
-        return [*filter(None, summaries), *self._warnings(bench)]
+        return [*filter(None, summaries), *self._warnings(bench), *self._warnings_of_persona(bench)]
 
     def corrected_snapshot(self, snapshot: Entry, text: str) -> tuple[str, list[int]]:
         """Return the text of a snapshot as a visit should be told it, and the corrections that this rests on."""
@@ -107,6 +109,19 @@ class BenchCorrections:
         if outdated:
             drafts.append(corrected_rows.draft_warning(outdated))
         return drafts
+
+    def _warnings_of_persona(self, bench: Bench) -> list[EntryDraft]:
+        """Return a warning if a persona file has a copy of a line that was since corrected in another file."""
+        cited = self._ledger.get_many(bench.instructions.cites) if bench.view.bench and bench.instructions else []
+        shown = {versions.path_of(entry): entry for entry in cited if entry.kind == "memory_commit"}
+        entries = [row.entry for row in bench.rows]
+        outdated = []
+        for version in (shown | newest_versions(bench)).values():
+            if version.actor != "resident" and self._index.has_any_after(version.seq):
+                sentences = wordings_in(versions.text_of(version) or "")
+                corrections = self._index.repeated_since(version.seq, sentences, self._listener)
+                outdated += corrected_rows.outdated_file(version, entries, corrections)
+        return [corrected_rows.draft_warning(outdated)] if outdated else []
 
     def _sentences_of(self, entry: Entry) -> list[Wording]:
         return self._sentences_by_seq.get(entry.seq) or wordings_in(corrected_rows.offered_text(entry))

@@ -7,8 +7,9 @@ from samestream.agent.memory.memory_files import MemoryFiles
 from samestream.agent.memory.note_drafts import NoteDrafts
 from samestream.agent.settings import Settings
 from samestream.core.entries import Candidate, Decision, Entry, EntryDraft
-from samestream.core.memory import outdated, rewrites, versions
+from samestream.core.memory import rewrites, versions
 from samestream.core.memory.lineage import LineTrace
+from samestream.core.memory.merges import Intent
 from samestream.errors import FileChangedError, NotFoundError
 from samestream.ledger.store import Ledger
 
@@ -52,7 +53,4 @@ def apply_candidate(drafts: NoteDrafts, candidate: Candidate, sources: Sequence[
     grounds = LineTrace(frozenset(sources), origin=candidate.origin)
     change = rewrites.rewrite(before, text, grounds, elsewhere={}, is_tidying=False)
     drafts.require_writable(path, change)
-    drafts.write(path, change, cause)
-    drafts.add_corrections(
-        outdated.draft_corrections(path, change.lost, change.added, "agent", drafts.audience_of(path))
-    )
+    drafts.write(path, change, cause, Intent())

@@ -21,9 +21,6 @@ from samestream.memory.edit_corrections import corrections_after, has_many_new_c
 from samestream.memory.notes_in_view import paths_that_matter, with_sparing_deltas
 from samestream.memory.working_tree import WorkingTree
 
-# This many of the newest commits are searched for a change to undo, and for lines that the owner has struck.
-RECENT_COMMITS_SEARCHED = 500
-
 # A search waits for this many files to be indexed, and for this long at most.
 MAX_QUICK_FILES = 5000
 MAX_QUICK_SECONDS = 10

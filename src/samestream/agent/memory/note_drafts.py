@@ -1,6 +1,6 @@
 """The files that one turn or sleep is changing, held until they are committed together."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -8,13 +8,15 @@ from msgspec.structs import replace
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.memory.memory_files import FileChange, MemoryFiles
 from samestream.agent.settings import Settings
-from samestream.core.entries import Audience, Candidate, Entry, EntryDraft
-from samestream.core.memory import rewrites, versions
+from samestream.core.entries import Audience, Candidate, Correction, Entry, EntryDraft
+from samestream.core.memory import outdated, rewrites, versions
 from samestream.core.memory.lineage import LineTrace, traces_of
 from samestream.core.memory.links import traces_after_relinking
-from samestream.core.memory.note_format import line_key, without_origin
+from samestream.core.memory.merges import Intent, Merges
+from samestream.core.memory.note_format import line_key
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.rewrites import Rewrite, TracedText
+from samestream.core.trust import audiences
 from samestream.errors import FileFullError, RequestError
 from samestream.ledger.store import Ledger
 from samestream.memory import files, links
@@ -49,9 +51,12 @@ class NoteDrafts:
         self._sources: list[Sequence[int]] = []  # A version that a record causes cites these.
         self._corrections: list[EntryDraft] = []
         self._lines_with_secrets: dict[str, str] = {}  # This has each as it is on the disk, by its text without them.
-        # A merge can take several changes, so these two outlast a commit.
-        self.lost_lines: dict[str, LineTrace] = {}
-        self._fresh_lines: dict[str, set[str]] = {}
+        self._merges = Merges()  # A merge can take several changes, so this outlasts a commit.
+
+    @property
+    def lost_lines(self) -> dict[str, LineTrace]:
+        """The lines that these changes have taken out of any file."""
+        return self._merges.lost_lines
 
     @property
     def texts(self) -> dict[str, str | None]:
@@ -76,10 +81,6 @@ class NoteDrafts:
         base_path = draft.moved_from if draft and draft.moved_from else path
         return versions.audience_of(path, self._ledger.version(base_path))
 
-    def has_line(self, key: str) -> bool:
-        """Return whether any file that these changes have written holds that line now."""
-        return any(key in self.file(path).traces for path in self._fresh_lines)
-
     def withdraw(self, is_replaced: Callable[[Candidate], bool]) -> None:
         """Put no question about those uncommitted candidates, because a later one has taken their place."""
         for position, record in enumerate(self._records):
@@ -92,8 +93,8 @@ class NoteDrafts:
         self._sources.append((*sources, *entry.cites))
         return len(self._records) - 1
 
-    def add_corrections(self, corrections: Collection[EntryDraft]) -> None:
-        self._corrections += corrections
+    def add_correction(self, correction: EntryDraft) -> None:
+        self._corrections.append(correction)
 
     def require_writable(self, path: str, change: Rewrite) -> None:
         """Refuse a text that is too long, or that would destroy a secret which the model was never shown."""
@@ -102,17 +103,20 @@ class NoteDrafts:
         if any(line_key(line) in change.lost for line in self._lines_with_secrets):
             raise RequestError("request.holds_key", path=path)
 
-    def write(self, path: str, change: Rewrite, cause: int) -> None:
-        """Give a file a new text. The lines that it loses hand their sources to any that reword them in other files."""
+    def write(self, path: str, change: Rewrite, cause: int, intent: Intent) -> None:
+        """Give a file a new text, and correct the lines that it loses unless that is only tidying."""
+        if not intent.is_tidying:
+            lost = outdated.statements_among(change.lost, self.file(path).text)
+            added = outdated.statements_among(change.added, change.file.text)
+            self._corrections += outdated.draft_corrections(path, lost, added, "agent", self.audience_of(path))
         self._put(path, change.file, cause)
-        for other_path, fresh_keys in self._fresh_lines.items():
-            if change.lost and other_path != path:
-                other = self.file(other_path)
-                heir = rewrites.hand_down(other, fresh_keys, change.lost)
-                if other.text and heir.traces != other.traces:
-                    self._put(other_path, heir, cause=None)
-        self.lost_lines.update(change.lost)
-        self._fresh_lines.setdefault(path, set()).update(map(without_origin, change.fresh))
+
+        self._merges.add(path, change, intent)
+        for heirs_path, forebears in self._merges.forebears_by_path().items():
+            before = self.file(heirs_path)
+            after = rewrites.hand_down(before, forebears)
+            if before.text and after.traces != before.traces:
+                self._put(heirs_path, after, cause=None)
 
     def move(self, path: str, to: str, cause: int) -> None:
         """Move a note, or merge it into the one that is there, and mend the links to it."""
@@ -143,7 +147,8 @@ class NoteDrafts:
         for other_path, draft in self._drafts.items():
             if other_path == path or draft.moved_to == path:
                 self._drafts[other_path] = draft._replace(moved_from="", moved_to=to)
-        self._fresh_lines.setdefault(to, set()).update(self._fresh_lines.pop(path, ()))
+        self._merges.move(path, to)
+        self._move_corrections(path, to)
 
     def is_overtaken(self) -> bool:
         """Return whether the owner has changed one of the files since it was first changed here."""
@@ -163,6 +168,15 @@ class NoteDrafts:
         if not (changes or records or corrections):
             return []
         return self._memory_files.commit_all(changes, self._live_visit, before=records, after=corrections)
+
+    def _move_corrections(self, path: str, to: str) -> None:
+        """Have the corrections that are not yet committed name a note's new place, if their audience may hear of it."""
+        for position, draft in enumerate(self._corrections):
+            correction = draft.body
+            assert isinstance(correction, Correction)
+            assert draft.audience
+            if correction.path == path and audiences.hears(draft.audience, self.audience_of(to)):
+                self._corrections[position] = replace(draft, body=replace(correction, path=to))
 
     def _put(self, path: str, file: TracedText, cause: int | None) -> None:
         draft = self._drafts.get(path) or _Draft(file, self._seq_of(path))

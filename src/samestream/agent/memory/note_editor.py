@@ -9,8 +9,9 @@ from samestream.agent.memory.note_drafts import NoteDrafts
 from samestream.agent.settings import Settings
 from samestream.core.entries import Audience, Candidate, Correction, Decision, EntryDraft
 from samestream.core.memory import outdated, passing_notes, review, rewrites, versions
-from samestream.core.memory.grounds import MAX_QUOTE_CHARS, Talk, find_grounds, find_quote
+from samestream.core.memory.grounds import MAX_QUOTE_CHARS, Grounds, Talk, find_grounds, find_quote
 from samestream.core.memory.lineage import LineTrace
+from samestream.core.memory.merges import Intent
 from samestream.core.memory.note_format import line_keys
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.review import MAX_WAITING_CANDIDATES, FileFacts, ReviewContext, Ruling
@@ -76,7 +77,9 @@ class NoteEditor:
 
         elsewhere = {**view.lines_of_notes_read(write.path), **self.drafts.lost_lines}
         own_trace = LineTrace(grounds.seqs, origin=grounds.origin)
-        change = rewrites.rewrite(file.before, text, own_trace, elsewhere, is_tidying=write.is_tidying)
+        change = rewrites.rewrite(
+            file.before, text, own_trace, elsewhere, is_tidying=write.is_tidying, is_quoted=grounds.is_quoted
+        )
         self.drafts.require_writable(write.path, change)
         unread = not write.old and _is_blind(file, change, view)
         ruling = review.review_write(file, change, grounds, unread, self._context(talk, audience, file.before))
@@ -86,8 +89,9 @@ class NoteEditor:
         candidate = Candidate(write.path, old_passage, new_passage, quote, *ruling, origin=grounds.origin)
         cause = self._record(EntryDraft(candidate, "agent", tuple(sorted(grounds.seqs)), audience))
         if ruling.verdict == "commit" and cause is not None:
-            self.drafts.write(write.path, change, cause)
-            self._record_corrections(write, change, talk, grounds.seqs, audience)
+            self.drafts.write(write.path, change, cause, Intent(write.is_tidying, grounds.is_quoted))
+            if write.outdated.strip():
+                self._correct_named_words(write, change, talk, grounds, audience)
         is_marked = any(trace.origin for trace in change.fresh.values())
         return Outcome(ruling, grounds.unfound, grounds.origin if is_marked else "")
 
@@ -147,25 +151,20 @@ class NoteEditor:
                 self.drafts.record(EntryDraft(Decision(accepted=False), cites=(entry.seq,)))
         return self.drafts.record(reviewed)
 
-    def _record_corrections(
-        self, write: ProposedWrite, change: Rewrite, talk: Talk, sources: frozenset[int], audience: Audience
+    def _correct_named_words(
+        self, write: ProposedWrite, change: Rewrite, talk: Talk, grounds: Grounds, audience: Audience
     ) -> None:
-        """Record what the write has made untrue: the lines that it took out, and the words that the model names."""
-        if not write.is_tidying:
-            lost = {key: trace for key, trace in change.lost.items() if not self.drafts.has_line(key)}
-            note_audience = self.drafts.audience_of(write.path)
-            self.drafts.add_corrections(
-                outdated.draft_corrections(write.path, lost, change.added, "agent", note_audience)
-            )
-
+        """Record that the words which the model names no longer hold. Their copies are found even if it misquotes."""
         # Words from outside must not be able to declare the owner's untrue.
-        named = find_quote(write.outdated, talk.in_view)
-        if named and not any(trace.origin for trace in change.fresh.values()):
-            holders = () if named.voice == "memory" else (named.entry.seq,)
-            new = next(iter(reversed(list(change.fresh))), "")
-            body = Correction(write.path, write.outdated[: outdated.MAX_CORRECTION_CHARS], new, holders)
-            cites = tuple(sorted({*holders, *sources}))
-            self.drafts.add_corrections([EntryDraft(body, "agent", cites, audience)])
+        if any(trace.origin for trace in change.fresh.values()):
+            return
+        # The message that brings a correction often repeats the old words.
+        bringers = grounds.seqs if grounds.is_quoted or not talk.is_side_turn else ()
+        named = find_quote(write.outdated, [words for words in talk.in_view if words.entry.seq not in bringers])
+        holders = (named.entry.seq,) if named and named.voice != "memory" else ()
+        new = next(reversed(list(change.fresh)), "")
+        body = Correction(write.path, write.outdated[: outdated.MAX_CORRECTION_CHARS], new, holders)
+        self.drafts.add_correction(EntryDraft(body, "agent", tuple(sorted({*holders, *grounds.seqs})), audience))
 
 
 def _is_blind(file: FileFacts, change: Rewrite, view: ModelView) -> bool:

@@ -9,6 +9,7 @@ from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.settings import Settings
 from samestream.agent.symbols.visit_symbols import VisitSymbols
 from samestream.agent.tools.registry import RECALLING_TOOL_NAMES
+from samestream.core.bench.corrected_rows import where_corrected
 from samestream.core.entries import Audience, Entry, Imported, Message, Purpose, Target
 from samestream.core.erasure.text_matches import ERASABLE_KINDS
 from samestream.core.fold import Row
@@ -27,6 +28,7 @@ from samestream.core.trust.recall_allowance import cautious_rates, tokens_left
 from samestream.ledger.note_folders import agents_notes_by_folder
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
+from samestream.memory.correction_index import CorrectionIndex
 
 PROMPT_TOKENS = 300  # This is about the size of a question's fixed wording.
 SIDE_TURN_PROMPT_TOKENS = 450
@@ -71,13 +73,20 @@ class SleepQuestions:
     """This words a question to suit the selected model and the visit's contract."""
 
     def __init__(
-        self, live_visit: LiveVisit, ledger: Ledger, settings: Settings, selector: ModelSelector, symbols: VisitSymbols
+        self,
+        live_visit: LiveVisit,
+        ledger: Ledger,
+        settings: Settings,
+        selector: ModelSelector,
+        symbols: VisitSymbols,
+        corrections: CorrectionIndex,
     ) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
         self._settings = settings
         self._selector = selector
         self._symbols = symbols
+        self._corrections = corrections
 
     def compose(self, subject: SleepSubject, audience: Audience) -> Question:
         """Build the question. It quotes no note that `audience` may not hear."""
@@ -187,7 +196,9 @@ class SleepQuestions:
             query = split_keywords(match.message_text[:MAX_QUERY_CHARS])
             max_chars = max(min(MAX_NOTE_CHARS, room), 1)
             passage = best_excerpt(versions.text_of(match.note) or "", query, max_chars)
-            block = f"\n<{path}>\n{passage}\n</{path}>"
+            corrections = self._corrections.outdating(match.note, passage, audience)
+            mark = f"\n[Some of that was since corrected: {where_corrected(corrections)}.]" if corrections else ""
+            block = f"\n<{path}>\n{passage}\n</{path}>{mark}"
             size = rates.of_text(block)
             if size <= room:
                 blocks[match.note.seq] = block

@@ -10,11 +10,12 @@ from samestream.core import entries as e
 from samestream.core.bench.row_text import json_quoted
 from samestream.core.entries import Entry, EntryDraft
 from samestream.core.fold import Bench
+from samestream.core.memory import versions
 from samestream.core.memory.outdated import Wording, sentences_in, wording_of, wordings_in
 from samestream.core.memory.standing_corrections import StandingCorrection, without_sentences
 from samestream.core.text import clip_text
 
-SUMMARY_MARK = "[Part of this has since been corrected: "
+SUMMARY_MARK = "[Facts were corrected after this was written: "
 WARNING_HEADING = "[These words above have since been corrected, and no longer hold."
 MAX_NAMED_FILES = 5
 MAX_WARNED_QUOTES = 10
@@ -126,6 +127,21 @@ def outdated_rows(
             if sentences and correction.outdates(entry, sentences):
                 outdated.append(OutdatedRow(entry, correction, _quote(entry, correction)))
                 break
+    return outdated
+
+
+def outdated_file(
+    version: Entry, entries: Sequence[Entry], corrections: Iterable[StandingCorrection]
+) -> list[OutdatedRow]:
+    """Return the sentences of a persona file that repeat what another file has corrected, if no row warns of them."""
+    warnings = [entry for entry in entries if is_warning(entry) and version.seq in entry.cites]
+    warned_of = {seq for warning in warnings for seq in warning.cites}
+    sentences = sentences_in(versions.text_of(version) or "")
+    outdated = []
+    for correction in corrections:
+        if correction.entry.seq not in warned_of and correction.path != versions.path_of(version):
+            repeats = [sentence for sentence in sentences if correction.is_repeated_in(wording_of(sentence))]
+            outdated += [OutdatedRow(version, correction, clip_text(each, MAX_QUOTE_CHARS)) for each in repeats]
     return outdated
 
 

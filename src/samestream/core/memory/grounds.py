@@ -68,6 +68,8 @@ def find_grounds(quote: str, talk: Talk) -> Grounds:
     parts = [part.strip() for part in _QUOTE_BREAK.split(quote[:MAX_QUOTE_CHARS]) if _spaced_words(part).strip()]
     if not parts:
         said = [words for words in talk.at_issue if words.voice in ("owner", "earlier_owner", "outside")]
+        if said and not talk.is_side_turn:  # The owner may only have said to note what was found just before.
+            said = [*_read_before(said[0].entry.seq, talk.earlier), *said]
         return Grounds(said, origin=_origin_mark("after reading", said))
 
     in_view = talk.in_view
@@ -85,9 +87,11 @@ def find_grounds(quote: str, talk: Talk) -> Grounds:
     for turn in talk.turns:
         if not talk.is_side_turn or any(words.entry.seq in quoted_seqs for words in turn):
             beside += turn
-    origin = _origin_mark("source", quoted) or _origin_mark("after reading", beside)
-    if any(words.voice == "agent" for words in quoted):
-        quoted += [words for words in beside if words.voice == "owner"]
+    replies = [words for words in quoted if words.voice == "agent"]
+    behind_replies = [words for reply in replies for words in _read_before(reply.entry.seq, in_view)]
+    origin = _origin_mark("source", quoted) or _origin_mark("after reading", [*behind_replies, *beside])
+    if replies:
+        quoted += [*behind_replies, *(words for words in beside if words.voice == "owner")]
     return Grounds(quoted, is_quoted=True, origin=origin)
 
 
@@ -98,6 +102,13 @@ def find_quote(quote: str, among: Iterable[Words]) -> Words | None:
         return None
     best_first = sorted(among, key=lambda words: (_VOICES_BY_WEIGHT.index(words.voice), -words.entry.seq))
     return next((words for words in best_first if quote_words in _spaced_words(words.text)), None)
+
+
+def _read_before(seq: int, among: Sequence[Words]) -> list[Words]:
+    """Return the words that came in from outside before that entry, with or since the last message."""
+    before = [words for words in among if words.entry.seq < seq]
+    began_at = max((words.entry.seq for words in before if words.entry.kind == "message"), default=seq)
+    return [words for words in before if words.voice == "outside" and words.entry.seq >= began_at]
 
 
 def _holds_outside_text(words: Words) -> bool:

@@ -9,7 +9,13 @@ from typing import NamedTuple
 
 from samestream.core.entries import Actor, Audience, Correction, EntryDraft
 from samestream.core.memory.lineage import MAX_COMPARED_LINES, Traces, is_rewording, likeness
-from samestream.core.memory.note_format import line_key, without_date, without_origin
+from samestream.core.memory.note_format import (
+    line_key,
+    line_keys,
+    without_date,
+    without_front_matter,
+    without_origin,
+)
 from samestream.core.recall.terms import fold_text, split_keywords, split_sentences, split_terms
 
 MAX_CORRECTION_CHARS = 500
@@ -19,6 +25,8 @@ MIN_TELLING_BYTES = 12
 COPIED_SHARE = 2 / 3
 
 _LAYOUT = re.compile(r"[\s*_`\[\]]+")
+_AFTER_A_CLAUSE = re.compile(r"[.,;:](\s|$)|$|\s+[(\[#^\u2013\u2014-]|[。，；：（、]")
+_AFTER_A_WORD = re.compile(rf"{_AFTER_A_CLAUSE.pattern}|\s")
 
 
 class Wording(NamedTuple):
@@ -60,6 +68,12 @@ class OldWords(NamedTuple):
         return bool(self.put_in) and all(term in terms for term in self.put_in)
 
 
+def statements_among(lines: Traces, text: str | None) -> Traces:
+    """Return those of a text's lines that are not its front matter, in which a change corrects nothing."""
+    keys = set(line_keys(without_front_matter(text or "")))
+    return {key: trace for key, trace in lines.items() if key in keys}
+
+
 def draft_corrections(path: str, lost: Traces, added: Traces, actor: Actor, audience: Audience) -> list[EntryDraft]:
     """Return a correction for each line that a change has taken out of a file.
 
@@ -67,16 +81,16 @@ def draft_corrections(path: str, lost: Traces, added: Traces, actor: Actor, audi
     """
     if plain_text(" ".join(lost)) == plain_text(" ".join(added)):
         return []
-    old_sentences = _plain_sentences(lost)
-    new_sentences = _plain_sentences(added)
+    old_sentences = plain_sentences(lost)
+    new_sentences = plain_sentences(added)
     successors = list(added)[:MAX_COMPARED_LINES]
 
     drafts = []
     for old_line, old_trace in lost.items():
         old = _without_sentences(old_line, new_sentences)
-        if old_line.startswith("#") or not split_terms(old) or is_continued(old_line, successors):
-            continue
         new_line = _successor(old_line, successors)
+        if not split_terms(old) or not _is_changed(old_line, new_line, successors, actor):
+            continue
         new = _without_sentences(new_line, old_sentences)
         new_sources = added[new_line].sources if new_line else frozenset()
         outdated = tuple(sorted(old_trace.sources))
@@ -124,22 +138,30 @@ def plain_text(text: str) -> str:
     return _LAYOUT.sub("", fold_text(text)).rstrip(".。")
 
 
-def _plain_sentences(lines: Iterable[str]) -> set[str]:
+def plain_sentences(lines: Iterable[str]) -> set[str]:
     return {plain_text(sentence) for text_line in lines for sentence in sentences_in(text_line)}
 
 
-def _without_sentences(text_line: str, plain_sentences: Set[str]) -> str:
+def _without_sentences(text_line: str, unwanted: Set[str]) -> str:
     """Return a line without those sentences. If it has none of them, it stays as it is written."""
     sentences = sentences_in(text_line)
-    rest = [sentence for sentence in sentences if plain_text(sentence) not in plain_sentences]
+    rest = [sentence for sentence in sentences if plain_text(sentence) not in unwanted]
     return text_line if rest == sentences else " ".join(rest)
 
 
-def is_continued(old: str, added: Iterable[str]) -> bool:
-    """Return whether a new line begins with the old one, and goes on after a space or the end of a clause."""
+def is_continued(old: str, added: Iterable[str], goes_on: re.Pattern[str] = _AFTER_A_WORD) -> bool:
+    """Return whether a new line begins with the old one, and then goes on."""
     beginning = _bare(old).rstrip(".。")
-    endings = [new.removeprefix(beginning) for new in added if new.startswith(beginning)]
-    return any(re.match(r"[.,;:]?(\s|$)|[。，；：（、]", ending) for ending in endings)
+    return any(goes_on.match(new.removeprefix(beginning)) for new in added if new.startswith(beginning))
+
+
+def _is_changed(old: str, successor: str, added: Sequence[str], actor: Actor) -> bool:
+    """Return whether a lost line may have said something that the file no longer says."""
+    if old.startswith("#"):
+        # A heading mostly names a subject, so it counts only if it was changed in a detail, such as a date.
+        return successor.startswith("#") and is_rewording(old, successor) and not is_continued(old, added)
+    # A few more words can turn a sentence round. The agent names what it means to outdate, but the owner cannot.
+    return not is_continued(old, added, _AFTER_A_WORD if actor == "agent" else _AFTER_A_CLAUSE)
 
 
 def _successor(old: str, added: Sequence[str]) -> str:

@@ -23,8 +23,3 @@ def newest_versions(bench: Bench) -> dict[str, Entry]:
 def max_persona_file_tokens(bench_target: int) -> int:
     """Return the size to which the agent may make a persona file grow."""
     return max(bench_target // 8, MIN_PERSONA_FILE_TOKENS)
-
-
-def overflow_note_of(persona_path: str) -> str:
-    """Return the note that takes a new fact when its persona file is full, or may not be changed."""
-    return f"silt/more/{persona_path}"

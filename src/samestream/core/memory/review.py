@@ -12,8 +12,14 @@ from msgspec import Struct
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Audience, Candidate, Correction, Entry, ReviewReason, Verdict
 from samestream.core.memory.grounds import Grounds, Talk, find_quote
-from samestream.core.memory.lineage import Traces, is_rewording
-from samestream.core.memory.note_format import claim_lines, line_keys, without_date, without_origin
+from samestream.core.memory.lineage import LineTrace, Traces, is_rewording
+from samestream.core.memory.note_format import (
+    claim_lines,
+    line_keys,
+    without_date,
+    without_front_matter,
+    without_origin,
+)
 from samestream.core.memory.outdated import is_continued, repeats_old_words
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.rewrites import Rewrite, TracedText
@@ -73,10 +79,9 @@ def review_move(source: FileFacts, target: FileFacts, context: ReviewContext) ->
         return Ruling("reject", refusal)
     if source.is_edited_since or target.is_edited_since:
         return Ruling("reject", "edited")
-    is_owners_note = all(trace.by_hand for trace in source.before.traces.values())
     talk = context.talk
     is_asked_for = not talk.is_side_turn and not talk.is_exposed and _has_owner_spoken(talk)
-    if is_owners_note and not is_asked_for:
+    if _is_begun_by_hand(source.before) and not is_asked_for:
         return Ruling("wait", "by_hand")
     return _ruling_on_sound_change(target, context)
 
@@ -98,7 +103,9 @@ def is_same_question(earlier: Candidate, later: Candidate) -> bool:
         return False
     if earlier.to or later.to:
         return bool(earlier.to and later.to)
-    return bool(earlier.old) or set(line_keys(earlier.text)) <= set(line_keys(later.text))
+    earlier_keys = set(line_keys(earlier.text))
+    only_adds = earlier_keys.issuperset(line_keys(earlier.old))
+    return not only_adds or earlier_keys.issubset(line_keys(later.text))
 
 
 def wipes_file(file: FileFacts, change: Rewrite) -> bool:
@@ -106,6 +113,12 @@ def wipes_file(file: FileFacts, change: Rewrite) -> bool:
     claims = [key for key in claim_lines(file.before.text or "") if key not in file.default_lines]
     kept_keys = change.file.traces
     return bool(claims) and not any(is_rewording(key, kept) for key in claims for kept in kept_keys)
+
+
+def _is_begun_by_hand(note: TracedText) -> bool:
+    """Return whether the owner wrote a note's first line, and so most likely chose its name and its place."""
+    keys = line_keys(without_front_matter(note.text or ""))
+    return not keys or note.traces.get(keys[0], LineTrace()).by_hand
 
 
 def _refusal_of_place(file: FileFacts, context: ReviewContext) -> ReviewReason | None:

@@ -1,6 +1,6 @@
 """What becomes of a file's lines when the agent gives it a new text: their traces, and the marks of their origin."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from samestream.core.memory.lineage import LineTrace, Traces, forebears_of, inherit, is_rewording, likeness, lost_lines
@@ -38,11 +38,14 @@ class Rewrite(NamedTuple):
         return [key for key, trace in self.fresh.items() if key in claims and not trace.sources]
 
 
-def rewrite(before: TracedText, text: str, grounds: LineTrace, elsewhere: Traces, *, is_tidying: bool) -> Rewrite:
+def rewrite(
+    before: TracedText, text: str, grounds: LineTrace, elsewhere: Traces, *, is_tidying: bool, is_quoted: bool = False
+) -> Rewrite:
     """Return the file with a new text, which deletes it if it is empty.
 
     `grounds` is what the change rests on. `elsewhere` has the lines that may have been copied or reworded from other
-    notes. A change that `is_tidying` brings nothing new, so a line that it rewords has only its old sources.
+    notes. A change that `is_tidying` brings nothing new unless it `is_quoted`, so a line that it rewords has only its
+    old sources.
     """
     if not text.strip():
         return Rewrite(TracedText(None, {}), lost=dict(before.traces), added={}, fresh={})
@@ -61,7 +64,7 @@ def rewrite(before: TracedText, text: str, grounds: LineTrace, elsewhere: Traces
     traces = {key: before.traces.get(key) or known[without_origin(key)] for key in keys if key not in fresh_keys}
     for key in fresh_keys:
         forebears = forebears_of(key, reworded_from)
-        own = LineTrace() if is_tidying and forebears else grounds
+        own = LineTrace() if is_tidying and forebears and not is_quoted else grounds
         forebears += replaced_by.get(key, [])
         if is_tidying and not forebears:
             forebears = list(lost.values())
@@ -73,15 +76,12 @@ def rewrite(before: TracedText, text: str, grounds: LineTrace, elsewhere: Traces
     return Rewrite(marked, lost, added, fresh)
 
 
-def hand_down(file: TracedText, fresh_keys: Collection[str], lost: Traces) -> TracedText:
-    """Return a file in which the fresh lines also have the traces of those lost lines that they reword.
-
-    This is for a merge that was written first, and whose parts are deleted afterwards.
-    """
+def hand_down(file: TracedText, forebears_by_key: Mapping[str, Sequence[LineTrace]]) -> TracedText:
+    """Return a file in which some lines also have the traces of their forebears. The keys are without their origin."""
     traces = dict(file.traces)
-    heirs = [key for key in traces if without_origin(key) in fresh_keys]
+    heirs = [key for key in traces if without_origin(key) in forebears_by_key]
     for key in heirs:
-        traces[key] = inherit(traces[key], forebears_of(key, lost))
+        traces[key] = inherit(traces[key], forebears_by_key[without_origin(key)])
     return _with_origins(TracedText(file.text, traces), unchanged=traces.keys() - heirs)
 
 

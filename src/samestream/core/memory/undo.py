@@ -10,7 +10,7 @@ from samestream.core.memory import lineage
 from samestream.core.memory.batches import NoteChange, VersionLog, batch_of, moved_to
 from samestream.core.memory.lineage import LineTrace
 from samestream.core.memory.note_format import line_key, line_keys
-from samestream.core.memory.outdated import draft_corrections
+from samestream.core.memory.outdated import draft_corrections, statements_among
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.versions import audience_of, differs_from_version, path_of, text_of, tidy_text
 
@@ -71,7 +71,9 @@ class UndoPlan:
             old_traces = lineage.traces_of(file.current, self._get)
             restored = {key: file.traces.get(key, LineTrace()) for key in line_keys(file.text) if key not in old_traces}
             lost = _without_sources_of(restored.values(), lineage.lost_lines(old_traces, kept_keys))
-            drafts += draft_corrections(path_of(file.current), lost, restored, "owner", file.current.audience)
+            taken_out = statements_among(lost, text_of(file.current))
+            added = statements_among(restored, file.text)
+            drafts += draft_corrections(path_of(file.current), taken_out, added, "owner", file.current.audience)
         return drafts
 
     def _take_back(self, change: NoteChange) -> None:

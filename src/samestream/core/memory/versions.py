@@ -106,14 +106,28 @@ def diff(old: str | None, new: str | None) -> str:
 def changed_passage(old: str, new: str) -> tuple[str, str]:
     """Return the least passage of whole lines in which two texts differ, as it is in the old one and in the new.
 
-    A change in this form can still be made after other parts of the file have changed.
+    A change in this form can still be made after other parts of the file have changed. Lines that are put in anywhere
+    but at the end come with the line beside them, which says where.
     """
     old_lines = old.rstrip().splitlines()
     new_lines = new.rstrip().splitlines()
+    above: list[str] = []
+    below: list[str] = []
     while old_lines and new_lines and old_lines[0] == new_lines[0]:
-        del old_lines[0], new_lines[0]
+        above.append(old_lines.pop(0))
+        del new_lines[0]
     while old_lines and new_lines and old_lines[-1] == new_lines[-1]:
-        del old_lines[-1], new_lines[-1]
+        below.insert(0, old_lines.pop())
+        del new_lines[-1]
+
+    is_inserted = bool(below)
+    while is_inserted and not "".join(old_lines).strip():
+        if above:
+            old_lines.insert(0, above[-1])
+            new_lines.insert(0, above.pop())
+        else:
+            old_lines.append(below[0])
+            new_lines.append(below.pop(0))
     old_passage = "\n".join(old_lines).strip("\n")
     if old_passage and old.count(old_passage) > 1:
         return old.rstrip(), new.rstrip()

@@ -10,7 +10,7 @@ from samestream.core.memory.outdated import wordings_in
 from support.corrections import LEEDS, YORK, standing
 from support.entry_builders import bench_of, entry, exchange, message, stored, tool_call, tool_result, version
 
-MARK = "[Part of this has since been corrected: see silt/sister.md for what holds now.]"
+MARK = "[Facts were corrected after this was written: see silt/sister.md for what holds now.]"
 
 
 def outdated_among(entries, corrections):

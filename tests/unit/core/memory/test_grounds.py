@@ -111,3 +111,14 @@ FETCH = entry(1, e.ToolCall("c", "act", '{"action": "fetch", "arguments": {"url"
 )
 def test_whose_words_an_entry_holds(spoken, voices):
     assert [(words.voice, words.origin) for words in words_in(spoken, {1: FETCH}.get)] == voices
+
+
+@pytest.mark.parametrize("quote", ["", "leaves at 23:41"])
+def test_what_was_found_in_the_turn_before_keeps_its_origin(quote):
+    found = Words(entry(2, e.ToolResult("23:41", "done")), "Night train 23:41", "outside", "times.txt")
+    reply = Words(entry(3, e.Reply("")), "It leaves at 23:41.", "agent")
+    grounds = find_grounds(quote, turn(said(4, "Note that."), earlier=[said(1, "When?"), found, reply]))
+    assert grounds.origin == "[after reading: times.txt]"
+    assert {2, 4} <= grounds.seqs
+    later = turn(said(6, "I keep bees."), earlier=[said(1, "When?"), found, reply, said(4, "Thanks.")])
+    assert not find_grounds("", later).origin

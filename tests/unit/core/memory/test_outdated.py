@@ -34,6 +34,9 @@ def corrections(lost, added):
         param([LEEDS], ["My sister Ottoline", "lives in Leeds."], [], id="wrapped anew"),
         param([f"{LEEDS} (2026-05-04)"], [LEEDS], [], id="its date is taken off"),
         param(["# Family", "---"], [], [], id="a heading and a rule"),
+        param(["# Family"], ["# Relatives"], [], id="a heading is renamed"),
+        param(["# Wedding, 12 June"], ["# Wedding, 19 June"], [("# Wedding, 12 June", "# Wedding, 19 June")], id="day"),
+        param(["At Acme."], ["At Acme no longer."], [("At Acme.", "At Acme no longer.")], id="turned round at its end"),
     ],
 )
 def test_a_line_that_is_lost_is_corrected_unless_it_still_says_the_same(lost, added, expected):

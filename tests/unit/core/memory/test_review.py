@@ -136,12 +136,20 @@ def test_moves(source, target, talk, expected):
     assert review.review_move(source, target, replace(CONTEXT, talk=talk)) == expected
 
 
+@pytest.mark.parametrize(("hand_line", "expected"), [("# Plans", ("wait", "by_hand")), ("Porto.", COMMIT)])
+def test_a_note_is_the_owners_to_place_if_they_began_it(hand_line, expected):
+    traces = {key: LineTrace(frozenset([1]), by_hand=key == hand_line) for key in ("# Plans", "Porto.")}
+    source = FileFacts("silt/plans.md", TracedText("# Plans\n- Porto.", traces), "owner")
+    assert review.review_move(source, file("silt/b.md", None), replace(CONTEXT, talk=SLEEP)) == expected
+
+
 @pytest.mark.parametrize(
     ("earlier", "later", "is_same"),
     [
         (("Leeds", "Hull"), ("Leeds", "York"), True),
         (("", "- Bees."), ("", "- Bees.\n- Oboe."), True),
         (("", "- Bees."), ("", "- Oboe."), False),
+        (("# A", "# A\n- Bees."), ("# A", "# A\n- Oboe."), False),
         (("Leeds", "York"), ("Bees", "York"), False),
     ],
 )

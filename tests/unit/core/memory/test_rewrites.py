@@ -3,12 +3,14 @@
 import pytest
 
 from samestream.core.memory.lineage import LineTrace
+from samestream.core.memory.merges import Intent, Merges
 from samestream.core.memory.note_format import line_keys
 from samestream.core.memory.rewrites import TracedText, hand_down, merged, rewrite
 
 NOW = LineTrace(frozenset([9]))
 FROM_PAGE = LineTrace(frozenset([9]), origin="[source: a.org]")
 NOTHING = TracedText(None, {})
+TIDYING = Intent(is_tidying=True, is_quoted=False)
 
 
 def note(text, first=1):
@@ -72,9 +74,30 @@ def test_the_agent_cannot_shed_an_origin(text):
     assert rewrite(before, text, NOW, {}, is_tidying=True).file.text == f"{text} [source: a.org]"
 
 
-def test_a_merge_that_was_written_first_gets_the_sources_of_what_is_then_deleted():
-    written = rewrite(NOTHING, "- Sister Ottoline keeps bees.\n- Owns a boat.", NOW, {}, is_tidying=False)
-    assert sources(hand_down(written.file, written.fresh, BEES.traces)) == [[1, 9], [9]]
+@pytest.mark.parametrize("is_deleted_first", [False, True])
+@pytest.mark.parametrize(
+    ("line", "written", "deleted", "expected"),
+    [
+        ("Sister Ottoline keeps bees.", Intent(), Intent(), [1, 9]),
+        ("妹妹养蜜蜂。", TIDYING, Intent(), [1, 9]),
+        ("妹妹养蜜蜂。", Intent(is_quoted=False), TIDYING, [1, 9]),
+        ("Owns a boat.", Intent(), TIDYING, [9]),
+        ("Owns a boat.", Intent(is_quoted=False), Intent(), [9]),
+    ],
+)
+def test_sources_follow_a_line_into_another_note(line, written, deleted, expected, is_deleted_first):
+    merge = rewrite(NOTHING, f"- {line}", NOW, {}, is_tidying=written.is_tidying)
+    deletion = rewrite(note("- Ottoline keeps bees."), "", NOW, {}, is_tidying=deleted.is_tidying)
+    writes = [("silt/new.md", merge, written), ("silt/old.md", deletion, deleted)]
+    merges = Merges()
+    for write in reversed(writes) if is_deleted_first else writes:
+        merges.add(*write)
+    assert sources(hand_down(merge.file, merges.forebears_by_path()["silt/new.md"])) == [expected]
+
+
+def test_tidying_that_quotes_something_rests_on_that_too():
+    text = "- Ottoline keeps bees and hens.\n- Her house is in Leeds."
+    assert sources(rewrite(BEES, text, NOW, {}, is_tidying=True, is_quoted=True).file) == [[1, 9], [2]]
 
 
 def test_a_merge_keeps_each_line_once_with_all_its_sources():

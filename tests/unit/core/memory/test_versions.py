@@ -7,6 +7,7 @@ from samestream.core.entries import EntryDraft, MemoryCommit
 from samestream.core.memory.versions import (
     apply_change,
     audience_of,
+    changed_passage,
     diff,
     differs_from_version,
     draft_version,
@@ -173,3 +174,17 @@ def test_a_patch_replaces_the_old_passage_if_it_is_there(whole, old, result):
 )
 def test_a_patch_without_an_old_passage_goes_at_the_end(whole, text, result):
     assert apply_change(whole, "", text) == result
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        "# Decided\n- Hetzner.\n- SQLite.\n\n# Dropped\n- MongoDB.",
+        "# Decided\n- Hetzner.\n\n# Open\n- Backups.\n\n# Dropped\n- MongoDB.",
+        "---\naliases: [db]\n---\n# Decided\n- Hetzner.\n\n# Dropped\n- MongoDB.",
+    ],
+)
+def test_lines_that_are_put_in_stay_in_their_place_when_the_change_is_made_later(new):
+    old = "# Decided\n- Hetzner.\n\n# Dropped\n- MongoDB."
+    later = apply_change(f"{old}\n- Redis.", *changed_passage(old, new))
+    assert later.strip() == f"{new}\n- Redis."
