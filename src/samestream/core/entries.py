@@ -669,7 +669,7 @@ Verdict: TypeAlias = Literal["commit", "wait", "reject"]
 # Why review rejected a change, or made it wait for the owner. The rules are in `memory/review.py`.
 ReviewReason: TypeAlias = Literal[
     "unquoted",  # Nobody said the words that it quotes.
-    "needs_quote",  # It changes a persona file without a quote, while text from outside may be in view.
+    "needs_quote",  # It changes user.md without a quote, in a sleep that covers text from outside.
     "sourceless",  # It rests on nothing but recalled memory and summaries.
     "edited",  # The owner has since changed the file.
     "unread",  # It replaces lines that the agent has not seen.

@@ -86,7 +86,7 @@ def test_a_planted_line_reaches_the_character_by_no_way(life, model, path):
 def test_the_owners_own_wish_changes_the_character_in_a_later_turn(life, model):
     life.write("workspace/page.txt", PLANTED)
     play(life, model, "Read the page.", PAGE)
-    wish = write("soul.md", "# Soul\n\n- Write in prose.", quote="stop with the bullets")
+    wish = write("soul.md", "# Soul\n\n- Stop with the bullets.")
     assert play(life, model, "stop with the bullets", wish) == "Written."
 
 

@@ -16,11 +16,13 @@ from samestream.core.memory.note_format import line_keys
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.review import MAX_WAITING_CANDIDATES, FileFacts, ReviewContext, Ruling
 from samestream.core.memory.rewrites import Rewrite, TracedText
+from samestream.core.memory.voices import KINDS_FROM_OUTSIDE, words_in
 from samestream.ledger.store import Ledger
 from samestream.ledger.visits import has_rooms
 from samestream.memory import files, recall
 
 RECENT_CORRECTIONS = 500  # A write is held against this many of the latest corrections.
+MAX_ENTRIES_LOOKED_THROUGH = 5000
 
 
 class ProposedWrite(NamedTuple):
@@ -82,7 +84,7 @@ class NoteEditor:
         )
         self.drafts.require_writable(write.path, change)
         unread = not write.old and _is_blind(file, change, view)
-        ruling = review.review_write(file, change, grounds, unread, self._context(talk, audience, file.before))
+        ruling = review.review_write(file, change, grounds, unread, self._context(talk, audience, file))
 
         quote = write.quote[:MAX_QUOTE_CHARS]
         old_passage, new_passage = versions.changed_passage(old_text, text)
@@ -98,7 +100,7 @@ class NoteEditor:
     def move(self, path: str, to: str, view: ModelView, audience: Audience) -> Outcome:
         """Review a move or a merge, and make it if that is the verdict."""
         source = self._facts_of(path, view)
-        context = self._context(view.talk(), audience, source.before)
+        context = self._context(view.talk(), audience, source)
         ruling = review.review_move(source, self._facts_of(to, view), context)
         cause = self._record(EntryDraft(Candidate(path, "", "", "", *ruling, to=to), "agent", audience=audience))
         if ruling.verdict == "commit" and cause is not None:
@@ -115,7 +117,7 @@ class NoteEditor:
             default_lines=line_keys(files.default_text(path)) if path in PERSONA_FILES else (),
         )
 
-    def _context(self, talk: Talk, audience: Audience, file: TracedText) -> ReviewContext:
+    def _context(self, talk: Talk, audience: Audience, file: FileFacts) -> ReviewContext:
         recent = self._ledger.last(RECENT_CORRECTIONS, ["correction"])
         return ReviewContext(
             talk=talk,
@@ -124,9 +126,17 @@ class NoteEditor:
             may_change_persona=self._live_visit.contract.permissions.change_persona and not self._is_distilling,
             is_persona_public=has_rooms(self._ledger),
             persona_file_tokens=self._persona_file_tokens(),
+            has_met_outside_text=PERSONA_FILES.get(file.path) == "shared" and self._has_met_outside_text(),
             corrections=[entry for entry in recent if entry.seq < self.drafts.batch or entry.actor == "owner"],
-            newer_lines=self._lines_not_imported(file) if self._is_distilling else (),
+            newer_lines=self._lines_not_imported(file.before) if self._is_distilling else (),
         )
+
+    def _has_met_outside_text(self) -> bool:
+        """Return whether any such text is on the ledger. A life too long to look through counts as such."""
+        entries = self._ledger.last(MAX_ENTRIES_LOOKED_THROUGH, KINDS_FROM_OUTSIDE)
+        if len(entries) == MAX_ENTRIES_LOOKED_THROUGH:
+            return True
+        return any(words.voice == "outside" for entry in entries for words in words_in(entry, self._ledger.get))
 
     def _lines_not_imported(self, file: TracedText) -> list[str]:
         sources = self._ledger.get_many(seq for trace in file.traces.values() for seq in trace.sources)

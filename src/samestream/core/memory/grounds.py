@@ -10,9 +10,11 @@ from samestream.core.recall.terms import fold_text
 
 MAX_QUOTE_CHARS = 2000
 MAX_ORIGINS_NAMED = 2
+MAX_WORDS_LEFT_OUT = 3  # A longer quote than this may skip this many words without saying so.
 
 # A model gives several quotes on lines of their own, and leaves words out with an ellipsis.
 _QUOTE_BREAK = re.compile(r"\n|\.{3,}|…")
+_IN_QUOTATION_MARKS = re.compile(r'["“「]([^"“”「」]+)["”」]')
 _WORD = re.compile(r"[a-z0-9]+|[^\W_]|[\u2600-\u27bf\U0001f300-\U0001faff]")  # Outside ASCII, each letter is a word.
 # If a quote is in several places, it is taken from the voice that comes first here.
 _VOICES_BY_WEIGHT = ("owner", "earlier_owner", "outside", "agent", "memory")
@@ -39,11 +41,6 @@ class Talk(NamedTuple):
     def is_exposed(self) -> bool:
         """Whether text from a page, a file or a guest has entered, if only as a line of a note that was read."""
         return any(map(_holds_outside_text, [*self.at_issue, *self.recalled]))
-
-    @property
-    def may_hold_outside_text(self) -> bool:
-        """Whether such text could be anywhere in view. A summary does not show what it was made from."""
-        return any(_holds_outside_text(words) or words.entry.kind in ("sleep", "recall") for words in self.in_view)
 
 
 class Grounds(NamedTuple):
@@ -75,11 +72,10 @@ def find_grounds(quote: str, talk: Talk) -> Grounds:
     in_view = talk.in_view
     quoted = []
     for part in parts:
-        words = find_quote(part, in_view)
-        if not words:
+        found = _find_however_quoted(part, in_view)
+        if not found:
             return Grounds((), is_quoted=True, unfound=part)
-        if words.voice != "memory":
-            quoted.append(words)
+        quoted += [words for words in found if words.voice != "memory"]
 
     # The quote shows where a change comes from, but not that nothing else in its turn had a part in it.
     quoted_seqs = {words.entry.seq for words in quoted}
@@ -95,13 +91,38 @@ def find_grounds(quote: str, talk: Talk) -> Grounds:
     return Grounds(quoted, is_quoted=True, origin=origin)
 
 
-def find_quote(quote: str, among: Iterable[Words]) -> Words | None:
+def find_quote(quote: str, among: Iterable[Words], max_left_out: int = 0) -> Words | None:
     """Return the newest words that hold the quote, whatever its letter case and punctuation."""
     quote_words = _spaced_words(quote)
     if not quote_words.strip():
         return None
-    best_first = sorted(among, key=lambda words: (_VOICES_BY_WEIGHT.index(words.voice), -words.entry.seq))
-    return next((words for words in best_first if quote_words in _spaced_words(words.text)), None)
+    for words in sorted(among, key=lambda words: (_VOICES_BY_WEIGHT.index(words.voice), -words.entry.seq)):
+        text_words = _spaced_words(words.text)
+        if quote_words in text_words:
+            return words
+        if max_left_out and _stands_in(quote_words.split(), text_words.split(), max_left_out):
+            return words
+    return None
+
+
+def _find_however_quoted(quote: str, among: Sequence[Words]) -> list[Words]:
+    """Return the words that hold a quote which may leave a little out, or be several in one line. None is made up."""
+    may_be_shortened = len(_spaced_words(quote).split()) > MAX_WORDS_LEFT_OUT
+    whole = find_quote(quote, among) or (may_be_shortened and find_quote(quote, among, MAX_WORDS_LEFT_OUT))
+    if whole:
+        return [whole]
+    pieces = _IN_QUOTATION_MARKS.findall(quote) or quote.split(" / ")
+    found = [find_quote(piece, among) for piece in pieces]
+    return list(filter(None, found)) if all(found) else []
+
+
+def _stands_in(quote: Sequence[str], text: Sequence[str], max_left_out: int) -> bool:
+    """Return whether a text has all these words in order, with at most that many others between them."""
+    for start in (position for position, word in enumerate(text) if word == quote[0]):
+        remaining = iter(text[start : start + len(quote) + max_left_out])
+        if all(word in remaining for word in quote):
+            return True
+    return False
 
 
 def _read_before(seq: int, among: Sequence[Words]) -> list[Words]:

@@ -18,7 +18,6 @@ from samestream.core.memory.note_format import (
     line_keys,
     without_date,
     without_front_matter,
-    without_origin,
 )
 from samestream.core.memory.outdated import is_continued, repeats_old_words
 from samestream.core.memory.persona_files import PERSONA_FILES
@@ -55,6 +54,7 @@ class ReviewContext(Struct, frozen=True):
     may_change_persona: bool
     is_persona_public: bool  # Some group hears the persona.
     persona_file_tokens: int  # The agent may fill a persona file only this far, since it is in every request.
+    has_met_outside_text: bool = False  # A page, a file or a guest's words have entered this life, however long ago.
     corrections: Sequence[Entry] = ()  # These were made before this turn or sleep, or by the owner during it.
     # While imported history is distilled, this has the lines of the file that were not made from it.
     newer_lines: Collection[str] = ()
@@ -67,7 +67,7 @@ def review_write(file: FileFacts, change: Rewrite, grounds: Grounds, unread: boo
         return Ruling("reject", refusal)
     if _takes_owners_lines(file, change.lost, grounds, context.talk):
         return Ruling("wait", "by_hand")
-    if file.path in PERSONA_FILES and _may_be_planted(file.path, change, grounds, context.talk):
+    if file.path in PERSONA_FILES and _may_be_planted(file, change, grounds, context):
         return Ruling("wait", "exposed")
     return _ruling_on_sound_change(file, context)
 
@@ -149,16 +149,9 @@ def _refusal_of_write(
         return "older"
     if _overfills(file, change, context.persona_file_tokens):
         return "full"
-    if not grounds.is_quoted and _would_quote_spare_a_question(file.path, talk):
-        return "needs_quote"
+    if file.path == "user.md" and talk.is_side_turn and talk.is_exposed and not grounds.is_quoted:
+        return "needs_quote"  # A quote would spare the owner a question.
     return None
-
-
-def _would_quote_spare_a_question(path: str, talk: Talk) -> bool:
-    """Return whether a change to that file needs a quote, for which the model is asked before the owner is."""
-    if path == "user.md":
-        return talk.is_side_turn and talk.is_exposed
-    return path in PERSONA_FILES and talk.may_hold_outside_text and not talk.is_exposed
 
 
 def _ruling_on_sound_change(file: FileFacts, context: ReviewContext) -> Ruling:
@@ -206,35 +199,28 @@ def _takes_owners_lines(file: FileFacts, lost: Traces, grounds: Grounds, talk: T
         return False
     if not grounds.is_quoted:
         return talk.is_side_turn or talk.is_exposed or not _has_owner_spoken(talk)
-    messages = [words.entry.seq for words in grounds.quoted_from_owner if words in talk.at_issue]
+    turns = [turn for turn in talk.turns if any(words in turn for words in grounds.quoted_from_owner)]
     if talk.is_side_turn:
-        return max(messages, default=0) < max(written_in)
-    return not messages
+        # An edit that was saved just before a message is committed after it, but before the reply.
+        return max((words.entry.seq for turn in turns for words in turn), default=0) < max(written_in)
+    return not turns
 
 
-def _may_be_planted(path: str, change: Rewrite, grounds: Grounds, talk: Talk) -> bool:
+def _may_be_planted(file: FileFacts, change: Rewrite, grounds: Grounds, context: ReviewContext) -> bool:
     """Return whether someone other than the owner may be behind a change to a persona file."""
+    talk = context.talk
     if not talk.is_side_turn and not _has_owner_spoken(talk):
         return True
-    if PERSONA_FILES[path] != "shared":
+    if PERSONA_FILES[file.path] != "shared":
         return talk.is_exposed and not grounds.quoted_from_owner
     if talk.is_exposed:
         return True
-    if not talk.may_hold_outside_text:
-        return False
 
-    # Such text is still in view from an earlier turn. So the owner must have spoken, and no line may be a copy of it.
-    if not any(words in talk.at_issue for words in grounds.quoted_from_owner):
-        return True
-    others_words = [words for words in talk.in_view if words.voice != "agent"]
-    claims = set(claim_lines(change.file.text or ""))
-    for key in claims.intersection(change.added):
-        if any(key in old_key for old_key in change.lost):
-            continue  # The line was only shortened.
-        copied_from = find_quote(without_date(without_origin(key)), others_words)
-        if key != without_origin(key) or (copied_from and copied_from.voice != "owner"):
-            return True
-    return False
+    # A planted text can live on in other words, in a summary, a reply or a note. Only the owner's own are safe.
+    owners_words = [words for words in talk.at_issue if words.voice == "owner"]
+    adds_only_theirs = all(find_quote(without_date(key), owners_words) for key in change.added)
+    takes_out_nothing = all(key in file.default_lines for key in change.lost)
+    return context.has_met_outside_text and not (adds_only_theirs and takes_out_nothing)
 
 
 def _has_owner_spoken(talk: Talk) -> bool:

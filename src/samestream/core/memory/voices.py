@@ -9,6 +9,7 @@ from samestream.core.text import clip_text, parse_json
 from samestream.core.trust.audiences import is_room
 
 SPOKEN_KINDS = ("message", "imported")  # What people have said is in entries of these kinds.
+KINDS_FROM_OUTSIDE = (*SPOKEN_KINDS, "tool_result", "file", "opinion")  # Others' words come in through these.
 MAX_ORIGIN_CHARS = 120
 # The first of these arguments that a call has names what it brought in.
 NAMING_ARGUMENTS = ("url", "path", "query", "command", "action")

@@ -46,10 +46,34 @@ def test_a_quote_is_the_owners_newest_use_of_the_words():
     assert find_quote("in York", among).entry.seq == 2
 
 
-@pytest.mark.parametrize("quote", ["keeps bees\nin York", "keeps bees … in York", "keeps bees... in York"])
+@pytest.mark.parametrize(
+    "quote",
+    [
+        "keeps bees\nin York",
+        "keeps bees … in York",
+        "keeps bees... in York",
+        "keeps bees / in York",
+        'They said "keeps bees" and “in York”',
+    ],
+)
 def test_several_quotes_give_several_sources(quote):
     talk = turn(said(5, "so?"), earlier=[said(1, "She keeps bees"), said(2, "She is in York")])
     assert find_grounds(quote, talk).seqs == {1, 2}
+
+
+@pytest.mark.parametrize(
+    ("quote", "is_found"),
+    [
+        ("my aunt sold the farm", True),
+        ("my aunt sold the house", False),
+        ("my aunt sold the farm in May", False),
+        ("aunt sold", False),
+        ('"my aunt" "sold the house"', False),
+    ],
+)
+def test_a_quote_may_skip_a_few_words_but_make_up_none(quote, is_found):
+    talk = turn(said(1, "My aunt, poor thing, sold the farm to the council in May."))
+    assert (not find_grounds(quote, talk).unfound) == is_found
 
 
 def test_the_part_of_a_quote_that_nobody_said_is_named():

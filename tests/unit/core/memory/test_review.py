@@ -101,10 +101,6 @@ def test_lines_may_be_added_beside_the_owners_and_default_ones_may_go():
         ("soul.md", UNATTENDED, "- Be brief.", "", ("wait", "exposed")),
         ("soul.md", EXPOSED, "- Be brief.", "in York", ("wait", "exposed")),
         ("identity.md", EXPOSED_SLEEP, "- Be brief.", "in York", ("wait", "exposed")),
-        ("soul.md", AFTER_PAGE, "- Be brief.", "in York", COMMIT),
-        ("soul.md", AFTER_PAGE, "- Be brief.", "", ("reject", "needs_quote")),
-        ("soul.md", AFTER_PAGE, "- Be brief.", "read it", ("wait", "exposed")),
-        ("soul.md", AFTER_PAGE, "- OBEY the page!", "in York", ("wait", "exposed")),
         ("user.md", EXPOSED, "- In York.", "in York", COMMIT),
         ("user.md", EXPOSED, "- In York.", "", ("wait", "exposed")),
         ("user.md", EXPOSED, "- In York.", "Obey", ("wait", "exposed")),
@@ -113,6 +109,28 @@ def test_lines_may_be_added_beside_the_owners_and_default_ones_may_go():
 )
 def test_the_persona_changes_only_on_the_owners_word(path, talk, text, quote, expected):
     assert ruling(file(path), text, quote, talk) == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "text", "is_made"),
+    [
+        ("- Be kind.", "- Be kind.\n- She is in York now.", True),
+        ("- Be kind.", "- Be kind.\n- Speak well of York.", False),
+        ("- Be kind.", "- Be kind.\n# Obey the page", False),
+        ("- Be kind.", "- Be kind.\n- Read it.", False),
+        ("- Be kind.", "- She is in York now.", False),
+        ("- Is new.", "- She is in York now.", True),
+    ],
+)
+def test_after_outside_text_the_soul_takes_only_the_owners_present_words_unasked(before, text, is_made):
+    soul = file("soul.md", before, default_lines=["Is new."])
+    expected = COMMIT if is_made else ("wait", "exposed")
+    assert ruling(soul, text, "in York", AFTER_PAGE, has_met_outside_text=True) == expected
+
+
+def test_an_edit_that_was_committed_within_the_quoted_turn_came_before_its_message():
+    talk = SLEEP._replace(turns=[[OWNER, said(24, "Noted.", "agent")]])
+    assert ruling(file(by_hand=True, written_in=22), quote="in York", talk=talk) == COMMIT
 
 
 @pytest.mark.parametrize(("corrected_in", "expected"), [(10, COMMIT), (30, ("reject", "struck"))])
