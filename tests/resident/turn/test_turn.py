@@ -136,6 +136,35 @@ def test_a_window_smaller_than_configured_is_found_out(life, model):
     assert len(life.texts("reply")) == 22
 
 
+def test_a_provider_with_no_room_for_the_full_head_gets_the_brief_one(life, model):
+    life.say("My sister is Ottoline.")
+    model.window = model.count(model.requests[0]) - 200
+    assert "shorter instructions" in " ".join(map(str, life.say("Who is she?").notices))
+    assert "Ottoline" in dumped(model.requests[-1])
+    refusals = len(model.refused)
+    assert not life.say("Thanks.").notices
+    assert len(model.refused) == refusals
+
+
+def test_the_full_head_comes_back_if_the_brief_one_does_not_fit_either(life, model):
+    life.say("Hello.")
+    window = model.window
+    model.window = 300
+    assert "fill the model's window" in life.fails("say", "Hello?")
+    model.window = window
+    life.say("Again.")
+    assert model.requests[-1]["tools"] == model.requests[0]["tools"]
+
+
+@pytest.mark.parametrize(("window", "is_brief"), [(5999, True), (6000, False)])
+def test_a_window_too_small_for_a_side_turn_gets_the_brief_head(life, model, window, is_brief):
+    life.configure(model, window=window).say("Hello.")
+    tools = {tool["function"]["name"]: tool["function"]["parameters"] for tool in model.requests[0]["tools"]}
+    assert ("move" not in tools) == is_brief
+    assert ("tidying" not in tools["write"]["properties"]) == is_brief
+    assert ("at a pause" not in dumped(model.requests[0])) == is_brief
+
+
 @pytest.mark.parametrize("api", ["openai", "responses", "anthropic"])
 def test_a_turn_that_outgrows_the_window_sheds_its_own_old_rounds(life, model, api):
     model.window = 2000

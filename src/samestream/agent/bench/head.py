@@ -14,7 +14,7 @@ from samestream.agent.symbols.visit_symbols import VisitSymbols
 from samestream.agent.tools import registry
 from samestream.agent.tools.tool import ToolOffer
 from samestream.core.bench.lost_lines import offers_lost_lines
-from samestream.core.entries import Entry, EntryDraft, Instructions, MemoryCommit
+from samestream.core.entries import Entry, EntryDraft, Instructions, MemoryCommit, Target
 from samestream.core.memory import versions
 from samestream.core.memory.edit_deltas import MAX_NAMED_AT_ONCE, MAX_OWNER_DELTAS, owners_deltas
 from samestream.core.memory.note_index import MIN_LISTED_NOTE_CHARS, index_chars, lists_note, make_note_index
@@ -28,14 +28,14 @@ from samestream.work.action_guide import summarise_actions
 
 @lru_cache(32)
 def instructions(
-    models: tuple[str, ...] = (), bounds: str = "", with_symbols: bool = True, actions: str = ""
+    models: tuple[str, ...] = (), bounds: str = "", with_symbols: bool = True, actions: str = "", is_brief: bool = False
 ) -> Instructions:
     """Build the instructions and the tools. `bounds` names the prompt that tells a narrower visit where it is."""
     text = prompts.fill("instructions")
     if bounds:
         text += f" {prompts.fill(bounds)}"
-    offer = ToolOffer(models, with_symbols, actions)
-    return Instructions(text, prompts.fill("tools"), registry.specs(offer))
+    offer = ToolOffer(models, with_symbols, actions, is_brief)
+    return Instructions(text, prompts.fill("tools_brief" if is_brief else "tools"), registry.specs(offer))
 
 
 class BenchHead:
@@ -61,6 +61,7 @@ class BenchHead:
         self._symbols = symbols
         self._memory_files = memory_files
         self._checked_upto = 0  # The versions up to this one have not made the index stale.
+        self._too_long_for: Target | None = None  # This model could not take the full head, whatever its config says.
 
     def refresh(self) -> list[Phrase]:
         """Put hand edits and changed instructions on the ledger. Return what was wrong with the files."""
@@ -74,6 +75,18 @@ class BenchHead:
     def rewrite(self) -> None:
         """Append a new head, with the deltas folded into it."""
         self._live_visit.append(self.draft())
+
+    def shorten(self) -> bool:
+        """Give the selected model the brief head from now on. Return False if it has that already."""
+        if self._is_brief:
+            return False
+        self._too_long_for = self._selector.target
+        self.rewrite()
+        return True
+
+    def restore(self) -> None:
+        """Take back `shorten`. The next request gets the full head again."""
+        self._too_long_for = None
 
     def draft(self) -> EntryDraft:
         """Build the head as it should be now. It cites what it copies, so that an erase finds it."""
@@ -120,21 +133,26 @@ class BenchHead:
         self._checked_upto = last_commit_seq
         return False
 
+    @property
+    def _is_brief(self) -> bool:
+        return self._selector.needs_brief_head or self._too_long_for == self._selector.target
+
     def _fixed_part(self) -> Instructions:
         """Return the head without its index and its symbols."""
         view = self._live_visit.view
         contract = self._live_visit.contract
-        is_roomy = self._selector.is_roomy
+        is_brief = self._is_brief
+        is_roomy = self._selector.is_roomy and not is_brief
         may_act = is_roomy and (self._live_visit.state.is_trusted or not view.bench)
         actions = summarise_actions(self._settings.config, contract, self._settings.home) if may_act else ""
         if not view.bench:
-            return instructions(self._selector.roles, "", is_roomy, actions)
+            return instructions(self._selector.roles, "", is_roomy, actions, is_brief)
         if audiences.is_room(view.audience):
-            base = instructions(bounds="in_room", with_symbols=False)
+            base = instructions(bounds="in_room", with_symbols=False, is_brief=is_brief)
         else:
             bounds = "in_visit" if contracts.sees_past(contract) else "without_past"
             with_symbols = self._symbols.may_change() and is_roomy
-            base = instructions(self._selector.roles, bounds, with_symbols, actions)
+            base = instructions(self._selector.roles, bounds, with_symbols, actions, is_brief)
 
         texts = {}
         for name, version in self._persona_files().items():

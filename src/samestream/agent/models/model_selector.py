@@ -9,6 +9,7 @@ from samestream.core.entries import Audience, ModelChoice, Preference, Purpose, 
 from samestream.core.models import router
 from samestream.core.models.failover import rank_models
 from samestream.core.models.router import RoutedModel
+from samestream.core.sleep.side_turn_limits import MIN_WINDOW_TOKENS
 from samestream.core.sleep.triggers import bench_target_for
 from samestream.core.trust import audiences
 from samestream.core.turn.tool_limits import has_room_for_all_tools
@@ -111,6 +112,11 @@ class ModelSelector:
     def is_roomy(self) -> bool:
         """Whether the usual model's window has room for more than the basic tools."""
         return has_room_for_all_tools(self._usual_target.window)
+
+    @property
+    def needs_brief_head(self) -> bool:
+        """Whether the usual model's window is too small for a side turn, and so for what a head says of one."""
+        return self._usual_target.window < MIN_WINDOW_TOKENS
 
     @property
     def is_cramped(self) -> bool:

@@ -62,6 +62,26 @@ class ModelRequester:
     async def ask(self, messages: Sequence[int], emit: Emit, shrink_bench: ShrinkBench) -> EntryDraft:
         """Read the model's answer into `answer`. Return the usage, for the caller to append with what was said.
 
+        If the provider has no room even for the head, its window is smaller than the config says. The model then gets
+        the brief head, and keeps it if that helps.
+        """
+        try:
+            return await self._ask_with_remedies(messages, emit, shrink_bench)
+        except ModelError as error:
+            is_providers_word = isinstance(error.__cause__, ModelError)
+            if error.cause != "head_too_long" or not is_providers_word or not self._head.shorten():
+                raise
+        try:
+            usage = await self._ask_with_remedies(messages, emit, shrink_bench)
+        except BaseException:
+            self._head.restore()
+            raise
+        emit(Phrase("notice.brief_head", model=self._selector.target.model))
+        return usage
+
+    async def _ask_with_remedies(self, messages: Sequence[int], emit: Emit, shrink_bench: ShrinkBench) -> EntryDraft:
+        """Ask until the model answers, and return the usage.
+
         After a failure the remedies are tried in this order: shrink the bench, rewrite the head, cut more from the
         request, wait and retry. The error is raised when none is left.
         """

@@ -80,6 +80,7 @@ class WriteTool(Tool):
     """Create a text file or replace all of it. With `old`, replace only that passage. An empty note is deleted."""
 
     facts = ToolFacts(name="write", offered="always", webhook_may_use=False, recalls_the_past=False)
+    extra_arguments = ("outdated", "tidying")
 
     path: str
     text: str

@@ -41,7 +41,7 @@ REASONS_TO_WAIT: dict[ReviewReason | None, str] = {
 class MoveTool(Tool):
     """Move or rename a note, and mend links to it. If `to` exists, merge into it."""
 
-    facts = ToolFacts(name="move", offered="always", webhook_may_use=False, recalls_the_past=False)
+    facts = ToolFacts(name="move", offered="unless_brief", webhook_may_use=False, recalls_the_past=False)
 
     path: str
     to: Annotated[str, Meta(description="Its whole new path")]

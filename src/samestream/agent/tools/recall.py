@@ -19,6 +19,7 @@ class RecallTool(Tool):
     """Search your notes and the whole history by words, not meaning. Later hits may only lie near a match."""
 
     facts = ToolFacts(name="recall", offered="always", webhook_may_use=True, recalls_the_past=True)
+    extra_arguments = ("around",)
 
     query: Annotated[str, Meta(description="The question, with its names and dates")]
     also: Annotated[tuple[str, ...], Meta(description=OTHER_WORDINGS)] = ()

@@ -44,6 +44,9 @@ def _spec(tool: type[Tool], offer: ToolOffer) -> ToolSpec:
     """Turn a tool's class into its name, its description and the JSON schema of its arguments."""
     schema = msgspec.json.schema(tool)["$defs"][tool.__name__]
     del schema["title"]
+    if offer.is_brief:
+        for name in tool.extra_arguments:
+            del schema["properties"][name]
     for name, text in tool.argument_descriptions(offer).items():
         schema["properties"][name]["description"] = text
     for argument in schema["properties"].values():

@@ -9,7 +9,7 @@ from samestream.core.entries import EntryDraft
 
 MAX_SUBJECT_CHARS = 80
 
-Offered: TypeAlias = Literal["always", "with_symbols", "with_actions", "with_several_models"]
+Offered: TypeAlias = Literal["always", "unless_brief", "with_symbols", "with_actions", "with_several_models"]
 
 
 class ToolRefusal(Exception):
@@ -32,12 +32,15 @@ class ToolOffer(NamedTuple):
     with_symbols: bool
     # This describes the actions that the visit may ask for. It is empty if there are none.
     actions: str
+    is_brief: bool = False  # The window is so small that whatever the model can do without is left out.
 
     def meets(self, condition: Offered) -> bool:
         """Return whether a tool with this condition is offered."""
         match condition:
             case "always":
                 return True
+            case "unless_brief":
+                return not self.is_brief
             case "with_symbols":
                 return self.with_symbols
             case "with_actions":
@@ -53,6 +56,7 @@ class Tool(Struct):
     """
 
     facts: ClassVar[ToolFacts]
+    extra_arguments: ClassVar[tuple[str, ...]] = ()  # A brief offer leaves these out. Each must have a default.
 
     def subject(self) -> str:
         """Return what the owner is shown beside the tool's name while it runs."""

@@ -68,6 +68,7 @@ def test_a_webhook_may_not_change_memory_or_the_bench(name):
     ("lacking", "withheld"),
     [
         ({"with_symbols": False}, {"symbol"}),
+        ({"is_brief": True}, {"move"}),
         ({"actions": ""}, {"schedule", "act", "actions"}),
         ({"models": ("cloud",)}, {"consult", "switch_model"}),
     ],
@@ -75,6 +76,12 @@ def test_a_webhook_may_not_change_memory_or_the_bench(name):
 def test_a_tool_is_offered_only_where_it_can_be_used(lacking, withheld):
     offered = {spec.name for spec in specs(EVERYTHING._replace(**lacking))}
     assert offered.isdisjoint(withheld)
+
+
+def test_a_brief_offer_keeps_every_required_argument():
+    for spec in specs(EVERYTHING._replace(is_brief=True)):
+        schema = json.loads(spec.schema)
+        assert set(schema["required"]) <= set(schema["properties"])
 
 
 def test_the_basic_tools_come_first_in_the_barest_visit():
