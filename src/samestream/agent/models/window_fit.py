@@ -76,7 +76,7 @@ class RequestPlanner:
         if not fits and not cut:
             return self._cut_to_fit(messages, used)
 
-        needed_to_fit = 0 if fits else used - limit * drops.CUT_TO_SHARE
+        needed_to_fit = 0 if fits else drops.tokens_to_cut(used, droppable, limit)
         needed_for_cut = 0 if isinstance(cut, str) else droppable * cut
         return self._plan_with(drops.make_room(bench, messages, rates, max(needed_to_fit, needed_for_cut)))
 
@@ -127,7 +127,8 @@ class RequestPlanner:
             plan = self._plan_with(self.cramped_drop)
             if limit * drops.CUT_TO_SHARE / 2 < rates.tokens(plan.size) <= limit:
                 return plan
-        return self._plan_with(drops.make_room(bench, messages, rates, used - limit * drops.CUT_TO_SHARE))
+        needed = drops.tokens_to_cut(used, drops.droppable_tokens(bench, messages, rates), limit)
+        return self._plan_with(drops.make_room(bench, messages, rates, needed))
 
     def _plan_with(self, drop: EntryDraft | None) -> RequestPlan:
         """Plan the request as if the drop had been appended."""

@@ -24,6 +24,8 @@ ROUND_KINDS = ("remark", "tool_call", "tool_result", "trim")
 
 # A bench that is too large is cut down to this share of the limit at once, since each cut loses the provider's cache.
 CUT_TO_SHARE = 0.6
+# Where the head alone is near that share, the latest turns may still fill this share of the room that it leaves.
+KEPT_ROOM_SHARE = 0.4
 
 
 class _SplitRows(NamedTuple):
@@ -69,6 +71,12 @@ def droppable_rows(bench: Bench, messages: Collection[int]) -> list[Row]:
 def droppable_tokens(bench: Bench, messages: Collection[int], rates: TokenRates) -> int:
     """Return the tokens of all the rows that may be dropped."""
     return sum(rates.of_rows(group) for group in _droppable_groups(bench, messages))
+
+
+def tokens_to_cut(used: int, droppable: int, limit: int) -> float:
+    """Return the tokens to drop from a request that has `used` of them, which is more than the limit."""
+    fixed = used - droppable
+    return used - max(limit * CUT_TO_SHARE, fixed + (limit - fixed) * KEPT_ROOM_SHARE)
 
 
 def make_room(bench: Bench, messages: Collection[int], rates: TokenRates, needed: float) -> EntryDraft | None:

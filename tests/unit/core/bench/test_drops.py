@@ -223,3 +223,16 @@ def test_only_the_present_turns_calls_count_as_having_called_tools():
 def test_a_drop_stands_at_the_first_place_and_cites_each_row_once_in_order():
     rows = [Row(7, reply(7)), Row(5, message(3)), Row(7, reply(7))]
     assert drops.drop_rows(rows, "closed") == dropped(5, "closed", 3, 7)
+
+
+@pytest.mark.parametrize(
+    ("fixed", "left"),
+    [
+        param(100, 600, id="a small head: a share of the limit"),
+        param(700, 820, id="a large head: a share of the room beside it"),
+        param(1000, 1000, id="no room beside the head"),
+    ],
+)
+def test_a_cut_leaves_room_for_the_latest_turns(fixed, left):
+    used = 5000
+    assert used - drops.tokens_to_cut(used, droppable=used - fixed, limit=1000) == pytest.approx(left)
