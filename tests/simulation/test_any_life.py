@@ -31,14 +31,16 @@ def history(life):
     return life.sql("SELECT * FROM entries JOIN bodies USING (seq) ORDER BY seq")
 
 
-@pytest.mark.parametrize(("seed", "api"), [(1, "anthropic"), (2, "responses")])
-def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
+@pytest.mark.parametrize(
+    ("seed", "api", "window"), [(1, "anthropic", 6000), (2, "responses", 6000), (1, "openai", 4000)]
+)
+def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api, window):
     chance = random.Random(seed)
     said = []
     edits = {}
     entries_so_far = []
     resident = None
-    model.window = 4000
+    model.window = window
     life.configure(model, api).write("workspace/long", "the quince is ripe " * 100)
 
     def answer_sleep(body):
@@ -47,6 +49,9 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
             endings = [Answer(""), Fault(402, "no credit"), Answer("x " * 3000)]
             return chance.choice([Answer("We talked.")] * 4 + endings)
         quotes = re.findall(r"My box\d+ is full\.", dumped(body))[-3:]
+        if not side_turn_of(body):  # In a small window a sleep is one request.
+            picks = Answer(json.dumps({"summary": "We talked.", "notes": quotes}))
+            return chance.choice([picks] * 4 + [Answer("prose"), Fault(402, "no credit")])
         notes = notes_in(life)
         calls = [add_line(notes, f"silt/{chance.choice('abc')}-note.md", f"- {text}", quote=text) for text in quotes]
         return Answer(calls=calls, thinking="v") if calls else Answer("We talked.")

@@ -10,7 +10,8 @@ from samestream.core.symbols.glance import glance_of
 
 FORMS = ["🦦", "🦥", "ok", "小灰"]
 WORDS = ["Hello.", "ok then", "我累了", "What now?", "yes", "🦦 day", "not 🦦"]
-IDLE = ["Hello.", "我累了", "What is 2+2?"]  # with no form, no yes and no no
+IDLE = ["Hello.", "我累了", "What is 2+2?"]  # None of these holds a form.
+UNQUOTED = "Hmm"  # No report quotes any part of this.
 reports = st.builds(
     symbols_reports.SymbolReport, st.sampled_from(FORMS), st.sampled_from(EvidenceType.__args__),
     st.sampled_from([*WORDS, *FORMS, "", "?", "."]),
@@ -62,6 +63,9 @@ def test_no_model_output_admits_a_symbol_or_changes_the_glance_without_the_owner
         if output:
             talk.put_out(output)
         else:
+            # A direct answer to a turn with the form is the model's to judge, so the words it can quote come later.
+            talk.hear(UNQUOTED)
+            talk.put_out("Go on.")
             talk.hear(IDLE[len(talk.entries) % len(IDLE)])
         assert talk.in_use() == {"🦦"}
         assert glance_of(talk.known.values()) == before

@@ -70,10 +70,14 @@ def test_the_history_stands_beside_what_the_model_has(new_tab, home, model, told
     tab = new_tab().sign_in(home)
     tab.shows("Telegram · group")
     tab.visit("bench")
-    expect(pair_with(tab, example_life.BEES).locator(".passage")).to_contain_text(example_life.SUMMARY)
-    expect(pair_with(tab, example_life.BEES).locator(".standing")).to_have_text(["asleep"] * 4)
+    # The message comes first, and then the step of the sleep that quotes it.
+    said = pair_with(tab, example_life.BEES).first
+    quoted = pair_with(tab, example_life.BEES).last
+    expect(said.locator(".passage")).to_contain_text(example_life.SUMMARY)
+    expect(said.locator(".standing")).to_have_text(["asleep"] * 4)
+    expect(quoted.locator(".standing")).to_have_text(["aside"] * 4)
     expect(pair_with(tab, "timber yard").locator(".passage")).to_contain_text("timber yard")
-    expect(pair_with(tab, example_life.BEES).locator(".why")).to_contain_text("Settled in a sleep.")
+    expect(said.locator(".why")).to_contain_text("Settled in a sleep.")
     tab.shows("a sleep", ".sizes")
 
     tab.get_by_role("link", name=f"request #{home.entries('reply')[1]['seq']}").click()

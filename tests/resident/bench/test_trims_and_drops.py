@@ -10,10 +10,10 @@ from support.standin import Answer
 
 
 def test_old_tool_results_are_trimmed_first_and_can_be_read_again(life, model):
-    life.configure(model, top="[memory]\nbench_target = 4500")
-    life.write("workspace/log", "the quince is ripe " * 580)
+    life.configure(model, top="[memory]\nbench_target = 9000")
+    life.write("workspace/log", "the quince is ripe " * 1000)
     model.script(Answer(calls=[("read", {"path": "workspace/log"})]))
-    life.say("Read it.", *turns(4))
+    life.say("Read it.", *turns(24))
     life.rested()
     [result] = life.entries("tool_result")
     assert result["standing"] == "trimmed"

@@ -122,6 +122,8 @@ def test_a_bad_backup_is_refused_with_its_cause_and_changes_nothing(life, new_ho
     good = repacked(path.read_bytes(), lambda same: same, own)
     header = good.index(b"\n--- ") + 49
     page = "ledger/000000000001.jsonl"
+    this_format = b'"format":%d' % backup_format.FORMAT
+    next_format = b'"format":%d' % (backup_format.FORMAT + 1)
 
     def flipped(at):
         return good[:at] + bytes([good[at] ^ 1]) + good[at + 1 :]
@@ -146,7 +148,7 @@ def test_a_bad_backup_is_refused_with_its_cause_and_changes_nothing(life, new_ho
         (edited("soul.md", b"e", b"E", SigningKey(bytes(32))), "not signed"),
         (repacked(good, lambda members: members | {KEY_NAME: b"00" * 32}, own), "not signed"),
         (repacked(good, lambda members: members | {"workspace/../../out": b"x"}, own), "altered"),
-        (edited(backup_format.OPENING_NAME, b'"format":1', b'"format":2'), "newer Samestream"),
+        (edited(backup_format.OPENING_NAME, this_format, next_format), "newer Samestream"),
     ]
     copy = new_home("copy")
     copy.write("config.toml", "# mine")

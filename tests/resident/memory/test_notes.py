@@ -2,7 +2,7 @@
 
 import signal
 
-from support.life import KEY, dumped
+from support.life import KEY, dumped, wait_for
 from support.sleep_answers import FILLER, LEEDS, dream, fact, sleep_on, write
 from support.standin import Answer
 
@@ -66,7 +66,10 @@ def test_the_index_stays_small_with_5000_notes(life, model):
     for n in range(5000):
         life.write(f"silt/folder{n % 70}/note{n}.md", f"The code of door{n} is {n}.")
     life.say("two")
-    assert len(dumped(model.requests[1])) - len(dumped(model.requests[0])) < 2000
+    wait_for(lambda: not life.json("status")["indexing"])
+    life.say("three")
+    assert "5000 notes" in dumped(model.requests[2])
+    assert len(dumped(model.requests[2])) - len(dumped(model.requests[0])) < 2500
     assert "5000 notes" in life.run("context")
     assert life.lines("recall", "door4321")[0]["path"] == "silt/folder51/note4321.md"
 

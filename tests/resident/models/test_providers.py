@@ -239,7 +239,8 @@ def test_an_earlier_reply_that_is_refused_does_not_jam_the_stream(life, model, f
 
 def test_an_overflow_in_unknown_words_does_not_jam_the_stream(life, model):
     life.say(*["word " * 200] * 8)
-    model.objects = lambda body: model.count(body) > 1900 and Fault(400, error("Bad parameter"))
+    room_for_three_turns = model.count(model.requests[2])
+    model.objects = lambda body: model.count(body) > room_for_three_turns and Fault(400, error("Bad parameter"))
     assert cause_of(life) == "refused"
     assert life.say("Hello?", "Again?").text == "Noted."
 

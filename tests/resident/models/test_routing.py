@@ -4,7 +4,7 @@ import pytest
 
 from samestream.home.config_file import parse_config
 from support.life import dumped, extends
-from support.sleep_answers import FILLER
+from support.sleep_answers import FILLER, dream, fact
 from support.standin import Answer, Fault
 from support.world import World
 
@@ -106,14 +106,14 @@ def test_a_smaller_window_is_a_smaller_view_for_the_time_being(home, model, othe
 
 def test_with_local_only_on_a_contract_no_cloud_model_sees_its_words_and_failover_stops(home, model, other):
     home.configure_several('[routing]\nsleep = "cloud"', cloud=(model, CLOUD), local=(other, {}))
-    other.dream = Answer('{"topics": ["wombat99"], "notes": [{"quote": "I keep wombat99 at home.", "note": "pets"}]}')
+    other.dream = dream(fact("I keep wombat99 at home.", note="local_only/pets"), summary='{"topics": ["wombat99"]}')
     contract = home.contract(scope="continuity", local_only=True)
     other.script(
         Answer(calls=[("consult", {"question": "wombat99?"}), ("switch_model", {"model": "cloud", "reason": "."})])
     )
     home.say("I keep wombat99 at home.", trust=contract)
     assert not model.requests
-    assert asked(home) == [("local", "privacy")] * 3
+    assert asked(home) == [("local", "privacy")] * 4
     assert list(home.notes()) == ["local_only/pets.md"]
     assert list(home.path.glob("snapshots/local_only/*.yaml"))
     assert home.entries("message")[0]["local_only"]

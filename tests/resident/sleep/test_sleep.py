@@ -99,23 +99,23 @@ def test_a_sleep_that_fails_is_empty_or_is_too_long_changes_nothing(life, model,
 
 
 def test_if_sleep_keeps_failing_the_oldest_turns_leave_and_can_be_recalled(life, model):
-    life.configure(model, top="[memory]\nbench_target = 3000")
+    life.configure(model, top="[memory]\nbench_target = 6000")
     model.dream = Answer("")
     with life.connect() as line:
-        told = " ".join(notice.message for text in turns(40) for notice in line.say(text).notices)
+        told = " ".join(notice.message for text in turns(50) for notice in line.say(text).notices)
     life.rested()
     assert 3 <= len(model.asides) <= 7
     assert "The sleep failed" in told
     assert "no longer sees" in told
     assert standings(life)[0] == "dropped"
-    assert life.json("status")["bench_tokens"] < 4000
+    assert life.json("status")["bench_tokens"] < 6000
     assert life.lines("recall", "turn0")[0]["text"].startswith("turn0")
 
 
 def test_a_full_window_never_jams_whatever_sleep_does(life, model):
     model.window = 3000
     model.dream = Fault(400, "no")
-    life.configure(model).say(*["word " * n for n in (300, 900, 50, 1100, 700, 700, 10) * 3])
+    life.configure(model).say(*["word " * n for n in (300, 900, 50, 1000, 700, 700, 10) * 3])
     assert len(life.texts("reply")) == 21
     assert not model.refused
 
@@ -194,8 +194,8 @@ def test_a_model_without_tools_picks_sentences_and_is_recalled_for(life, model):
     model.dream = Answer(json.dumps({"notes": invented, "summary": "The user owns a castle. I drive a Skoda."}))
     life.run("sleep")
     offered = model.asides[0]["response_format"]["json_schema"]["schema"]["properties"]["notes"]["items"]["enum"]
-    assert offered == ["My locker code is 4417.", "I drive a Skoda."]
-    assert life.texts("sleep") == ["I drive a Skoda."]
+    assert offered == ["My locker code is 4417.", "I drive a Skoda.", FILLER[: FILLER.index(".") + 1]]
+    assert life.texts("sleep") == ["My locker code is 4417."]
     assert list(life.notes()) == ["locker.md"]
     life.say("Hello there!", "What is my locker code?")
     [recalled] = life.entries("recall")

@@ -152,12 +152,13 @@ def test_what_fails_the_check_is_only_a_guess(life, model):
 
 
 def test_the_settle_reports_without_a_request_of_its_own_and_a_deleted_symbol_stays_deleted(life, model):
-    life.say(FILLER, "以后我说小灰就是指那台旧服务器。", ASK, FILLER)
+    life.configure(model, tools=False, local=False).say(FILLER, "以后我说小灰就是指那台旧服务器。", ASK, FILLER)
     found = [report("explicit_request", "小灰就是指那台旧服务器", "旧服务器", "小灰"), {"form": "x", "type": "?"}, 7]
     found.append(report("explicit_request", "🦦 means I'm tired", "wombat99"))
     model.dream = Answer(json.dumps({"summary": "We talked. 🦦 is wombat99.", "notes": [], "symbols": found}))
     assert "小灰 is now a shared symbol" in life.attempt("sleep").stderr
     assert len(model.requests) == 5
+    life.configure(model)
     turn(life, model, "🦦", report("user_reuse", "🦦", "wombat99"), {"form": "🦦"})
     assert life.files_holding("wombat99")
     assert life.fails("symbols", "delete", "🦦", status=2)

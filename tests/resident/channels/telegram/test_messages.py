@@ -42,7 +42,10 @@ def test_forwarded_and_quoted_words_are_not_the_owners(bot, life, model):
     model.dream = dream(*(fact(f"I keep {pets}.", note=pets) for pets in ("owls", "rats", "cats", "bees")))
     life.say(FILLER, FILLER)
     life.run("sleep")
-    assert list(life.notes()) == ["bees.md"]
+    notes = life.notes()
+    for pets in ("owls", "rats", "cats"):
+        assert f"I keep {pets}. [source: a message of " in notes[f"{pets}.md"]
+    assert "[source: " not in notes["bees.md"]
     life.run("erase", "--text", "keep cats", "--yes")
     assert life.files_holding("cats") == []
 
