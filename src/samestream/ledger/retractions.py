@@ -41,6 +41,11 @@ def as_heard(ledger: Ledger, listed: Iterable[Entry]) -> list[Entry]:
     ]
 
 
+def is_made_private(ledger: Ledger, entry: Entry) -> bool:
+    """Return whether an entry was written for a wider audience, and has been made private since."""
+    return as_heard(ledger, [entry])[0].audience != entry.audience
+
+
 def standing_forgets(ledger: Ledger) -> list[list[Entry]]:
     """Return the forgets that have not been undone, oldest first. A large one is a run of several entries."""
     undone = {entry.body.forget for entry in ledger.all_of_kind(Restoration) if isinstance(entry.body, Restoration)}

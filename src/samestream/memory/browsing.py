@@ -17,6 +17,7 @@ from samestream.core.recall.terms import fold_text, split_terms
 from samestream.core.timestamps import to_iso_time
 from samestream.core.trust.audiences import HEARS_EVERYTHING
 from samestream.ledger import file_queries
+from samestream.ledger.retractions import is_made_private
 from samestream.ledger.schema import files
 from samestream.ledger.store import Ledger, seq_pages
 from samestream.memory import provenance
@@ -133,13 +134,16 @@ def _moved_to(version: Entry | None) -> str:
 
 
 def _restorable_version(ledger: Ledger, deletion: Entry) -> Entry | None:
-    """Return the version that undoing a deletion brings back. A note that was moved, forgotten or erased has none."""
+    """Return the version that undoing a deletion brings back.
+
+    A note that was moved, forgotten, made private or erased has none.
+    """
     if versions.text_of(deletion) is not None or _moved_to(deletion):
         return None
     before = previous_version(ledger, deletion)
     if not before or not versions.text_of(before) or ledger.forgotten_among([before.seq]):
         return None
-    return before
+    return None if is_made_private(ledger, before) else before
 
 
 def _listed(version: Entry, excerpt: str = "") -> ListedFile:

@@ -214,7 +214,7 @@ class Resident:
             RetractionPlanner(ledger, self.settings, planner, self.restorer),
             eraser,
             self.erasure_queue,
-            Secluder(ledger, memory_files, eraser),
+            Secluder(ledger, memory_files, self.note_moves, eraser),
             self.restorer,
             NoteUndo(ledger, memory_files),
             self.lanes,

@@ -8,6 +8,7 @@ import pytest
 
 from support import chat_apps, telegram_chats
 from support.actions import ask, waiting
+from support.http_caller import Caller
 from support.life import dumped, wait_for
 from support.plain_words import CHOIR, LOAN, approve_newest, next_request, note, recalled, script, take_back
 from support.standin import Answer
@@ -47,6 +48,77 @@ def test_the_exchange_before_becomes_private_with_its_lines(life, model, no_priv
     assert life.entries("reply")[-1]["audience"] == "private"
     assert "stays so" in ask(life, model, take_back("undo"))[0]
     life.run("verify")
+    life.run("erase", str(seq), "--yes")
+    assert life.files_holding("Brindlewick") == []
+
+
+def make_private(life, model, **chosen):
+    life.say("Hello.")
+    ask(life, model, take_back("private", **chosen), text="Keep that private.")
+    if waiting(life):
+        approve_newest(life)
+
+
+def deleted_notes(life):
+    return [item["path"] for item in Caller(life).shake().call("GET", "/v1/memory/deleted")[1]["items"]]
+
+
+def test_a_whole_note_keeps_every_line_beside_a_private_namesake(life, model):
+    text = "---\naliases: [biopsy]\n---\n## May\n- Result: clear\n## June\n- Result: clear\n```text\n4.2\n```\n"
+    namesake = "## Allergies\n- Result: clear\n"
+    life.write("silt/health.md", text)
+    life.write("silt/private/Health.md", namesake)
+    make_private(life, model, ids=["silt/health.md"])
+    assert life.notes() == {"private/Health.md": namesake, "private/health-2.md": text}
+    life.run("verify")
+
+
+def test_a_line_joins_a_private_namesake_under_its_heading_and_with_its_links(life, model):
+    line = "- Brindlewick lent it, see [terms](terms.md)."
+    life.write("silt/terms.md", "Ten years.\n")
+    life.write("silt/money.md", f"## House\n{line}\n- It has a red door.\n")
+    life.write("silt/private/money.md", f"## Car\n{line}\n")
+    make_private(life, model, words="Brindlewick")
+    assert life.read("silt/money.md") == "## House\n- It has a red door.\n"
+    assert life.read("silt/private/money.md") == f"## Car\n{line}\n\n## House\n{line.replace('(', '(../')}\n"
+
+
+def test_a_note_that_is_made_private_is_moved_and_its_links_are_mended(life, model, no_private):
+    life.write("silt/people/ada.md", "- Brindlewick sent her [bees](../bees.md).\n")
+    life.write("silt/bees.md", "- From [[./people/ada]].\n- Brindlewick paid [[./people/ada]].\n")
+    life.write("silt/private/diary.md", "I met [Ada](../people/ada.md).\n")
+    make_private(life, model, words="Brindlewick")
+    assert life.notes() == {
+        "bees.md": "- From [[ada]].\n",
+        "private/bees.md": "- Brindlewick paid [[ada]].\n",
+        "private/diary.md": "I met [Ada](people/ada.md).\n",
+        "private/people/ada.md": "- Brindlewick sent her [bees](../../bees.md).\n",
+    }
+    assert "silt/people/ada.md" in life.run("memory", "why", "ada")
+    opened = Caller(life).shake().call("GET", "/v1/memory/file?path=silt/people/ada.md")[1]
+    assert opened["moved_to"] == "silt/private/people/ada.md"
+
+    reads = [("read", {"path": f"#{version['seq']}"}) for version in life.entries("memory_commit")]
+    for call in (*reads, ("read", {"path": "silt/people/ada.md"}), ("recall", {"query": "ada bees paid"})):
+        ask(life, model, call, trust=no_private)
+        assert "Brindlewick" not in dumped(model.requests[-1])
+        assert "private/people" not in dumped(model.requests[-1])
+    assert "Brindlewick" not in next_request(life, model)
+    life.run("verify")
+
+
+@pytest.mark.both_engines
+@pytest.mark.parametrize("is_deleted_first", [False, True])
+def test_what_is_made_private_cannot_be_restored(life, model, is_deleted_first):
+    note(life, model, LOAN)
+    seq = life.entries("message")[-1]["seq"]
+    if is_deleted_first:
+        (life.path / "silt/money.md").unlink()
+        assert deleted_notes(life) == ["silt/money.md"]
+    make_private(life, model, ids=[f"#{seq}"])
+    assert deleted_notes(life) == []
+    assert "made private since" in life.attempt("memory", "undo", "silt/money.md").stderr
+    assert "money.md" not in life.notes()
     life.run("erase", str(seq), "--yes")
     assert life.files_holding("Brindlewick") == []
 

@@ -7,11 +7,13 @@ from samestream.core.entries import Entry
 from samestream.core.memory.batches import NoteChange
 from samestream.core.memory.lineage import traces_of
 from samestream.core.memory.links import traces_after_relinking
+from samestream.core.memory.note_format import line_keys
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.undo import UndoError, UndoneFile, UndoPlan
 from samestream.core.memory.versions import path_of, text_of
 from samestream.core.trust import audiences
 from samestream.errors import ConflictError, FileError, FileFullError, NotFoundError, RequestError, error_for
+from samestream.ledger.retractions import is_made_private
 from samestream.ledger.store import Ledger
 from samestream.memory import files, links
 from samestream.memory.change_batches import Batch
@@ -40,6 +42,7 @@ class NoteUndo:
             raise error_for(f"request.{error.why}", path=error.path) from error
         if not plan.files:
             raise ConflictError("request.undone")
+        self._require_kept_private(changes, plan.files)
         for file in plan.files:
             if len((file.text or "").encode()) >= files.max_bytes(file.path):
                 raise FileFullError("file.full", path=file.path, limit=files.max_bytes(file.path))
@@ -59,6 +62,13 @@ class NoteUndo:
         is_agents_removal = has_removed and change.after.actor == "agent"
         if change.before and is_agents_removal and self._ledger.forgotten_among([change.before.seq]):
             raise RequestError("request.forgotten")
+
+    def _require_kept_private(self, changes: Sequence[NoteChange], undone_files: Sequence[UndoneFile]) -> None:
+        """Refuse to bring lines back outside silt/private/ from a version that has since been made private."""
+        widened_keys = {key for file in undone_files for key in _keys_widened_in(file)}
+        for before in (change.before for change in changes if change.before):
+            if widened_keys.intersection(line_keys(text_of(before))) and is_made_private(self._ledger, before):
+                raise RequestError("request.made_private")
 
     def _mended_links(self, undone_files: Sequence[UndoneFile]) -> list[FileChange]:
         """Return changes to the other notes whose links would break as a note moves back."""
@@ -92,6 +102,14 @@ class NoteUndo:
         except FileError:
             # A note that cannot be read keeps its links, and is no reason to refuse the undo.
             return None
+
+
+def _keys_widened_in(file: UndoneFile) -> set[str]:
+    """Return the keys of the lines that an undo puts outside silt/private/, and that the file does not have there."""
+    if audiences.is_private(audiences.of_path(file.path)):
+        return set()
+    wide_text = None if audiences.is_private(file.current.audience) else text_of(file.current)
+    return set(line_keys(file.text)) - set(line_keys(wide_text))
 
 
 def _file_changes(undone_files: Sequence[UndoneFile]) -> list[FileChange]:

@@ -30,13 +30,17 @@ def split_statements(text: str) -> list[str]:
     """Split a note into the parts that a correction can replace: the items of its lists, and its other sentences."""
     parts = []
     for text_line in without_front_matter(text).splitlines():
-        if _HEADING.match(text_line):
+        if is_heading(text_line):
             continue
         if is_list_item(text_line):
             parts.append(text_line.rstrip())
         else:
             parts += split_sentences(text_line)
     return parts
+
+
+def is_heading(text_line: str) -> bool:
+    return bool(_HEADING.match(text_line))
 
 
 def is_list_item(text_line: str) -> bool:
