@@ -53,14 +53,13 @@ def list_snapshots(ledger: Ledger, limit: int) -> FileList:
 def search_notes(ledger: Ledger, text: str, limit: int) -> FileList:
     """List the files with this text in their path, and then the notes with its words in them, newest first."""
     text = text.strip()
-    is_in_path = files.c.path.icontains(text, autoescape=True)
-    query = select(files.c.path, files.c.seq).where(files.c.present, is_in_path, ~files.c.path.startswith("snapshots/"))
+    wanted = fold_text(text)
+    query = select(files.c.path, files.c.seq).where(files.c.present, ~files.c.path.startswith("snapshots/"))
     with ledger.database.reading() as connection:
-        seq_by_path = dict(connection.execute(query).all())
+        # The paths are compared here, since SQLite folds only English letters and neither database drops accents.
+        seq_by_path = {path: seq for path, seq in connection.execute(query).all() if wanted in fold_text(path)}
     if split_terms(text):
         seq_by_path |= notes_with_words(ledger, ALL_NOTES, text)
-
-    wanted = fold_text(text)
 
     def rank(path: str) -> tuple[bool, bool, int]:
         name = fold_text(name_of(path))
