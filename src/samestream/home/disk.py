@@ -1,5 +1,6 @@
 """This module reads files, writes them atomically, and tells cheaply whether they have changed."""
 
+import codecs
 import os
 import tempfile
 import time
@@ -80,13 +81,19 @@ class FileFormat(NamedTuple):
 
     mode: int
     uses_crlf: bool
+    has_byte_order_mark: bool
 
 
 def format_of(path: Path) -> FileFormat | None:
     if not path.exists():
         return None
     with path.open("rb") as file:
-        return FileFormat(path.stat().st_mode, uses_crlf=file.readline(MAX_FIRST_LINE_BYTES).endswith(b"\r\n"))
+        first_line = file.readline(MAX_FIRST_LINE_BYTES)
+    return FileFormat(
+        path.stat().st_mode,
+        uses_crlf=first_line.endswith(b"\r\n"),
+        has_byte_order_mark=first_line.startswith(codecs.BOM_UTF8),
+    )
 
 
 def save_keeping_format(path: Path, text: str, file_format: FileFormat | None = None) -> None:
@@ -95,6 +102,8 @@ def save_keeping_format(path: Path, text: str, file_format: FileFormat | None = 
     path.parent.mkdir(parents=True, exist_ok=True)
     if file_format and file_format.uses_crlf:
         text = text.replace("\r\n", "\n").replace("\n", "\r\n")
+    if file_format and file_format.has_byte_order_mark:
+        text = "\ufeff" + text.removeprefix("\ufeff")
     write(path, text)
     if file_format:
         path.chmod(file_format.mode)

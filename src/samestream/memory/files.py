@@ -73,7 +73,7 @@ def as_on_disk(home: Home, name: str) -> str:
 
 
 def format_of(home: Home, name: str) -> FileFormat | None:
-    """Return a file's mode and kind of line ending, or None if there is no such file."""
+    """Return the way in which a file is saved, or None if there is no such file."""
     path = locate(home, name)
     with explain_file_errors(path):
         return disk.format_of(path)

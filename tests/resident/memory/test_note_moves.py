@@ -27,6 +27,13 @@ def test_a_move_mends_links_and_keeps_versions_and_format(life):
     life.run("verify")
 
 
+def test_a_moved_note_and_a_mended_one_keep_their_byte_order_marks(life):
+    write_notes(life, {"Ada.md": "\ufeffShe counts.\r\n", "Bo.md": "\ufeffHe met [[Ada]].\n"})
+    life.run("memory", "move", "Ada", "Lovelace")
+    assert (life.path / "silt/Lovelace.md").read_bytes() == "\ufeffShe counts.\r\n".encode()
+    assert (life.path / "silt/Bo.md").read_bytes() == "\ufeffHe met [[Lovelace]].\n".encode()
+
+
 def test_a_move_and_its_mended_links_are_undone_together(life):
     notes = {"people/Ada.md": "She knows [Bo](../Bo.md).\n", "Bo.md": "He met [[Ada]].\n"}
     write_notes(life, notes)
