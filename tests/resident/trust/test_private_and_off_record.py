@@ -123,6 +123,19 @@ def test_what_is_made_private_cannot_be_restored(life, model, is_deleted_first):
     assert life.files_holding("Brindlewick") == []
 
 
+def test_a_crash_after_the_move_neither_loses_nor_doubles_the_note(life, model):
+    note(life, model, LOAN)
+    text = life.read("silt/money.md")
+    resident = life.serve_until("before:seclusion")
+    script(model, "private", ids=["silt/money.md"])
+    life.attempt("say", "Keep that note private.")
+    resident.wait(30)
+    next_request(life, model)
+    assert life.entries("seclusion")
+    assert life.notes() == {"private/money.md": text}
+    assert deleted_notes(life) == []
+
+
 def test_a_fact_that_is_dictated_into_a_private_note_is_private(life, model, no_private):
     note(life, model, LOAN, "silt/private/money.md")
     assert "Brindlewick" not in recalled(life, model, "loan", trust=no_private)
