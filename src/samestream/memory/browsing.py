@@ -17,6 +17,7 @@ from samestream.core.recall.terms import fold_text, split_terms
 from samestream.core.timestamps import to_iso_time
 from samestream.core.trust.audiences import HEARS_EVERYTHING
 from samestream.ledger import file_queries
+from samestream.ledger.retractions import is_made_private
 from samestream.ledger.schema import files
 from samestream.ledger.store import Ledger, seq_pages
 from samestream.memory import provenance
@@ -52,14 +53,13 @@ def list_snapshots(ledger: Ledger, limit: int) -> FileList:
 def search_notes(ledger: Ledger, text: str, limit: int) -> FileList:
     """List the files with this text in their path, and then the notes with its words in them, newest first."""
     text = text.strip()
-    is_in_path = files.c.path.icontains(text, autoescape=True)
-    query = select(files.c.path, files.c.seq).where(files.c.present, is_in_path, ~files.c.path.startswith("snapshots/"))
+    wanted = fold_text(text)
+    query = select(files.c.path, files.c.seq).where(files.c.present, ~files.c.path.startswith("snapshots/"))
     with ledger.database.reading() as connection:
-        seq_by_path = dict(connection.execute(query).all())
+        # The paths are compared here, since SQLite folds only English letters and neither database drops accents.
+        seq_by_path = {path: seq for path, seq in connection.execute(query).all() if wanted in fold_text(path)}
     if split_terms(text):
         seq_by_path |= notes_with_words(ledger, ALL_NOTES, text)
-
-    wanted = fold_text(text)
 
     def rank(path: str) -> tuple[bool, bool, int]:
         name = fold_text(name_of(path))
@@ -133,13 +133,16 @@ def _moved_to(version: Entry | None) -> str:
 
 
 def _restorable_version(ledger: Ledger, deletion: Entry) -> Entry | None:
-    """Return the version that undoing a deletion brings back. A note that was moved, forgotten or erased has none."""
+    """Return the version that undoing a deletion brings back.
+
+    A note that was moved, forgotten, made private or erased has none.
+    """
     if versions.text_of(deletion) is not None or _moved_to(deletion):
         return None
     before = previous_version(ledger, deletion)
     if not before or not versions.text_of(before) or ledger.forgotten_among([before.seq]):
         return None
-    return before
+    return None if is_made_private(ledger, before) else before
 
 
 def _listed(version: Entry, excerpt: str = "") -> ListedFile:
