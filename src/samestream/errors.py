@@ -78,6 +78,7 @@ class NotFoundError(RequestError):
         "request.no_change",
         "request.no_device",
         "request.no_file",
+        "request.no_forget",
         "request.no_grant",
         "request.no_job",
         "request.no_message",

@@ -40,7 +40,7 @@ class Restorer:
         """Work out what the undo of the forget with this number would bring back. With 0, take the last one."""
         runs = [run for run in self.undoable_forgets() if seq in (0, run[0].seq)]
         if not runs:
-            raise NotFoundError("removal.no_forget")
+            raise NotFoundError("request.no_forget")
         run = runs[-1]
         taken = self._ledger.get_many(cited for mark in run for cited in mark.cites)
         other_marks = [mark for other in standing_forgets(self._ledger) if other != run for mark in other]

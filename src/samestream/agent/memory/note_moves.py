@@ -30,7 +30,7 @@ class NoteMoves:
         version = provenance.find_version(self._ledger, name)
         old_path = versions.path_of(version)
         if not note_paths.is_note(old_path):
-            raise RequestError("move_note.not_note", path=old_path)
+            raise RequestError("request.move_not_note", path=old_path)
         new_path = self._destination(old_path, to.strip())
         _, moved, *mended = self._memory_files.commit_all(self.changes_for(old_path, new_path))
         mended_paths = list(map(versions.path_of, mended))
@@ -100,15 +100,15 @@ class NoteMoves:
         if not to or not files.can_hold_note(home, path) or self._settings.redact(path) != path:
             raise RequestError("request.no_place")
         if not links.can_be_linked(path, old_path):
-            raise RequestError("move_note.unlinkable")
+            raise RequestError("request.move_unlinkable")
 
         path = files.as_on_disk(home, path)
         if path == old_path:
-            raise RequestError("move_note.same", path=path)
+            raise RequestError("request.move_same", path=path)
         for neighbour in self._neighbours_of(path):
             # Two names that differ only in letter case would be one file on many disks.
             if neighbour != old_path and links.fold_name(neighbour) == links.fold_name(path):
-                raise RequestError("move_note.taken", path=neighbour)
+                raise RequestError("request.move_taken", path=neighbour)
         return path
 
     def _neighbours_of(self, path: str) -> list[str]:
