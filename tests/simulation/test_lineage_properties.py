@@ -19,6 +19,7 @@ class Owner:
         self.keeper = keeper
         self.chance = random.Random(seed)
         self.origins = {}
+        self.replaced = {}
         self.messages = []
         self.batches = []
 
@@ -28,6 +29,15 @@ class Owner:
         line = " ".join([beginning, *words])
         self.origins[line] = set(origins)
         return line
+
+    def successor(self, line, origins, beginning="-"):
+        """Return a new line that is to take the place of another."""
+        new_line = self.new_line({*origins, *self.origins[line]}, beginning)
+        self.replaced[new_line] = line
+        return new_line
+
+    def forebears(self, line):
+        return [self.replaced[line], *self.forebears(self.replaced[line])] if line in self.replaced else []
 
     def lines(self):
         return {name: list(filter(None, text.splitlines())) for name, text in self.keeper.notes().items()}
@@ -52,9 +62,9 @@ class Owner:
             line = self.chance.choice(lines) if lines else None
             match self.chance.choice(["add"] * 4 + ["translate", "correct", "move", "move", "carry", "delete"]):
                 case "translate" if line:
-                    changes.write(name, text.replace(line, self.new_line(self.origins[line])), tidying=True)
+                    changes.write(name, text.replace(line, self.successor(line, ())), tidying=True)
                 case "correct" if line:
-                    changes.write(name, text.replace(line, self.new_line({message, *self.origins[line]})))
+                    changes.write(name, text.replace(line, self.successor(line, {message})))
                 case "move" if line:
                     changes.move(name, other)
                 case "carry" if line:
@@ -74,7 +84,7 @@ class Owner:
         pasted = "\n".join([*notes.get(other, []), line or ""])
         match self.chance.choice(["add", "reword", "strike", "move", "paste", "paste later"]):
             case "reword" if line:
-                reworded = self.new_line(self.origins[line], beginning=line)
+                reworded = self.successor(line, (), beginning=line)
                 self.keeper.by_hand({name: "\n".join(lines).replace(line, reworded)})
             case "strike" if line:
                 self.keeper.by_hand({name: rest})
@@ -100,11 +110,14 @@ class Owner:
         if not self.messages:
             return
         message = self.messages.pop(self.chance.randrange(len(self.messages)))
-        kept = {
-            name: [line for line in lines if message not in self.origins[line]] for name, lines in self.lines().items()
-        }
+        before = self.lines()
         self.keeper.erase(message)
-        assert self.lines() == {name: lines for name, lines in kept.items() if lines}
+        after = self.lines()
+        assert after.keys() <= before.keys()
+        for name, lines in before.items():
+            kept = [line for line in lines if message not in self.origins[line]]
+            may_return = {old for line in lines if line not in kept for old in self.forebears(line)}.difference(kept)
+            assert [line for line in after.get(name, []) if line not in may_return] == kept
         stored = repr(self.keeper.entries())
         assert [line for line, origins in self.origins.items() if message in origins and line[2:] in stored] == []
 

@@ -89,6 +89,8 @@ class Eraser:
             base = self._ledger.version(path)
             stored_text = self._settings.redact(text) if text else text
             traces = None if note_paths.is_snapshot(path) else traces_of(base, self._ledger.get)
+            if base and traces is not None:
+                traces = traces | prepared.plan.lines.returning_traces(base)
             drafts.append(versions.draft_version(path, base, stored_text, "owner", silent=True, traces=traces))
         return drafts
 

@@ -7,7 +7,7 @@ from samestream.agent.erasure.eraser import MAX_CITES_PER_ENTRY
 from samestream.agent.memory.memory_files import FileChange, MemoryFiles
 from samestream.core.entries import Entry, EntryDraft, Forget, Restoration
 from samestream.core.memory import versions
-from samestream.core.memory.lineage import LineTrace, traces_of
+from samestream.core.memory.lineage import LineTrace, Traces, stored_traces, traces_of
 from samestream.core.memory.note_format import line_key
 from samestream.core.memory.undo import undo_change
 from samestream.errors import NotFoundError
@@ -93,7 +93,9 @@ class Restorer:
             return trace.by_hand or trace.sources.isdisjoint(still_forgotten)
 
         kept_lines = set((versions.text_of(rewrite) or "").splitlines())
-        text: str | None = "\n".join(line for line in old_text.splitlines() if line in kept_lines or may_return(line))
+        lines = [line for line in old_text.splitlines() if line in kept_lines or may_return(line)]
+        lines += _lines_that_stay_back(rewrite, old_traces, still_forgotten)
+        text: str | None = "\n".join(lines)
         on_disk = self._memory_files.read(path)
         if versions.differs_from_version(rewrite, on_disk):
             text = undo_change(text, versions.text_of(rewrite), on_disk or "")
@@ -101,3 +103,14 @@ class Restorer:
             return None
         traces = old_traces | traces_of(self._ledger.version(path), self._ledger.get)
         return FileChange(path, text, "owner", undoes=rewrite.seq, traces=traces)
+
+
+def _lines_that_stay_back(rewrite: Entry, old_traces: Traces, still_forgotten: set[int]) -> list[str]:
+    """Return the older lines that a forget put back, if the lines that had replaced them are still forgotten."""
+    successors = [trace for trace in old_traces.values() if not trace.sources.isdisjoint(still_forgotten)]
+    keys = {
+        key
+        for key, trace in (stored_traces(rewrite) or {}).items()
+        if key not in old_traces and any(trace.sources < successor.sources for successor in successors)
+    }
+    return [line for line in (versions.text_of(rewrite) or "").splitlines() if line_key(line) in keys]

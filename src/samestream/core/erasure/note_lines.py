@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 
 from samestream.core.entries import Entry, MemoryCommit
 from samestream.core.erasure.followed_lines import FollowedLines
+from samestream.core.erasure.replaced_lines import OldLine, ReplacedLines
 from samestream.core.erasure.text_matches import MIN_UNIQUE_BYTES, ErasedWords
 from samestream.core.memory import note_paths
 from samestream.core.memory.batches import base_seq_of
@@ -36,6 +37,7 @@ class StruckLines:
         self.struck: dict[int, set[str]] = {}  # These are the struck lines, by the seq of each version that has any.
         self.gone_sources: set[int] = set()  # The plan adds each entry that takes the lines which rest on it.
         self.emptied_notes: set[str] = set()  # Nothing is left of the notes with these paths.
+        self.replaced = ReplacedLines(get)
         self._words = words
         self._get = get
         self._followed = followed
@@ -88,9 +90,12 @@ class StruckLines:
         return bool(self._struck_keys) and not self._struck_keys.isdisjoint(claim_lines(text))
 
     def rest_of(self, version: Entry, text: str, redact: Callable[[str], str] = str) -> str | None:
-        """Return a file's text without its version's struck lines, or None if nothing of a note is worth keeping."""
+        """Return a file's text without its version's struck lines, or None if nothing of a note is worth keeping.
+
+        The lines that those had replaced are back in their places.
+        """
         struck = self.struck.get(version.seq, set())
-        kept = _without_lines(text, lambda text_line: line_key(redact(text_line)) in struck)
+        kept = _without_lines(text, struck, self._returning_to(version), redact)
         kept = _EMPTY_FRONT_MATTER.sub("", kept) if struck else kept
         is_note = isinstance(version.body, MemoryCommit) and note_paths.is_note(version.body.path)
         if is_note and struck and not claim_lines(kept):
@@ -99,6 +104,19 @@ class StruckLines:
             if not any(traces.get(key, LineTrace()).by_hand for key in line_keys(kept) if not _MARKUP.fullmatch(key)):
                 return None
         return kept if kept.strip() else None
+
+    def returning_traces(self, version: Entry) -> dict[str, LineTrace]:
+        """Return the traces of the lines that `rest_of` puts back."""
+        old_lines = [old for each in self._returning_to(version).values() for old in each]
+        return {line_key(old.text): old.trace for old in old_lines}
+
+    def _returning_to(self, version: Entry) -> dict[str, list[OldLine]]:
+        return self.replaced.returning_to(version, self._struck_traces(version))
+
+    def _struck_traces(self, version: Entry) -> dict[str, LineTrace]:
+        """Return the traces of a version's struck lines. A snapshot has none."""
+        traces = self._traces.get(version.seq, {})
+        return {key: traces[key] for key in self.struck.get(version.seq, ()) if key in traces}
 
     def _may_have_lines_to_go(self, version: Entry, body: MemoryCommit, keys: set[str]) -> bool:
         """Return whether a version may have got such lines from another file. Most have not, and need no traces."""
@@ -114,13 +132,15 @@ class StruckLines:
     def _lines_to_go(self, version: Entry, keys: set[str], with_text: set[str], inherited: set[str]) -> set[str]:
         """Return a version's struck lines, given those that hold the erased text and those of the version before."""
         traces = self._traces[version.seq] = traces_of(version, self._get, self._traces)
-        new_keys = keys - set(line_keys(text_of(self._readable_base(version))))
+        base = self._readable_base(version)
+        new_keys = keys - set(line_keys(text_of(base)))
         is_chosen = version.seq in self._chosen_versions
 
         followed = with_text | (new_keys if is_chosen else self._arrivals(version, new_keys, traces))
         # A followed line is also followed through a rewording. For any other line, the traces have done that already.
-        lost = {key: LineTrace() for key in inherited - keys if key in self._followed}
-        followed |= {key for key in new_keys if forebears_of(key, lost)}
+        old_traces = self._traces.get(base_seq_of(version), {})
+        lost = {key: old_traces.get(key, LineTrace()) for key in inherited - keys if key in self._followed}
+        followed |= {key for key in new_keys if _is_made_from_any(key, traces[key], lost)}
         for key in followed:
             self._followed.add(key, traces[key])
 
@@ -128,6 +148,9 @@ class StruckLines:
         if by_source:
             claims = by_source.intersection(claim_lines(text_of(version) or ""))
             self._pasteable_keys.update(key for key in claims if len(key.encode()) >= MIN_UNIQUE_BYTES)
+        if base and base.seq == base_seq_of(version) and not by_source.isdisjoint(new_keys):
+            new_traces = {key: traces[key] for key in by_source & new_keys}
+            self.replaced.add_change(base, version, new_traces, inherited, self.gone_sources)
         by_chosen_version = {key for key in keys if not self._chosen_versions.isdisjoint(traces[key].sources)}
 
         struck = (inherited & keys) | followed | by_source | (by_chosen_version - self._followed.spared)
@@ -179,13 +202,26 @@ class StruckLines:
         return base
 
 
-def _without_lines(text: str, is_struck: Callable[[str], bool]) -> str:
+def _is_made_from_any(key: str, trace: LineTrace, lost: Traces) -> bool:
+    """Return whether a line rewords a lost one. With only some of its sources, it is an older line that came back."""
+    return any(not (trace.sources and trace.sources < forebear.sources) for forebear in forebears_of(key, lost))
+
+
+def _without_lines(
+    text: str, struck: Collection[str], returning: Mapping[str, list[OldLine]], redact: Callable[[str], str]
+) -> str:
     """Return a text without its struck lines. A paragraph that goes whole takes the empty line after it too."""
+    present_keys = set(line_keys(text)).difference(struck)
     kept: list[str] = []
     follows_struck = False
     for text_line in text.splitlines():
         is_spare = follows_struck and not text_line.strip() and not (kept and kept[-1].strip())
-        follows_struck = is_struck(text_line)
+        key = line_key(redact(text_line))
+        follows_struck = key in struck
         if not follows_struck and not is_spare:
             kept.append(text_line)
+        for old in returning.get(key, ()):
+            if line_key(old.text) not in present_keys:
+                present_keys.add(line_key(old.text))
+                kept.append(old.text)
     return "\n".join(kept)

@@ -79,6 +79,8 @@ class ErasurePlan:
                 self._turn_goes = True
         elif isinstance(body, e.Drop) and cites_gone:
             self._add_drop(body)
+        elif isinstance(body, e.Forget | e.Restoration | e.Seclusion):
+            self.lines.replaced.add_mark(entry)
         elif kinds.of(entry).erase == "lines":
             self._add_version(entry)
         elif entry.kind in ERASABLE_KINDS and body:

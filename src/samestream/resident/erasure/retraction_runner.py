@@ -141,6 +141,9 @@ class RetractionRunner:
         prepared = self._planner.prepare(Retraction("off_record"), messages)
         self._eraser.carry_out(ErasureRequest(), prepared, Forget(off_record=True), report(told))
         self._off_record.carry_in(live_visit, exchange)
+        if prepared.texts:
+            # A file's name may tell what was said, so this is a notice alone, which is not stored.
+            self._writer.notices.add(Phrase("retraction.off_record_files", files=", ".join(prepared.texts)))
         return told
 
     def _undo(self, seq: int) -> Phrase:
