@@ -282,3 +282,14 @@ def test_the_terminal_chat_approves_an_erase_and_its_input_history_loses_the_wor
         terminal.answer("Please approve.", f"/orders approve {waiting(life)[0]['seq']}")
         terminal.see("Erased.")
         assert life.files_holding("Brindlewick") == []
+
+
+def test_an_answer_from_a_recall_goes_with_what_was_recalled(life, model):
+    life.say(LOAN, CHOIR)
+    for reply in ("You owe Brindlewick.", "They are in Ghent."):
+        model.script(Answer(calls=[("recall", {"query": "loan choir"})]), Answer(reply))
+        life.say("Remind me.")
+    ask(life, model, take_back("forget", ids=[f"#{life.entries('message')[0]['seq']}"]))
+    sent = next_request(life, model)
+    assert "Brindlewick" not in sent
+    assert "They are in Ghent." in sent

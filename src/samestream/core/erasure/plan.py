@@ -57,6 +57,7 @@ class ErasurePlan:
         # The rest is about the turn that the pass has reached.
         self._turn_entries: list[Entry] = []
         self._turn_goes = False  # It answers a message that goes.
+        self._has_recalled_gone = False  # It has looked up something that goes.
         self._is_about_gone_file = False  # A file goes, and its message has not yet been answered.
         self._is_set_aside = False  # Something that goes was set aside, so no later turn will answer it.
         self._next_result_goes = False  # The agent dropped something that goes, and its call holds a conclusion of it.
@@ -178,6 +179,8 @@ class ErasurePlan:
             return
 
         self.gone[entry.seq] = entry.kind
+        if not self.gone.keys().isdisjoint(_looked_up_by(entry)):
+            self._has_recalled_gone = True
         # A candidate that goes only for a line that it repeats is no reason for its own lines to go.
         if is_line_source(entry) and (entry.kind != "candidate" or is_chosen):
             self.lines.gone_sources.add(entry.seq)
@@ -226,6 +229,7 @@ class ErasurePlan:
         self._turn_entries = []
         self._proposals = []
         self._is_set_aside = False
+        self._has_recalled_gone = False
 
     def _end_turn(self, ending: Entry) -> None:
         """Close the turn. If it failed, its message is still on the bench, so the next turn answers it and goes too."""
@@ -250,6 +254,8 @@ class ErasurePlan:
             case e.ToolResult() if self._next_result_goes:
                 self._next_result_goes = False
                 return True
+            case e.Reply() | e.Remark() if self._has_recalled_gone and self.words.is_echoed_in(body.text):
+                return True  # A search also finds what has no part in the answer, so its result alone is no reason.
             case e.Reply() | e.Failure() | e.Remark() | e.ToolResult(outside=True):
                 return cites_gone or self._turn_goes
             case e.Sleep():
@@ -280,6 +286,13 @@ class ErasurePlan:
 
     def _cites_gone_kind(self, entry: Entry, kind: str) -> bool:
         return any(self.gone.get(seq) == kind for seq in entry.cites)
+
+
+def _looked_up_by(entry: Entry) -> tuple[int, ...]:
+    """Return the entries that a recall or a tool's result has shown to the model. A result first cites its call."""
+    if entry.kind == "tool_result":
+        return entry.cites[1:]
+    return entry.cites if entry.kind == "recall" else ()
 
 
 def _repeats_older_lines(candidate: Entry) -> bool:
