@@ -175,3 +175,14 @@ def test_the_terminal_chat_goes_on_off_the_record_and_keeps_no_input(life, model
         terminal.type("/trust set continuity\r")
         wait_for(lambda: not life.files_holding("Brindlewick"))
         assert life.files_holding("Quillon") == []
+
+
+@pytest.mark.parametrize("how", ["private", "forget"])
+def test_a_note_takes_the_messages_that_it_rests_on(life, model, no_private, how):
+    note(life, model, LOAN)
+    life.say(CHOIR)
+    ask(life, model, take_back(how, ids=["silt/money.md"]))
+    sent = next_request(life, model)
+    assert "Brindlewick" not in sent
+    assert CHOIR in sent
+    assert "Brindlewick" not in recalled(life, model, "loan", trust=no_private)

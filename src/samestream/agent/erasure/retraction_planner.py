@@ -14,6 +14,7 @@ from samestream.core.erasure.retractions import MAX_MESSAGES_AT_ONCE, Extent
 from samestream.core.history import entry_text
 from samestream.core.memory import note_paths, versions
 from samestream.core.memory.batches import batch_of
+from samestream.core.memory.lineage import is_line_source, traces_of
 from samestream.core.recall.searchable_entries import TALK_KINDS
 from samestream.core.text import clip_text
 from samestream.core.timestamps import to_iso_time
@@ -46,7 +47,8 @@ class RetractionPlanner:
         """Plan to take what was chosen, and the turn that asked, since that repeats the words."""
         requests = [ErasureRequest(text=retraction.words)] if retraction.words else []
         requests += [ErasureRequest(note=path) for path in retraction.notes if self._ledger.version(path)]
-        requests.append(ErasureRequest(seqs=(*retraction.chosen, *messages)))
+        sources = [seq for path in retraction.notes for seq in self._sources_of_note(path)]
+        requests.append(ErasureRequest(seqs=(*retraction.chosen, *sources, *messages)))
         return self._planner.prepare(*requests)
 
     def plan(self, retraction: Retraction, messages: Collection[int], reach: Reach) -> RetractionPlan:
@@ -79,6 +81,12 @@ class RetractionPlanner:
         """Return the changes that were made together with this version."""
         version = self._ledger.get(seq)
         return batch_numbered(self._ledger, batch_of(version) if version else seq)
+
+    def _sources_of_note(self, path: str) -> list[int]:
+        """Return the entries that a note's lines rest on. They say what it says, so the owner means them too."""
+        traces = traces_of(self._ledger.version(path), self._ledger.get)
+        sources = self._ledger.get_many({seq for trace in traces.values() for seq in trace.sources})
+        return [source.seq for source in sources if is_line_source(source)]
 
     def _plan_undo(self, seq: int) -> RetractionPlan:
         """Describe the undo of a forget, or of the agent's changes to notes."""
