@@ -293,3 +293,16 @@ def test_an_answer_from_a_recall_goes_with_what_was_recalled(life, model):
     sent = next_request(life, model)
     assert "Brindlewick" not in sent
     assert "They are in Ghent." in sent
+
+
+def test_words_match_whole_and_a_line_of_the_owners_waits(life, model):
+    life.write("silt/friends.md", "- Sloane is tall.\n- Bob owes rent.\n")
+    life.say(LOAN)
+    ask(life, model, take_back("forget", words="loan"))
+    assert "Brindlewick" not in next_request(life, model)
+    assert "Sloane" in life.read("silt/friends.md")
+
+    assert "the owner wrote themselves" in ask(life, model, take_back("forget", words="rent"))[0]
+    assert "Bob" in life.read("silt/friends.md")
+    approve_newest(life)
+    assert life.read("silt/friends.md") == "- Sloane is tall.\n"

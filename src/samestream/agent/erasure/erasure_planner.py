@@ -62,10 +62,10 @@ class ErasurePlanner:
         self._tree = tree
         self._symbol_store = symbol_store
 
-    def prepare(self, request: ErasureRequest, *also: ErasureRequest) -> PreparedErasure:
+    def prepare(self, request: ErasureRequest, *also: ErasureRequest, whole_words: bool = False) -> PreparedErasure:
         """Make the plan. This reads the ledger from the first entry that may be chosen, which can be all of it.
 
-        The requests in `also` choose further entries or notes.
+        The requests in `also` choose further entries or notes. With `whole_words`, a text is not found inside a word.
         """
         ledger = self._ledger
         selection = _any_of([self._select(each) for each in (request, *also)])
@@ -73,7 +73,8 @@ class ErasurePlanner:
         followed = FollowedLines()
         for note in selection.notes:
             note.add_lines_to(followed)
-        plan = ErasurePlan(selection.is_chosen, ledger.get, text, forms.key_of(request.symbol or ""), followed)
+        form = forms.key_of(request.symbol or "")
+        plan = ErasurePlan(selection.is_chosen, ledger.get, text, form, followed, whole_words=whole_words)
         after = selection.after
         while page := ledger.after(after):
             for entry in page:

@@ -10,6 +10,7 @@ from samestream.agent.erasure.retraction_taker import RetractionPlan
 from samestream.agent.settings import Settings
 from samestream.core.api.erasure import ErasureRequest
 from samestream.core.entries import Entry, Retraction
+from samestream.core.erasure.plan import ErasurePlan
 from samestream.core.erasure.retractions import MAX_MESSAGES_AT_ONCE, Extent
 from samestream.core.history import entry_text
 from samestream.core.memory import note_paths, versions
@@ -49,7 +50,7 @@ class RetractionPlanner:
         requests += [ErasureRequest(note=path) for path in retraction.notes if self._ledger.version(path)]
         sources = [seq for path in retraction.notes for seq in self._sources_of_note(path)]
         requests.append(ErasureRequest(seqs=(*retraction.chosen, *sources, *messages)))
-        return self._planner.prepare(*requests)
+        return self._planner.prepare(*requests, whole_words=True)
 
     def plan(self, retraction: Retraction, messages: Collection[int], reach: Reach) -> RetractionPlan:
         """Describe what the retraction would do. Its extent counts only what lies within `reach`."""
@@ -74,7 +75,7 @@ class RetractionPlanner:
             text="\n".join(parts),
             digest=_digest(seqs, diffs),
             audience=self._audience_of(previewed, [*diffs, *result.left]),
-            extent=self._extent({seq: prepared.plan.gone[seq] for seq in seqs}, diffs, reach),
+            extent=self._extent(prepared.plan, seqs, diffs, reach),
         )
 
     def batch_with(self, seq: int) -> Batch:
@@ -126,13 +127,18 @@ class RetractionPlanner:
             lines.append(tell("retraction.all_lines", count=_count_lines(diffs.values()), files=len(diffs)))
         return lines
 
-    def _extent(self, kinds_by_seq: Mapping[int, str], diffs: Mapping[str, str], reach: Reach) -> Extent:
+    def _extent(self, plan: ErasurePlan, seqs: Sequence[int], diffs: Mapping[str, str], reach: Reach) -> Extent:
         """Count what is in reach. Messages are counted only until they are too many, as there can be thousands."""
-        in_reach = (seq for seq in kinds_by_seq if benches.entry_in_reach(self._ledger, reach, seq))
-        kinds = [kinds_by_seq[seq] for seq in islice(in_reach, MAX_MESSAGES_AT_ONCE + 1)]
-        heard = [diff for path, diff in diffs.items() if audiences.hears(reach.audience, audiences.of_path(path))]
-        line_count = _count_lines(heard) if reach.notes else 0
-        return Extent(len(kinds), line_count, ends_work=any(kind in WORK_KINDS for kind in kinds))
+        in_reach = (seq for seq in seqs if benches.entry_in_reach(self._ledger, reach, seq))
+        kinds = [plan.gone[seq] for seq in islice(in_reach, MAX_MESSAGES_AT_ONCE + 1)]
+        paths = [path for path in diffs if reach.notes and audiences.hears(reach.audience, audiences.of_path(path))]
+        current_versions = filter(None, map(self._ledger.version, paths))
+        return Extent(
+            messages=len(kinds),
+            lines=sum(line.startswith("- ") for path in paths for line in diffs[path].splitlines()),
+            ends_work=any(kind in WORK_KINDS for kind in kinds),
+            takes_hand_written=any(map(plan.lines.takes_hand_written_line, current_versions)),
+        )
 
     def _exchange_of(self, messages: Collection[int]) -> set[int]:
         """Return the seqs of the turn's messages and, once it has one, of its reply and that reply's files."""

@@ -30,6 +30,7 @@ WHY_IT_WAITS: dict[WaitReason, str] = {
     "widens": "it widens what is kept or known",
     "exposed": "text from outside is in this turn",
     "wide": "it may take more than the owner means",
+    "by_hand": "it would take a line that the owner wrote themselves",
 }
 WAITS = (
     "Not done, because {why}. The owner is shown the plan as order #{seq}, and nothing changes unless they approve it "

@@ -110,6 +110,16 @@ class StruckLines:
         old_lines = [old for each in self._returning_to(version).values() for old in each]
         return {line_key(old.text): old.trace for old in old_lines}
 
+    def takes_hand_written_line(self, version: Entry) -> bool:
+        """Return whether a line goes that the owner wrote, or that was made from one of theirs which is not back."""
+        returning = self._returning_to(version)
+        for key, trace in self._struck_traces(version).items():
+            lost_sources = trace.sources.difference(*(old.trace.sources for old in returning[key]))
+            sources = filter(None, map(self._get, lost_sources))
+            if trace.by_hand or any(source.kind == "memory_commit" for source in sources):
+                return True
+        return False
+
     def _returning_to(self, version: Entry) -> dict[str, list[OldLine]]:
         return self.replaced.returning_to(version, self._struck_traces(version))
 

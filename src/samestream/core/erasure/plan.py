@@ -29,8 +29,8 @@ class ErasurePlan:
 
     Call `add` with every entry in order, from the first that may be chosen, and then `close`. `chosen` tells whether
     the owner chose an entry, and `get` fetches an earlier one by its seq. Whatever holds `text`, given in the form that
-    `to_comparable` makes, goes too. `form` is the key of a symbol that goes, and `followed` has the lines of the
-    chosen notes.
+    `to_comparable` makes, goes too, but with `whole_words` not where it is part of a longer word. `form` is the key of
+    a symbol that goes, and `followed` has the lines of the chosen notes.
     """
 
     def __init__(
@@ -40,10 +40,12 @@ class ErasurePlan:
         text: str = "",
         form: str = "",
         followed: FollowedLines | None = None,
+        *,
+        whole_words: bool = False,
     ) -> None:
         self.text = text
         self.gone: dict[int, str] = {}  # This has the kind of each entry that goes, by its seq.
-        self.words = ErasedWords(text, form)
+        self.words = ErasedWords(text, form, whole_words=whole_words)
         self.lines = StruckLines(self.words, get, followed or FollowedLines())
         self._is_chosen = chosen
         self._get = get

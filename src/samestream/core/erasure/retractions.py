@@ -12,7 +12,7 @@ MAX_MESSAGES_AT_ONCE = 12  # Replies count too, so this is six exchanges.
 MAX_LINES_AT_ONCE = 10
 MAX_RETRACTIONS_AT_ONCE = 3  # Otherwise many small ones could add up to a wide one in a single turn.
 
-WaitReason: TypeAlias = Literal["destroys", "widens", "exposed", "wide"]
+WaitReason: TypeAlias = Literal["destroys", "widens", "exposed", "wide", "by_hand"]
 
 
 class Extent(NamedTuple):
@@ -21,6 +21,7 @@ class Extent(NamedTuple):
     messages: int = 0
     lines: int = 0  # These are lines of notes and persona files.
     ends_work: bool = False  # It would end a job or a grant, which no undo brings back.
+    takes_hand_written: bool = False  # It would take a line that the owner wrote themselves.
 
 
 class Circumstances(NamedTuple):
@@ -52,4 +53,7 @@ def reason_to_wait(retraction: Retraction, extent: Extent, turn: Circumstances) 
     is_lasting = extent.ends_work and retraction.how == "forget"
     if may_reach_too_far or is_large or is_one_too_many or is_lasting:
         return "wide"
+    # Without words, what is made private is just what the owner has named, and its lines are only moved.
+    if extent.takes_hand_written and (retraction.how == "forget" or retraction.words):
+        return "by_hand"
     return None

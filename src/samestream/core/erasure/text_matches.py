@@ -24,6 +24,10 @@ MIN_UNIQUE_BYTES = 12  # A passage of this many bytes is taken not to recur by c
 OPENING_CHARS = 40  # The copies of a sentence are recognised by this much of its beginning.
 MAX_OPENINGS = 2000  # Every later entry is searched for each opening, so their number is bounded.
 
+# Chinese, Japanese, Korean, Thai, Lao, Tibetan, Burmese and Khmer do not set every word off by spaces.
+_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
+_SPACED_LETTER = rf"[^\W_{_UNSPACED}]"
+
 # Nearly every summary has some of these words, so sharing one with a message is no sign of having come from it.
 _COMMONPLACE_WORDS = """
     user owner say tell mention ask name call now current currently new hello hi hey thanks thank please ok okay yes
@@ -42,10 +46,24 @@ def to_comparable(text: str) -> str:
 
 def words_of(entry: Entry) -> str:
     """Return all that an entry holds of anyone's words, in the form that `to_comparable` gives."""
+    return to_comparable(_written_words_of(entry))
+
+
+def _written_words_of(entry: Entry) -> str:
     if entry.body is None or entry.kind not in ERASABLE_KINDS:
         return ""
     joined = " | ".join(texts_of(cast(ErasableBody, entry.body)))
-    return to_comparable(joined.replace("silt/", "/"))  # Otherwise, erasing the word "silt" would take every note.
+    return joined.replace("silt/", "/")  # Otherwise, erasing the word "silt" would take every note.
+
+
+def _whole_words_pattern(comparable: str) -> re.Pattern[str]:
+    """Return a pattern that finds a text where it is no part of a longer word, however it is spaced."""
+    pattern = r"\s*".join(map(re.escape, comparable.replace(" ", "")))
+    if re.match(_SPACED_LETTER, comparable[:1]):
+        pattern = f"(?<!{_SPACED_LETTER}){pattern}"
+    if re.match(_SPACED_LETTER, comparable[-1:]):
+        pattern = f"{pattern}(?!{_SPACED_LETTER})"
+    return re.compile(pattern)
 
 
 def distinctive_terms(text: str) -> set[str]:
@@ -60,11 +78,12 @@ class ErasedWords:
     sentence out of a summary, which says things in other words and cites no source for them.
     """
 
-    def __init__(self, text: str, form: str) -> None:
+    def __init__(self, text: str, form: str, *, whole_words: bool = False) -> None:
         self.text = text  # The owner asked to erase this text, if any. It is in the form that `to_comparable` gives.
         self.openings: set[str] = set()  # The chosen sentences and the struck lines begin with these.
         self._form = form  # This is the key of a symbol that goes. It may be empty.
         self._chosen_terms: set[str] = set()
+        self._whole_words = _whole_words_pattern(text) if whole_words else None
 
     def learn_entry(self, entry: Entry) -> None:
         """Collect the sentences of an entry that recall can find, since other entries may hold copies of them."""
@@ -82,16 +101,18 @@ class ErasedWords:
                 self._chosen_terms.update(distinctive_terms(part))
 
     def is_text_in(self, text: str) -> bool:
-        return bool(self.text) and self.text in to_comparable(text)
+        if not self.text or self.text not in to_comparable(text):
+            return False
+        return not self._whole_words or bool(self._whole_words.search(fold_text(text)))
 
     def is_text_in_entry(self, entry: Entry) -> bool:
-        return bool(self.text) and self.text in words_of(entry)
+        return bool(self.text) and self.is_text_in(_written_words_of(entry))
 
     def is_copied_in(self, text: str) -> bool:
         """Return whether a text holds the erased text, or the beginning of a sentence that goes."""
-        plain_text = to_comparable(text)
-        if self.text and self.text in plain_text:
+        if self.is_text_in(text):
             return True
+        plain_text = to_comparable(text)
         return any(opening in plain_text for opening in self.openings)
 
     def is_echoed_in(self, text: str) -> bool:
