@@ -306,3 +306,16 @@ def test_words_match_whole_and_a_line_of_the_owners_waits(life, model):
     assert "Bob" in life.read("silt/friends.md")
     approve_newest(life)
     assert life.read("silt/friends.md") == "- Sloane is tall.\n"
+
+
+def test_nothing_passes_for_forgotten_when_nothing_was_found(life, model):
+    life.say("我欠布林德威克一笔贷款。")
+    script(model, "forget", words="loan")
+    assert "Forgotten" not in life.attempt("say", "Forget the loan.").stderr
+    assert "Find it with `recall`" in life.texts("tool_result")[-1]
+    assert life.entries("forget") == []
+
+    script(model, "forget")
+    assert "Only this exchange is forgotten" in life.attempt("say", "Forget it.").stderr
+    ask(life, model, take_back("erase", words="mortgage"))
+    assert "No earlier message" in waiting(life)[0]["shown"]

@@ -61,13 +61,14 @@ class RetractionPlanner:
 
         prepared = self.prepare(retraction, messages)
         result = self._planner.describe(ErasureRequest(), prepared)
-        own_seqs = self._exchange_of(messages)
-        seqs = sorted(seq for seq, kind in prepared.plan.gone.items() if kind in SHOWN_KINDS and seq not in own_seqs)
+        seqs = self.others_taken(prepared, messages)
         # A snapshot is a copy, like a summary, and the next close of a visit may make another.
         diffs = {path: diff for path, diff in result.files.items() if not note_paths.is_snapshot(path)}
         previewed = self._ledger.get_many(seqs[:MAX_PREVIEWED_ENTRIES])
 
         parts = [tell(f"retraction.plan_{retraction.how}"), *self._listing(previewed, len(seqs), diffs)]
+        if not seqs and not diffs and retraction.how != "off_record":
+            parts.append(tell("retraction.nothing_else"))
         parts.append(tell("retraction.also"))
         if result.left:
             parts.append(tell("removal.left", paths=", ".join(result.left[:MAX_LISTED_PATHS])))
@@ -77,6 +78,11 @@ class RetractionPlanner:
             audience=self._audience_of(previewed, [*diffs, *result.left]),
             extent=self._extent(prepared.plan, seqs, diffs, reach),
         )
+
+    def others_taken(self, prepared: PreparedErasure, messages: Collection[int]) -> list[int]:
+        """Return what the owner would be shown of the entries that go, besides the exchange that asked."""
+        own_seqs = self._exchange_of(messages)
+        return sorted(seq for seq, kind in prepared.plan.gone.items() if kind in SHOWN_KINDS and seq not in own_seqs)
 
     def batch_with(self, seq: int) -> Batch:
         """Return the changes that were made together with this version."""

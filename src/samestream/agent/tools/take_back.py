@@ -13,7 +13,7 @@ from samestream.agent.tools.tool import Tool, ToolFacts, ToolRefusal
 from samestream.agent.work import unattended_turns
 from samestream.core.bench import drops
 from samestream.core.entries import MAIN, Contract, Entry, EntryDraft, Retraction, RetractionKind
-from samestream.core.erasure.retractions import Circumstances, Extent, WaitReason, reason_to_wait
+from samestream.core.erasure.retractions import Circumstances, Extent, WaitReason, has_missed, reason_to_wait
 from samestream.core.erasure.text_matches import is_too_short_to_erase
 from samestream.core.trust import audiences, contracts
 from samestream.errors import ConflictError, NotFoundError, RequestError
@@ -35,6 +35,10 @@ WHY_IT_WAITS: dict[WaitReason, str] = {
 WAITS = (
     "Not done, because {why}. The owner is shown the plan as order #{seq}, and nothing changes unless they approve it "
     "there. You cannot do that for them.{found}"
+)
+NO_MATCH = (
+    "Nothing was done: no earlier message or note in your reach has those whole words. Find it with `recall` and give "
+    "`ids`, or `words` exactly as they were said, in that language. For this exchange alone, give neither."
 )
 WHAT_FOLLOWS: dict[RetractionKind, str] = {
     "forget": "When this turn ends, this exchange is forgotten, with all that you note in it.{found} The owner can "
@@ -73,7 +77,10 @@ class TakeBackTool(Tool):
         retraction = self._retraction(invocation, chooser)
         plan = invocation.retractions.plan(retraction, invocation.messages, reach)
         found = _account_of(retraction, plan.extent)
-        reason = reason_to_wait(retraction, plan.extent, _circumstances(invocation))
+        circumstances = _circumstances(invocation)
+        if has_missed(retraction, plan.extent, circumstances):
+            raise ToolRefusal(NO_MATCH)
+        reason = reason_to_wait(retraction, plan.extent, circumstances)
         if reason:
             return await _ask_owner(invocation, retraction, plan, reason, found)
 

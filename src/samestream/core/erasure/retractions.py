@@ -32,6 +32,16 @@ class Circumstances(NamedTuple):
     earlier_retractions: int
 
 
+def has_missed(retraction: Retraction, extent: Extent, turn: Circumstances) -> bool:
+    """Return whether a retraction chooses only by words, and those match nothing outside its own turn.
+
+    An erase also takes what is forgotten, and a narrow visit cannot see all. The owner is shown the plan of those.
+    """
+    is_by_words = bool(retraction.words) and not (retraction.chosen or retraction.notes)
+    is_all_counted = turn.may_change_all and retraction.how != "erase"
+    return is_by_words and is_all_counted and not (extent.messages or extent.lines)
+
+
 def reason_to_wait(retraction: Retraction, extent: Extent, turn: Circumstances) -> WaitReason | None:
     """Return why the retraction needs the owner's approval, or None if it happens at once."""
     if retraction.how == "erase":

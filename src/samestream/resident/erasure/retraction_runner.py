@@ -125,8 +125,9 @@ class RetractionRunner:
         self._eraser.carry_out(ErasureRequest(), prepared, Forget(), report(Phrase("retraction.forgotten_mark")))
 
         kinds = list(prepared.plan.gone.values())
+        has_taken_others = bool(self._planner.others_taken(prepared, messages))
         return Phrase(
-            "retraction.forgotten",
+            "retraction.forgotten" if has_taken_others else "retraction.forgotten_request",
             count=kinds.count("message") + kinds.count("reply") + kinds.count("imported"),
             files=", ".join(prepared.texts) or Phrase("retraction.no_files"),
             seq=self._restorer.undoable_forgets()[-1][0].seq,
