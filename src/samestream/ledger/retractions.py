@@ -54,6 +54,13 @@ def standing_forgets(ledger: Ledger) -> list[list[Entry]]:
     return [run for run in runs if run[0].seq not in undone]
 
 
+def marks_since(ledger: Ledger, since: int) -> list[Entry]:
+    """Return the owner's standing forgets, seclusions and erases that came after the entry `since`, oldest first."""
+    marks = ledger.where(entries.c.kind.in_(("seclusion", "erase")), entries.c.seq > since)
+    marks += [mark for run in standing_forgets(ledger) for mark in run if mark.seq > since]
+    return sorted((mark for mark in marks if mark.actor == "owner"), key=lambda mark: mark.seq)
+
+
 def forgotten_off_the_record(ledger: Ledger, since: int) -> list[Entry]:
     """Return what was said after the entry `since` and forgotten as off the record, as far as it is not yet erased."""
     seqs: list[int] = []

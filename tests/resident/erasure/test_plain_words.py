@@ -319,3 +319,22 @@ def test_nothing_passes_for_forgotten_when_nothing_was_found(life, model):
     assert "Only this exchange is forgotten" in life.attempt("say", "Forget it.").stderr
     ask(life, model, take_back("erase", words="mortgage"))
     assert "No earlier message" in waiting(life)[0]["shown"]
+
+
+def test_forget_that_after_keeping_it_private_means_the_same_talk(life, model):
+    life.say(CHOIR, LOAN)
+    assert f'One begins: "{LOAN}"' in ask(life, model, take_back("private", last=1))[0]
+    assert "Brindlewick" not in ask(life, model, take_back("forget", last=1))[0]
+    assert "Brindlewick" not in recalled(life, model, "loan")
+    assert CHOIR in next_request(life, model)
+
+
+def test_a_forget_counts_as_one_exchange_in_its_place(life, model):
+    life.say(CHOIR, LOAN)
+    ask(life, model, take_back("forget", last=1))
+    assert "forgotten already" in ask(life, model, take_back("forget", last=1))[0]
+    assert "Brindlewick" not in ask(life, model, take_back("erase", last=2))[0]
+    approve_newest(life)
+    assert life.files_holding("Brindlewick") == []
+    ask(life, model, take_back("forget", last=1))
+    assert CHOIR in next_request(life, model)

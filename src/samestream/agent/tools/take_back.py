@@ -1,5 +1,6 @@
 """The tool with which the agent does what the owner takes back in plain words, or puts it to them for approval."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
@@ -15,6 +16,8 @@ from samestream.core.bench import drops
 from samestream.core.entries import MAIN, Contract, Entry, EntryDraft, Retraction, RetractionKind
 from samestream.core.erasure.retractions import Circumstances, Extent, WaitReason, has_missed, reason_to_wait
 from samestream.core.erasure.text_matches import is_too_short_to_erase
+from samestream.core.history import entry_text
+from samestream.core.text import clip_text
 from samestream.core.trust import audiences, contracts
 from samestream.errors import ConflictError, NotFoundError, RequestError
 from samestream.i18n import Phrase
@@ -22,6 +25,7 @@ from samestream.ledger.retractions import retractions_in_turn
 from samestream.work.actions.take_back import TakeBackAction
 
 MAX_WORDS_CHARS = 500
+MAX_QUOTED_CHARS = 60
 # Changes to notes that are older than this many exchanges may not be what the owner means, so they are shown first.
 UNDO_AT_ONCE_EXCHANGES = 2
 
@@ -76,18 +80,19 @@ class TakeBackTool(Tool):
             await invocation.memory_files.catch_up()  # A plan covers only the notes that are indexed.
         retraction = self._retraction(invocation, chooser)
         plan = invocation.retractions.plan(retraction, invocation.messages, reach)
-        found = _account_of(retraction, plan.extent)
+        quoted = chooser.quotable(retraction.chosen, invocation.audience)
+        found = _account_of(retraction, plan.extent, quoted)
         circumstances = _circumstances(invocation)
         if has_missed(retraction, plan.extent, circumstances):
             raise ToolRefusal(NO_MATCH)
         reason = reason_to_wait(retraction, plan.extent, circumstances)
         if reason:
-            return await _ask_owner(invocation, retraction, plan, reason, found)
+            return await _ask_owner(invocation, retraction, plan, reason, found, quoted)
 
         if self.how == "private" and audiences.is_private(reach.audience):
             invocation.touched.append("private")  # What the agent writes from here on is private too.
         record = EntryDraft(retraction, "agent", (min(invocation.messages),), invocation.audience)
-        return [record, *invocation.result(WHAT_FOLLOWS[self.how].format(found=found))]
+        return [record, *invocation.result(WHAT_FOLLOWS[self.how].format(found=found), [entry.seq for entry in quoted])]
 
     def _retraction(self, invocation: ToolInvocation, chooser: Chooser) -> Retraction:
         """Check the arguments, and find what they name."""
@@ -105,10 +110,13 @@ class TakeBackTool(Tool):
         if not 0 <= self.last <= MAX_EXCHANGES or len(self.ids) > MAX_EXCHANGES:
             raise ToolRefusal(f"Nothing was done: `last` and `ids` can name up to {MAX_EXCHANGES} each.")
         seqs, paths = chooser.named(self.ids)
-        # Straight after a forget, "erase that" means what was forgotten, which the model can no longer name.
-        forgotten = chooser.just_forgotten() if self.how == "erase" and self.last else []
-        exchange_count = self.last - 1 if forgotten else self.last
-        chosen = {*seqs, *forgotten, *chooser.last_exchanges(exchange_count)}
+        may_change_all = _may_change_all(invocation.live_visit.contract)
+        recent = chooser.last_exchanges(self.last, from_any_bench=may_change_all)
+        chosen = {*seqs, *recent}
+        if self.how != "erase":
+            chosen -= invocation.ledger.forgotten_among(recent)
+        if recent and not (chosen or words or paths):
+            raise ToolRefusal("Nothing was done: that is forgotten already. It can still be erased, or brought back.")
         return Retraction(self.how, tuple(sorted(chosen)), words, tuple(paths))
 
 
@@ -135,13 +143,15 @@ def _may_change_all(contract: Contract) -> bool:
     return contract.permissions == contracts.ALL_PERMISSIONS
 
 
-def _account_of(retraction: Retraction, extent: Extent) -> str:
+def _account_of(retraction: Retraction, extent: Extent, quoted: Sequence[Entry]) -> str:
     """Tell the model what was found, so that it notices if it has named the wrong thing."""
     if retraction.how in ("off_record", "on_record"):
         return ""
     if not extent.messages and not extent.lines:
         return " It covers nothing else that you can see: for earlier talk, give `last`, or `ids` from `recall`."
-    return f" It also covers earlier messages and replies: {extent.messages}; lines of notes: {extent.lines}."
+    counts = f" It also covers earlier messages and replies: {extent.messages}; lines of notes: {extent.lines}."
+    openings = [clip_text(" ".join(entry_text.describe(entry).split()), MAX_QUOTED_CHARS) for entry in quoted]
+    return counts + "".join(f' One begins: "{opening}"' for opening in openings)
 
 
 async def _undo(invocation: ToolInvocation, chooser: Chooser) -> list[EntryDraft]:
@@ -164,7 +174,7 @@ async def _undo(invocation: ToolInvocation, chooser: Chooser) -> list[EntryDraft
         reason = "wide"
     if reason:
         plan = invocation.retractions.plan(retraction, invocation.messages, invocation.reach.for_lookup())
-        return await _ask_owner(invocation, retraction, plan, reason, found="")
+        return await _ask_owner(invocation, retraction, plan, reason)
 
     try:
         paths = invocation.retractions.undo_changes(target.seq)
@@ -189,7 +199,12 @@ def _may_undo(invocation: ToolInvocation, target: Entry) -> bool:
 
 
 async def _ask_owner(
-    invocation: ToolInvocation, retraction: Retraction, plan: RetractionPlan, reason: WaitReason, found: str
+    invocation: ToolInvocation,
+    retraction: Retraction,
+    plan: RetractionPlan,
+    reason: WaitReason,
+    found: str = "",
+    quoted: Sequence[Entry] = (),
 ) -> list[EntryDraft]:
     """Raise the order. The result does not cite it, since its plan may be narrower than the turn."""
     first_message = min(invocation.messages)
@@ -204,4 +219,6 @@ async def _ask_owner(
         invocation.origin, view, cites, action.declaration.name, msgspec.to_builtins(action), tainted=True
     )
     counted = found if reason != "wide" else ""  # Counting stops early where there is too much.
-    return invocation.result(WAITS.format(why=WHY_IT_WAITS[reason], seq=order.seq, found=counted))
+    return invocation.result(
+        WAITS.format(why=WHY_IT_WAITS[reason], seq=order.seq, found=counted), [entry.seq for entry in quoted]
+    )
