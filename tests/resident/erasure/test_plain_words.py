@@ -338,3 +338,28 @@ def test_a_forget_counts_as_one_exchange_in_its_place(life, model):
     assert life.files_holding("Brindlewick") == []
     ask(life, model, take_back("forget", last=1))
     assert CHOIR in next_request(life, model)
+
+
+@pytest.mark.parametrize("since", ["a sleep", "a turn", "a file in the same turn"])
+def test_undo_asks_unless_the_notes_were_the_last_thing_done(life, model, since):
+    noting = write("silt/choir.md", f"- {CHOIR}", quote=CHOIR)
+    filing = write("workspace/list.txt", "Milk.")
+    if since == "a sleep":
+        sleep_on(life, model, CHOIR, noting)
+    elif since == "a turn":
+        ask(life, model, noting, text=CHOIR)
+        ask(life, model, filing)
+    else:
+        ask(life, model, noting, filing, text=CHOIR)
+    assert "may mean something else" in ask(life, model, take_back("undo"))[0]
+    assert CHOIR in life.read("silt/choir.md")
+
+
+def test_undo_after_an_erase_is_refused(life, model):
+    note(life, model, CHOIR)
+    life.say(LOAN)
+    ask(life, model, take_back("erase", last=1))
+    approve_newest(life)
+    assert "for good" in ask(life, model, take_back("undo"))[0]
+    assert waiting(life) == []
+    assert CHOIR in life.read("silt/money.md")

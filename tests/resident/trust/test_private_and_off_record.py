@@ -54,7 +54,8 @@ def test_the_exchange_before_becomes_private_with_its_lines(life, model, no_priv
 def test_a_fact_that_is_dictated_into_a_private_note_is_private(life, model, no_private):
     note(life, model, LOAN, "silt/private/money.md")
     assert "Brindlewick" not in recalled(life, model, "loan", trust=no_private)
-    assert "are undone" in ask(life, model, take_back("undo"))[0]
+    ask(life, model, take_back("undo"))
+    assert approve_newest(life)["state"] == "done"
     assert not life.notes()
 
 

@@ -24,7 +24,7 @@ class RetractionTaker(Protocol):
         """Describe a retraction that the owner asks for in these messages."""
 
     def undoable(self) -> list[Entry]:
-        """Return what an undo could be about: forgets, waiting orders, and the last seclusion and change to notes."""
+        """Return what an undo could be about: forgets, waiting orders, and the last seclusion, erase and change."""
 
     def undo_changes(self, seq: int) -> list[str]:
         """Take back the changes to notes that were made together with this one, and return their paths."""

@@ -26,14 +26,13 @@ from samestream.work.actions.take_back import TakeBackAction
 
 MAX_WORDS_CHARS = 500
 MAX_QUOTED_CHARS = 60
-# Changes to notes that are older than this many exchanges may not be what the owner means, so they are shown first.
-UNDO_AT_ONCE_EXCHANGES = 2
 
 WHY_IT_WAITS: dict[WaitReason, str] = {
     "destroys": "an erase is for good",
     "widens": "it widens what is kept or known",
     "exposed": "text from outside is in this turn",
     "wide": "it may take more than the owner means",
+    "not_last": "you can undo only your last changes to notes, and the owner may mean something else",
     "by_hand": "it would take a line that the owner wrote themselves",
 }
 WAITS = (
@@ -160,6 +159,8 @@ async def _undo(invocation: ToolInvocation, chooser: Chooser) -> list[EntryDraft
     if not targets:
         raise ToolRefusal("There is nothing that you can undo in this visit.")
     target = max(targets, key=lambda entry: entry.seq)
+    if target.kind == "erase":
+        raise ToolRefusal("Nothing was undone. The last thing done was an erase, and that is for good.")
     if target.kind == "seclusion":
         raise ToolRefusal("Nothing was undone. What was made private stays so, but the owner can move a note back.")
     if target.kind == "order":
@@ -170,8 +171,8 @@ async def _undo(invocation: ToolInvocation, chooser: Chooser) -> list[EntryDraft
     reason = reason_to_wait(retraction, Extent(), _circumstances(invocation))
     if target.kind == "forget":
         reason = "widens"
-    elif target.seq < min([*chooser.last_exchanges(UNDO_AT_ONCE_EXCHANGES), *invocation.messages]):
-        reason = "wide"
+    elif not chooser.is_last_thing_done(target):
+        reason = reason or "not_last"
     if reason:
         plan = invocation.retractions.plan(retraction, invocation.messages, invocation.reach.for_lookup())
         return await _ask_owner(invocation, retraction, plan, reason)
@@ -188,7 +189,7 @@ async def _undo(invocation: ToolInvocation, chooser: Chooser) -> list[EntryDraft
 
 
 def _may_undo(invocation: ToolInvocation, target: Entry) -> bool:
-    """Return whether this visit may know of an order, a forget or a version, and may take it back."""
+    """Return whether this visit may know of an order, a version, or something that the owner took back."""
     live_visit = invocation.live_visit
     reach = invocation.reach.for_lookup()
     if target.kind == "order":

@@ -11,6 +11,7 @@ from samestream.core import kinds
 from samestream.core.entries import Audience, Entry
 from samestream.core.fold import Bench
 from samestream.core.memory import note_paths, versions
+from samestream.core.memory.batches import batch_of
 from samestream.core.recall.searchable_entries import TALK_KINDS
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
@@ -23,6 +24,8 @@ MAX_EXCHANGES = 50
 MESSAGES_SEARCHED = 200  # The last exchanges are looked for among this many of the owner's newest messages.
 MAX_ECHOED_ID_CHARS = 80
 MAX_QUOTED_MESSAGES = 6
+# An entry of one of these kinds shows that something was done, which "undo that" could be about.
+DEED_KINDS = ("tool_call", "memory_commit", "outcome", "job", "grant", "forget", "restoration", "erase")
 
 
 class _Exchange(NamedTuple):
@@ -65,6 +68,15 @@ class Chooser:
                 exchanges.append(_Exchange(ending.seq, [message.seq]))
         places = sorted({exchange.place for exchange in exchanges})[-count:]
         return sorted({seq for exchange in exchanges if exchange.place in places for seq in exchange.seqs})
+
+    def is_last_thing_done(self, version: Entry) -> bool:
+        """Return whether the owner's previous turn made this version, and nothing else has been done since."""
+        previous = self._earlier_messages(1)
+        ending = self._ledger.outcome(previous[0].seq) if previous else None
+        if not ending or batch_of(version) not in ending.cites:
+            return False
+        is_since = entries.c.seq.between(version.seq + 1, self._first_message)
+        return not self._ledger.where(entries.c.kind.in_(DEED_KINDS), is_since, oldest=1)
 
     def quotable(self, seqs: Collection[int], listener: Audience) -> list[Entry]:
         """Return those of the owner's messages whose words the turn may be told without becoming any narrower."""

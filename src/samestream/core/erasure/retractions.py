@@ -12,7 +12,7 @@ MAX_MESSAGES_AT_ONCE = 12  # Replies count too, so this is six exchanges.
 MAX_LINES_AT_ONCE = 10
 MAX_RETRACTIONS_AT_ONCE = 3  # Otherwise many small ones could add up to a wide one in a single turn.
 
-WaitReason: TypeAlias = Literal["destroys", "widens", "exposed", "wide", "by_hand"]
+WaitReason: TypeAlias = Literal["destroys", "widens", "exposed", "wide", "by_hand", "not_last"]
 
 
 class Extent(NamedTuple):

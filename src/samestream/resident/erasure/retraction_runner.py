@@ -60,10 +60,11 @@ class RetractionRunner:
         return self._planner.plan(retraction, messages, reach)
 
     def undoable(self) -> list[Entry]:
-        """Return what an undo could be about: forgets, waiting orders, and the last seclusion and change to notes."""
+        """Return what an undo could be about: forgets, waiting orders, and the last seclusion, erase and change."""
         targets = [run[0] for run in self._restorer.undoable_forgets()]
         targets += self._waiting_orders()
         targets += self._ledger.where(entries.c.kind == "seclusion", entries.c.actor == "owner", newest=1)
+        targets += self._ledger.where(entries.c.kind == "erase", entries.c.actor == "owner", newest=1)
         try:
             return [*targets, find_batch(self._ledger, "").versions[-1]]
         except NotFoundError:  # The agent has changed no note.
