@@ -363,3 +363,10 @@ def test_undo_after_an_erase_is_refused(life, model):
     assert "for good" in ask(life, model, take_back("undo"))[0]
     assert waiting(life) == []
     assert CHOIR in life.read("silt/money.md")
+
+
+@pytest.mark.parametrize("as_ids", [lambda seq: [seq], lambda seq: f"#{seq}"], ids=["numbers", "no list"])
+def test_ids_in_another_form_are_understood(life, model, as_ids):
+    life.say(LOAN)
+    ask(life, model, take_back("forget", ids=as_ids(life.entries("message")[0]["seq"]), words=None))
+    assert "Brindlewick" not in next_request(life, model)

@@ -22,7 +22,9 @@ def no_private(life):
 
 def test_what_is_said_as_private_leaves_the_bench_and_can_still_be_asked_for(life, model, no_private):
     script(model, "private", reply="Brindlewick stays between us.")
-    assert "private now" in life.attempt("say", f"Keep this private: {LOAN}").stderr
+    told = life.attempt("say", f"Keep this private: {LOAN}").stderr
+    assert "private now" in told
+    assert "drew on" not in told
     assert "Brindlewick" not in next_request(life, model)
     assert "Brindlewick" not in recalled(life, model, "loan stays", trust=no_private)
     assert LOAN in recalled(life, model, "loan")

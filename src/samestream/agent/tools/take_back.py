@@ -64,6 +64,17 @@ class TakeBackTool(Tool):
     words: Annotated[str, Meta(description="Exact text")] = ""
     ids: Annotated[list[str], Meta(description="#numbers, note paths")] = []  # noqa: RUF012
 
+    @classmethod
+    def mend_arguments(cls, arguments: dict[str, object]) -> dict[str, object]:
+        """Take one id for a list of them, a number for its digits, and a null for an argument that is left out."""
+        mended = {name: value for name, value in arguments.items() if value is not None}
+        if "ids" in mended:
+            ids = mended["ids"] if isinstance(mended["ids"], list) else [mended["ids"]]
+            mended["ids"] = [_as_text(name) for name in ids if name != ""]
+        if "words" in mended:
+            mended["words"] = _as_text(mended["words"])
+        return mended
+
     def subject(self) -> str:
         return self.how
 
@@ -117,6 +128,10 @@ class TakeBackTool(Tool):
         if recent and not (chosen or words or paths):
             raise ToolRefusal("Nothing was done: that is forgotten already. It can still be erased, or brought back.")
         return Retraction(self.how, tuple(sorted(chosen)), words, tuple(paths))
+
+
+def _as_text(value: object) -> object:
+    return str(value) if type(value) is int else value
 
 
 def _require_owners_turn(invocation: ToolInvocation) -> None:

@@ -55,6 +55,7 @@ class PendingNotices:
         # The changes of a turn or a sleep that is under way are held back, so that they are told together.
         self._held: list[_Changes] = []
         self._turn_messages: set[int] = set()
+        self._is_private_by_request = False  # The owner has asked for the last turn to be kept private.
 
         # What happened after the last turn may not have been reported before the resident stopped.
         last_turn_end = ledger.latest_seq([e.Reply, e.Failure])
@@ -71,6 +72,11 @@ class PendingNotices:
         match entry.body:
             case e.Turn():
                 self._turn_messages.update(entry.cites)
+                self._is_private_by_request = False
+            case e.Retraction(how="private"):
+                self._is_private_by_request = True
+            case e.Drop(why="private") if self._is_private_by_request:
+                pass  # The retraction has its own notice.
             case e.Reply() | e.Failure():
                 self._pending.extend(self._held)
                 self._held = []
