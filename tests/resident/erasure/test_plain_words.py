@@ -282,3 +282,91 @@ def test_the_terminal_chat_approves_an_erase_and_its_input_history_loses_the_wor
         terminal.answer("Please approve.", f"/orders approve {waiting(life)[0]['seq']}")
         terminal.see("Erased.")
         assert life.files_holding("Brindlewick") == []
+
+
+def test_an_answer_from_a_recall_goes_with_what_was_recalled(life, model):
+    life.say(LOAN, CHOIR)
+    for reply in ("You owe Brindlewick.", "They are in Ghent."):
+        model.script(Answer(calls=[("recall", {"query": "loan choir"})]), Answer(reply))
+        life.say("Remind me.")
+    ask(life, model, take_back("forget", ids=[f"#{life.entries('message')[0]['seq']}"]))
+    sent = next_request(life, model)
+    assert "Brindlewick" not in sent
+    assert "They are in Ghent." in sent
+
+
+def test_words_match_whole_and_a_line_of_the_owners_waits(life, model):
+    life.write("silt/friends.md", "- Sloane is tall.\n- Bob owes rent.\n")
+    life.say(LOAN)
+    ask(life, model, take_back("forget", words="loan"))
+    assert "Brindlewick" not in next_request(life, model)
+    assert "Sloane" in life.read("silt/friends.md")
+
+    assert "the owner wrote themselves" in ask(life, model, take_back("forget", words="rent"))[0]
+    assert "Bob" in life.read("silt/friends.md")
+    approve_newest(life)
+    assert life.read("silt/friends.md") == "- Sloane is tall.\n"
+
+
+def test_nothing_passes_for_forgotten_when_nothing_was_found(life, model):
+    life.say("我欠布林德威克一笔贷款。")
+    script(model, "forget", words="loan")
+    assert "Forgotten" not in life.attempt("say", "Forget the loan.").stderr
+    assert "Find it with `recall`" in life.texts("tool_result")[-1]
+    assert life.entries("forget") == []
+
+    script(model, "forget")
+    assert "Only this exchange is forgotten" in life.attempt("say", "Forget it.").stderr
+    ask(life, model, take_back("erase", words="mortgage"))
+    assert "No earlier message" in waiting(life)[0]["shown"]
+
+
+def test_forget_that_after_keeping_it_private_means_the_same_talk(life, model):
+    life.say(CHOIR, LOAN)
+    assert f'One begins: "{LOAN}"' in ask(life, model, take_back("private", last=1))[0]
+    assert "Brindlewick" not in ask(life, model, take_back("forget", last=1))[0]
+    assert "Brindlewick" not in recalled(life, model, "loan")
+    assert CHOIR in next_request(life, model)
+
+
+def test_a_forget_counts_as_one_exchange_in_its_place(life, model):
+    life.say(CHOIR, LOAN)
+    ask(life, model, take_back("forget", last=1))
+    assert "forgotten already" in ask(life, model, take_back("forget", last=1))[0]
+    assert "Brindlewick" not in ask(life, model, take_back("erase", last=2))[0]
+    approve_newest(life)
+    assert life.files_holding("Brindlewick") == []
+    ask(life, model, take_back("forget", last=1))
+    assert CHOIR in next_request(life, model)
+
+
+@pytest.mark.parametrize("since", ["a sleep", "a turn", "a file in the same turn"])
+def test_undo_asks_unless_the_notes_were_the_last_thing_done(life, model, since):
+    noting = write("silt/choir.md", f"- {CHOIR}", quote=CHOIR)
+    filing = write("workspace/list.txt", "Milk.")
+    if since == "a sleep":
+        sleep_on(life, model, CHOIR, noting)
+    elif since == "a turn":
+        ask(life, model, noting, text=CHOIR)
+        ask(life, model, filing)
+    else:
+        ask(life, model, noting, filing, text=CHOIR)
+    assert "may mean something else" in ask(life, model, take_back("undo"))[0]
+    assert CHOIR in life.read("silt/choir.md")
+
+
+def test_undo_after_an_erase_is_refused(life, model):
+    note(life, model, CHOIR)
+    life.say(LOAN)
+    ask(life, model, take_back("erase", last=1))
+    approve_newest(life)
+    assert "for good" in ask(life, model, take_back("undo"))[0]
+    assert waiting(life) == []
+    assert CHOIR in life.read("silt/money.md")
+
+
+@pytest.mark.parametrize("as_ids", [lambda seq: [seq], lambda seq: f"#{seq}"], ids=["numbers", "no list"])
+def test_ids_in_another_form_are_understood(life, model, as_ids):
+    life.say(LOAN)
+    ask(life, model, take_back("forget", ids=as_ids(life.entries("message")[0]["seq"]), words=None))
+    assert "Brindlewick" not in next_request(life, model)

@@ -23,7 +23,9 @@ def no_private(life):
 
 def test_what_is_said_as_private_leaves_the_bench_and_can_still_be_asked_for(life, model, no_private):
     script(model, "private", reply="Brindlewick stays between us.")
-    assert "private now" in life.attempt("say", f"Keep this private: {LOAN}").stderr
+    told = life.attempt("say", f"Keep this private: {LOAN}").stderr
+    assert "private now" in told
+    assert "drew on" not in told
     assert "Brindlewick" not in next_request(life, model)
     assert "Brindlewick" not in recalled(life, model, "loan stays", trust=no_private)
     assert LOAN in recalled(life, model, "loan")
@@ -139,7 +141,8 @@ def test_a_crash_after_the_move_neither_loses_nor_doubles_the_note(life, model):
 def test_a_fact_that_is_dictated_into_a_private_note_is_private(life, model, no_private):
     note(life, model, LOAN, "silt/private/money.md")
     assert "Brindlewick" not in recalled(life, model, "loan", trust=no_private)
-    assert "are undone" in ask(life, model, take_back("undo"))[0]
+    ask(life, model, take_back("undo"))
+    assert approve_newest(life)["state"] == "done"
     assert not life.notes()
 
 
@@ -260,3 +263,14 @@ def test_the_terminal_chat_goes_on_off_the_record_and_keeps_no_input(life, model
         terminal.type("/trust set continuity\r")
         wait_for(lambda: not life.files_holding("Brindlewick"))
         assert life.files_holding("Quillon") == []
+
+
+@pytest.mark.parametrize("how", ["private", "forget"])
+def test_a_note_takes_the_messages_that_it_rests_on(life, model, no_private, how):
+    note(life, model, LOAN)
+    life.say(CHOIR)
+    ask(life, model, take_back(how, ids=["silt/money.md"]))
+    sent = next_request(life, model)
+    assert "Brindlewick" not in sent
+    assert CHOIR in sent
+    assert "Brindlewick" not in recalled(life, model, "loan", trust=no_private)

@@ -10,10 +10,12 @@ from samestream.agent.erasure.retraction_taker import RetractionPlan
 from samestream.agent.settings import Settings
 from samestream.core.api.erasure import ErasureRequest
 from samestream.core.entries import Entry, Retraction
+from samestream.core.erasure.plan import ErasurePlan
 from samestream.core.erasure.retractions import MAX_MESSAGES_AT_ONCE, Extent
 from samestream.core.history import entry_text
 from samestream.core.memory import note_paths, versions
 from samestream.core.memory.batches import batch_of
+from samestream.core.memory.lineage import is_line_source, traces_of
 from samestream.core.recall.searchable_entries import TALK_KINDS
 from samestream.core.text import clip_text
 from samestream.core.timestamps import to_iso_time
@@ -46,8 +48,9 @@ class RetractionPlanner:
         """Plan to take what was chosen, and the turn that asked, since that repeats the words."""
         requests = [ErasureRequest(text=retraction.words)] if retraction.words else []
         requests += [ErasureRequest(note=path) for path in retraction.notes if self._ledger.version(path)]
-        requests.append(ErasureRequest(seqs=(*retraction.chosen, *messages)))
-        return self._planner.prepare(*requests)
+        sources = [seq for path in retraction.notes for seq in self._sources_of_note(path)]
+        requests.append(ErasureRequest(seqs=(*retraction.chosen, *sources, *messages)))
+        return self._planner.prepare(*requests, whole_words=True)
 
     def plan(self, retraction: Retraction, messages: Collection[int], reach: Reach) -> RetractionPlan:
         """Describe what the retraction would do. Its extent counts only what lies within `reach`."""
@@ -58,13 +61,14 @@ class RetractionPlanner:
 
         prepared = self.prepare(retraction, messages)
         result = self._planner.describe(ErasureRequest(), prepared)
-        own_seqs = self._exchange_of(messages)
-        seqs = sorted(seq for seq, kind in prepared.plan.gone.items() if kind in SHOWN_KINDS and seq not in own_seqs)
+        seqs = self.others_taken(prepared, messages)
         # A snapshot is a copy, like a summary, and the next close of a visit may make another.
         diffs = {path: diff for path, diff in result.files.items() if not note_paths.is_snapshot(path)}
         previewed = self._ledger.get_many(seqs[:MAX_PREVIEWED_ENTRIES])
 
         parts = [tell(f"retraction.plan_{retraction.how}"), *self._listing(previewed, len(seqs), diffs)]
+        if not seqs and not diffs and retraction.how != "off_record":
+            parts.append(tell("retraction.nothing_else"))
         parts.append(tell("retraction.also"))
         if result.left:
             parts.append(tell("removal.left", paths=", ".join(result.left[:MAX_LISTED_PATHS])))
@@ -72,13 +76,24 @@ class RetractionPlanner:
             text="\n".join(parts),
             digest=_digest(seqs, diffs),
             audience=self._audience_of(previewed, [*diffs, *result.left]),
-            extent=self._extent({seq: prepared.plan.gone[seq] for seq in seqs}, diffs, reach),
+            extent=self._extent(prepared.plan, seqs, diffs, reach),
         )
+
+    def others_taken(self, prepared: PreparedErasure, messages: Collection[int]) -> list[int]:
+        """Return what the owner would be shown of the entries that go, besides the exchange that asked."""
+        own_seqs = self._exchange_of(messages)
+        return sorted(seq for seq, kind in prepared.plan.gone.items() if kind in SHOWN_KINDS and seq not in own_seqs)
 
     def batch_with(self, seq: int) -> Batch:
         """Return the changes that were made together with this version."""
         version = self._ledger.get(seq)
         return batch_numbered(self._ledger, batch_of(version) if version else seq)
+
+    def _sources_of_note(self, path: str) -> list[int]:
+        """Return the entries that a note's lines rest on. They say what it says, so the owner means them too."""
+        traces = traces_of(self._ledger.version(path), self._ledger.get)
+        sources = self._ledger.get_many({seq for trace in traces.values() for seq in trace.sources})
+        return [source.seq for source in sources if is_line_source(source)]
 
     def _plan_undo(self, seq: int) -> RetractionPlan:
         """Describe the undo of a forget, or of the agent's changes to notes."""
@@ -118,13 +133,18 @@ class RetractionPlanner:
             lines.append(tell("retraction.all_lines", count=_count_lines(diffs.values()), files=len(diffs)))
         return lines
 
-    def _extent(self, kinds_by_seq: Mapping[int, str], diffs: Mapping[str, str], reach: Reach) -> Extent:
+    def _extent(self, plan: ErasurePlan, seqs: Sequence[int], diffs: Mapping[str, str], reach: Reach) -> Extent:
         """Count what is in reach. Messages are counted only until they are too many, as there can be thousands."""
-        in_reach = (seq for seq in kinds_by_seq if benches.entry_in_reach(self._ledger, reach, seq))
-        kinds = [kinds_by_seq[seq] for seq in islice(in_reach, MAX_MESSAGES_AT_ONCE + 1)]
-        heard = [diff for path, diff in diffs.items() if audiences.hears(reach.audience, audiences.of_path(path))]
-        line_count = _count_lines(heard) if reach.notes else 0
-        return Extent(len(kinds), line_count, ends_work=any(kind in WORK_KINDS for kind in kinds))
+        in_reach = (seq for seq in seqs if benches.entry_in_reach(self._ledger, reach, seq))
+        kinds = [plan.gone[seq] for seq in islice(in_reach, MAX_MESSAGES_AT_ONCE + 1)]
+        paths = [path for path in diffs if reach.notes and audiences.hears(reach.audience, audiences.of_path(path))]
+        current_versions = filter(None, map(self._ledger.version, paths))
+        return Extent(
+            messages=len(kinds),
+            lines=sum(line.startswith("- ") for path in paths for line in diffs[path].splitlines()),
+            ends_work=any(kind in WORK_KINDS for kind in kinds),
+            takes_hand_written=any(map(plan.lines.takes_hand_written_line, current_versions)),
+        )
 
     def _exchange_of(self, messages: Collection[int]) -> set[int]:
         """Return the seqs of the turn's messages and, once it has one, of its reply and that reply's files."""

@@ -60,10 +60,11 @@ class RetractionRunner:
         return self._planner.plan(retraction, messages, reach)
 
     def undoable(self) -> list[Entry]:
-        """Return what an undo could be about: forgets, waiting orders, and the last seclusion and change to notes."""
+        """Return what an undo could be about: forgets, waiting orders, and the last seclusion, erase and change."""
         targets = [run[0] for run in self._restorer.undoable_forgets()]
         targets += self._waiting_orders()
         targets += self._ledger.where(entries.c.kind == "seclusion", entries.c.actor == "owner", newest=1)
+        targets += self._ledger.where(entries.c.kind == "erase", entries.c.actor == "owner", newest=1)
         try:
             return [*targets, find_batch(self._ledger, "").versions[-1]]
         except NotFoundError:  # The agent has changed no note.
@@ -125,8 +126,9 @@ class RetractionRunner:
         self._eraser.carry_out(ErasureRequest(), prepared, Forget(), report(Phrase("retraction.forgotten_mark")))
 
         kinds = list(prepared.plan.gone.values())
+        has_taken_others = bool(self._planner.others_taken(prepared, messages))
         return Phrase(
-            "retraction.forgotten",
+            "retraction.forgotten" if has_taken_others else "retraction.forgotten_request",
             count=kinds.count("message") + kinds.count("reply") + kinds.count("imported"),
             files=", ".join(prepared.texts) or Phrase("retraction.no_files"),
             seq=self._restorer.undoable_forgets()[-1][0].seq,
@@ -141,6 +143,9 @@ class RetractionRunner:
         prepared = self._planner.prepare(Retraction("off_record"), messages)
         self._eraser.carry_out(ErasureRequest(), prepared, Forget(off_record=True), report(told))
         self._off_record.carry_in(live_visit, exchange)
+        if prepared.texts:
+            # A file's name may tell what was said, so this is a notice alone, which is not stored.
+            self._writer.notices.add(Phrase("retraction.off_record_files", files=", ".join(prepared.texts)))
         return told
 
     def _undo(self, seq: int) -> Phrase:
