@@ -13,7 +13,7 @@ from samestream.core.memory.grounds import MAX_QUOTE_CHARS, Grounds, Talk, find_
 from samestream.core.memory.lineage import LineTrace
 from samestream.core.memory.merges import Intent
 from samestream.core.memory.note_format import line_keys
-from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.core.memory.persona_files import CHARACTER_FILES, PERSONA_FILES
 from samestream.core.memory.review import MAX_WAITING_CANDIDATES, FileFacts, ReviewContext, Ruling
 from samestream.core.memory.rewrites import Rewrite, TracedText
 from samestream.core.memory.voices import KINDS_FROM_OUTSIDE, words_in
@@ -71,7 +71,7 @@ class NoteEditor:
         """Review a write by a model that has `view` before it, and make the change if that is the verdict."""
         file = self._facts_of(write.path, view)
         talk = view.talk()
-        grounds = find_grounds(write.quote, talk)
+        grounds = find_grounds(write.quote, talk, may_be_finding=write.path not in CHARACTER_FILES)
         old_text = file.before.text or ""
         text = old_text.replace(write.old, write.text) if write.old else write.text
         if write.path in passing_notes.EXPIRING_NOTES:
@@ -126,7 +126,7 @@ class NoteEditor:
             may_change_persona=self._live_visit.contract.permissions.change_persona and not self._is_distilling,
             is_persona_public=has_rooms(self._ledger),
             persona_file_tokens=self._persona_file_tokens(),
-            has_met_outside_text=PERSONA_FILES.get(file.path) == "shared" and self._has_met_outside_text(),
+            has_met_outside_text=file.path in CHARACTER_FILES and self._has_met_outside_text(),
             corrections=[entry for entry in recent if entry.seq < self.drafts.batch or entry.actor == "owner"],
             newer_lines=self._lines_not_imported(file.before) if self._is_distilling else (),
         )

@@ -60,12 +60,15 @@ class Grounds(NamedTuple):
         return [words for words in self.words if self.is_quoted and words.voice == "owner"]
 
 
-def find_grounds(quote: str, talk: Talk) -> Grounds:
-    """Return the quoted entries, or without a quote, the messages at issue and what came in from outside with them."""
+def find_grounds(quote: str, talk: Talk, *, may_be_finding: bool = True) -> Grounds:
+    """Return the quoted entries, or without a quote, the messages at issue and what came in from outside with them.
+
+    A change that `may_be_finding` also rests on what came in just before, as the owner may only have said to note it.
+    """
     parts = [part.strip() for part in _QUOTE_BREAK.split(quote[:MAX_QUOTE_CHARS]) if _spaced_words(part).strip()]
     if not parts:
         said = [words for words in talk.at_issue if words.voice in ("owner", "earlier_owner", "outside")]
-        if said and not talk.is_side_turn:  # The owner may only have said to note what was found just before.
+        if said and may_be_finding and not talk.is_side_turn:
             said = [*_read_before(said[0].entry.seq, talk.earlier), *said]
         return Grounds(said, origin=_origin_mark("after reading", said))
 

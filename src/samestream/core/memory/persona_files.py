@@ -9,6 +9,7 @@ MAX_PERSONA_FILE_BYTES = 64_000
 
 # Each file's path has its audience here. The system prompt shows them in this order.
 PERSONA_FILES: dict[str, Audience] = {"soul.md": "shared", "identity.md": "shared", "user.md": "owner"}
+CHARACTER_FILES = ("soul.md", "identity.md")  # These say who the agent is, so planted text must never reach them.
 
 
 def newest_versions(bench: Bench) -> dict[str, Entry]:

@@ -20,7 +20,7 @@ from samestream.core.memory.note_format import (
     without_front_matter,
 )
 from samestream.core.memory.outdated import is_continued, repeats_old_words
-from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.core.memory.persona_files import CHARACTER_FILES, PERSONA_FILES
 from samestream.core.memory.rewrites import Rewrite, TracedText
 from samestream.core.memory.voices import Words
 from samestream.core.trust import audiences
@@ -211,7 +211,7 @@ def _may_be_planted(file: FileFacts, change: Rewrite, grounds: Grounds, context:
     talk = context.talk
     if not talk.is_side_turn and not _has_owner_spoken(talk):
         return True
-    if PERSONA_FILES[file.path] != "shared":
+    if file.path not in CHARACTER_FILES:
         return talk.is_exposed and not grounds.quoted_from_owner
     if talk.is_exposed:
         return True

@@ -52,7 +52,7 @@ def test_moves_merges_deletions_and_links_are_undone_and_redone_together(keeper,
     assert keeper.notes() == before
     assert [list(keeper.sources(name).values()) for name in ("bees", "goats", "oboe")] == [[[seq]] for seq in sources]
     assert not (keeper.home.silt / "farm").exists()
-    assert keeper.corrected() == ["Something new."]
+    assert keeper.corrected() == ["I play the oboe.", "Something new."]
     assert keeper.diff(changes.number).undone
     assert refusal(keeper, changes.number) == "request.undone"
     assert keeper.diff().number == sources[-1]
