@@ -303,7 +303,9 @@ def report_ledger(month: Month) -> Iterator[str]:
     kinds = Counter(entry["kind"] for entry in entries)
     bodies = {entry["seq"]: entry["body"] or {} for entry in entries}
     waiting = [entry for entry in entries if entry["kind"] == "candidate" and is_waiting(bodies[entry["seq"]])]
-    questions = waiting + [entry for entry in entries if entry["kind"] == "order"]
+    questions = waiting + orders_that_asked(entries)
+    # A summary that is written anew after a correction is a `sleep` entry too, but not the agent's.
+    sleeps = [entry for entry in entries if entry["kind"] == "sleep" and entry["actor"] == "agent"]
     results = [entry for entry in entries if entry["kind"] == "tool_result" and entry["body"]]
     writes = [result for result in results if bodies[result["cites"][0]].get("name") in ("write", "move")]
     refused = [result for result in writes if result["body"]["outcome"] != "done"]
@@ -312,7 +314,7 @@ def report_ledger(month: Month) -> Iterator[str]:
 
     yield f"- Model: {', '.join(sorted(models))}."
     yield f"- Turns: {kinds['reply']} from {days[0]} to {days[-1]}, and {kinds['failure']} that failed."
-    yield f"- Sleeps: {kinds['sleep']}. Sleeps and settles that failed: {kinds['setback']}."
+    yield f"- Sleeps: {len(sleeps)}. Sleeps and settles that failed: {kinds['setback']}."
     yield f"- Corrections: {kinds['correction']}."
     yield from (f"- {edit}" for edit in month.progress.edits)
     yield f"- Questions put to the owner: {len(questions)}."
@@ -325,6 +327,13 @@ def report_ledger(month: Month) -> Iterator[str]:
 
 def is_waiting(candidate: dict[str, Any]) -> bool:
     return candidate.get("verdict") == "wait"
+
+
+def orders_that_asked(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the orders that were not approved by a grant. The month's owner approves none."""
+    marks = [entry for entry in entries if entry["kind"] == "mark" and entry["body"]]
+    approved = {mark["cites"][0] for mark in marks if mark["body"]["state"] == "approved"}
+    return [entry for entry in entries if entry["kind"] == "order" and entry["seq"] not in approved]
 
 
 def listed(counts: Counter[str]) -> str:
