@@ -143,6 +143,18 @@ def test_a_weak_private_hit_does_not_make_a_turn_private(world, life, model):
     assert not life.entries("drop")
 
 
+def test_a_search_that_finds_only_the_owners_name_does_not_make_a_turn_private(life, model):
+    for subject in ("dentist", "flat", "choir"):
+        life.write(f"silt/{subject}.md", f"Dana has a {subject}.")
+    life.write("silt/private/health.md", "Dana has had gout since May.")
+    model.script(Answer(calls=[("recall", {"query": "Does Dana owe money?", "also": ["debt", "loan"]})]))
+    life.say("Well?")
+    sent = dumped(model.requests[-1])
+    assert "Dana has a choir" in sent
+    assert "gout" not in sent
+    assert not life.entries("drop")
+
+
 def test_only_share_widens_a_note(world, life):
     def audiences():
         return {note["path"]: note["audience"] for note in life.lines("memory", "list")}

@@ -17,7 +17,7 @@ from samestream.core.entries import Audience, Entry, EntryDraft, Message, Recall
 from samestream.core.memory.standing_corrections import without_old_words
 from samestream.core.recall.automatic_recall import UNASKED_HITS_SEARCHED, Finding, most_relevant, was_just_recalled
 from samestream.core.recall.excerpts import MAX_HIT_CHARS
-from samestream.core.recall.ranks import may_narrow_turn
+from samestream.core.recall.private_hits import worth_narrowing_for
 from samestream.core.recall.search_limits import MAX_QUERY_CHARS, MAX_TOOL_HIT_CHARS, MIN_TOOL_HIT_CHARS
 from samestream.core.recall.terms import split_keywords
 from samestream.core.trust import audiences, contracts
@@ -133,7 +133,9 @@ class ModelLookups:
             return self._corrections.mark(hits, listener_of(reach))
 
         hits = search_within(reach)
-        best_hits = [hit for hit in hits if may_narrow_turn(hit.score, hits[0].score)]
+        own_audience = self._live_visit.view.audience
+        private_hits = [hit for hit in hits if self.audience_of(self._sources_of(hit)) != own_audience]
+        best_hits = worth_narrowing_for(hits, private_hits, (request.query, *request.also))
         audience = self.audience_of([seq for hit in best_hits for seq in self._sources_of(hit)])
         all_seqs = [seq for hit in hits for part in _with_neighbours(hit) for seq in self._sources_of(part)]
         if audience == self.audience_of(all_seqs):

@@ -34,10 +34,6 @@ SEED_NEIGHBOURS = 2  # So are this many on each side of them.
 ENOUGH_TO_PICK_FROM = 5000  # Once the weightier terms have found this many passages, the others bring no new ones.
 RUNNERS_UP_READ = 20  # Besides the best hits, this many more are read and scored again.
 
-# A hit that is narrower than the visit makes the turn private, so it needs this share of the best hit's score.
-MIN_SHARE_FOR_NARROWER_HIT = 0.7
-FULL_MATCH_SCORE = 0.9  # This score is always enough, since the hit has about all that the query asks for.
-
 # A score is multiplied by each of these that applies.
 NOTE_FACTOR = 1.2  # A note is settled knowledge.
 SECOND_HAND_FACTOR = 0.8  # The words of the agent or a tool are second-hand.
@@ -159,11 +155,6 @@ def openings_among(passages: Sequence[IndexedPassage], looked_up: Collection[int
     """Return the numbers of the talk that has no passage just before it, given the numbers that were looked up."""
     numbers = {passage.number for passage in passages if passage.number < FIRST_RESULT_NUMBER}
     return {number for number in numbers if number - 1 in looked_up and number - 1 not in numbers}
-
-
-def may_narrow_turn(score: float, best_score: float) -> bool:
-    """Return whether a hit scores well enough to be shown to the model even if that makes the turn private."""
-    return score >= min(best_score * MIN_SHARE_FOR_NARROWER_HIT, FULL_MATCH_SCORE)
 
 
 def _heaviest(weight_by_number: dict[int, float], count: int) -> list[int]:

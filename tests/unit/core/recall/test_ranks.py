@@ -178,11 +178,6 @@ def test_a_search_by_date_alone_gives_the_newest_first():
     assert list(scores([held("", 100, 101)], passages, "yesterday", openings={100})) == [101, 100]
 
 
-@pytest.mark.parametrize(("score", "best", "may"), [(0.4, 0.5, True), (0.3, 0.5, False), (1, 3, True), (0.8, 3, False)])
-def test_a_hit_may_make_the_turn_private_if_it_is_near_the_best_or_matches_in_full(score, best, may):
-    assert ranks.may_narrow_turn(score, best) is may
-
-
 def test_notes_are_candidates_and_are_read_however_much_talk_is_better():
     talk = range(10, 5000, 10)
     matches = [held("bee", *talk, FIRST_NOTE_NUMBER), held("hive", *talk)]
