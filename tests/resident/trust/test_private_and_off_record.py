@@ -265,6 +265,25 @@ def test_the_terminal_chat_goes_on_off_the_record_and_keeps_no_input(life, model
         assert life.files_holding("Quillon") == []
 
 
+@pytest.mark.parametrize("is_approved_in_chat", [True, False])
+def test_the_chat_holds_a_message_only_if_it_was_put_back_on_the_record_elsewhere(life, model, is_approved_in_chat):
+    with Terminal(life) as terminal:
+        script(model, "off_record", reply="Go on.")
+        terminal.answer(READY, "Off the record.")
+        terminal.see("Off the record, on all")
+        script(model, "on_record", reply="Please approve it.")
+        terminal.answer("instant", "Back on the record.")
+        terminal.see("Please approve it.")
+        order = str(life.entries("order")[-1]["seq"])
+        if is_approved_in_chat:
+            terminal.type(f"/orders approve {order}\r")
+        else:
+            life.run("orders", "approve", order)
+            terminal.type("/orders\r")
+        terminal.answer("· continuity", "I keep bees.")  # The status line is back, and so the prompt is.
+        terminal.see("Noted." if is_approved_in_chat else "Nothing was sent")
+
+
 @pytest.mark.parametrize("how", ["private", "forget"])
 def test_a_note_takes_the_messages_that_it_rests_on(life, model, no_private, how):
     note(life, model, LOAN)

@@ -195,7 +195,7 @@ def _require_writable(name: str, audience: Audience) -> None:
         raise ToolRefusal("A snapshot is written when its visit closes.")
     if name.startswith("workspace/") and not audiences.hears(audiences.of_path(name), audience):
         place = audiences.narrowed_path("silt/" if audiences.is_private(audience) else "workspace/", audience)
-        raise ToolRefusal(f"This turn has seen what that place may not hold. Use {place}.")
+        raise ToolRefusal(f"This turn has seen private or local-only memory, so it cannot write there. Use {place}.")
 
 
 def _agent_wrote(ledger: Ledger, name: str) -> bool:

@@ -25,7 +25,7 @@ REFUSALS: dict[ReviewReason | None, str] = {
     "unread": "this would replace the whole file, and remove what it says. Read it, then add to it",
     "struck": "that was corrected or taken out after it was said. Leave it out",
     "older": "these messages are older than that line. Leave it, and add what was true then with its date",
-    "wider": "you have seen what that place may not hold. Use {narrow_path}",
+    "wider": "this turn has seen private or local-only memory, which that place may not hold. Use {narrow_path}",
     "full": "that file is in every request, and has no more room. Use a note in silt/, or shorten the file",
     "contract": "that file cannot change now. Use a note in silt/",
 }

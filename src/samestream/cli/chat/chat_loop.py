@@ -210,15 +210,23 @@ class TerminalChat:
 
     def _run_program_command(self, name: str, arguments: Sequence[str]) -> None:
         """Run `samestream NAME ARGUMENTS`, and bring the chat up to date with what it may have changed."""
+        # An approved order can change the terms. What another line has changed before that is still warned of.
+        sets_terms = name == "trust" or (name == "orders" and self._has_seen_current_terms())
         self._run_command([name, *arguments])
         print(flush=True)
         if name in ("erase", "orders"):
             # Otherwise the arrow keys would still bring back the erased text.
             self._composer.reload_history()
         self._follower.refresh_status()
-        if name == "trust":
+        if sets_terms:
             self._last_seen_trust = self._screen.status.trust
+        if name == "trust":
             self._follower.follow_held_messages()
+
+    def _has_seen_current_terms(self) -> bool:
+        self._follower.refresh_status()
+        current = self._screen.status.trust
+        return bool(current and self._last_seen_trust and _has_same_terms(self._last_seen_trust, current))
 
     def _is_instant_visit(self) -> bool:
         trust = self._screen.status.trust
