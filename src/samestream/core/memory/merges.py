@@ -25,6 +25,7 @@ class _LostLine(NamedTuple):
 class _FreshLine(NamedTuple):
     path: str
     intent: Intent
+    is_replacement: bool  # Its write has taken other lines out of the same file.
 
 
 class Merges:
@@ -42,7 +43,8 @@ class Merges:
     def add(self, path: str, change: Rewrite, intent: Intent) -> None:
         """Take note of a write."""
         fresh_claims = [key for key in claim_lines(change.file.text or "") if key in change.fresh]
-        self._fresh.update((without_origin(key), _FreshLine(path, intent)) for key in fresh_claims)
+        fresh_line = _FreshLine(path, intent, is_replacement=bool(change.lost))
+        self._fresh.update((without_origin(key), fresh_line) for key in fresh_claims)
         self._copied.update(key for key in change.added if key not in change.fresh)
         for key, trace in change.lost.items():
             self._lost[key] = _LostLine(path, trace, is_replaced=bool(fresh_claims), is_tidied=intent.is_tidying)
@@ -64,12 +66,17 @@ class Merges:
         A translation or a free wording has little in common with it. But tidying neither brings nor drops a fact, so
         then it has gone to the likeliest of the lines that no quote accounts for.
         """
-        elsewhere = {heir: line.intent for heir, line in self._fresh.items() if line.path != lost.path}
+        elsewhere = {heir: line for heir, line in self._fresh.items() if line.path != lost.path}
         rewordings = [heir for heir in elsewhere if is_rewording(key, heir)]
         if rewordings or lost.is_replaced or key in self._copied or not claim_lines(key):
             return rewordings
-        possible = [
-            heir for heir, intent in elsewhere.items() if not intent.is_quoted and (intent.is_tidying or lost.is_tidied)
-        ]
+
+        def may_succeed(heir: str, line: _FreshLine) -> bool:
+            if line.intent.is_quoted or not (line.intent.is_tidying or lost.is_tidied):
+                return False
+            # A replacement is accounted for by its own file, unless it has taken over some words of the lost line.
+            return not line.is_replacement or likeness(key, heir) > 0
+
+        possible = [heir for heir, line in elsewhere.items() if may_succeed(heir, line)]
         best = max((likeness(key, heir) for heir in possible), default=0)
         return [heir for heir in possible if likeness(key, heir) == best]
