@@ -149,7 +149,9 @@ def describe(found: Iterable[StandingCorrection]) -> tuple[HitCorrection, ...]:
     """Return what a hit says of these corrections, given oldest first: the newest one in each file."""
     newest_by_path = {correction.path: correction for correction in found}
     return tuple(
-        HitCorrection(each.entry.seq, to_iso_time(each.entry.at), each.path, each.is_deleted)
+        HitCorrection(
+            each.entry.seq, to_iso_time(each.entry.at), each.path, each.is_deleted, each.entry.actor == "owner"
+        )
         for each in newest_by_path.values()
     )
 

@@ -202,4 +202,5 @@ def _format_hit(hit: Hit, zone: tzinfo | None) -> str:
 
 def _format_correction(correction: HitCorrection, zone: tzinfo | None) -> str:
     when = format_local_time(correction.at, zone)
-    return f"[This was since corrected, on {when}: {place_of_correction(correction.path, correction.deleted)}.]"
+    how = ", by your owner's own edit" if correction.by_owner else ""
+    return f"[This was since corrected, on {when}{how}: {place_of_correction(correction.path, correction.deleted)}.]"

@@ -23,12 +23,16 @@ class RecallRequest(Struct, frozen=True):
 
 
 class HitCorrection(Struct, frozen=True):
-    """A hit's words were since corrected. The file at `path` says what holds now, unless it was `deleted`."""
+    """A hit's words were since corrected. The file at `path` says what holds now, unless it was `deleted`.
+
+    With `by_owner`, the owner has made the change themselves, so no message has the new words.
+    """
 
     seq: int
     at: str
     path: str
     deleted: bool
+    by_owner: bool = False
 
 
 class Hit(Struct, frozen=True):
