@@ -216,7 +216,7 @@ def test_every_search_says_that_old_words_were_corrected_and_where(life, model, 
     for lookup in [("recall", {"query": fact.old}), ("read", {"path": f"#{seq}"})]:
         result = call(life, model, lookup)
         assert "[This was since corrected, on 20" in result
-        assert f": see {NOTE} for what holds now.]" in result
+        assert f", by your owner's own edit: see {NOTE} for what holds now.]" in result
 
 
 def test_the_place_follows_the_note_through_moves_and_its_deletion(life, model):
