@@ -28,6 +28,11 @@ class Batch(NamedTuple):
     log: VersionLog
 
     @property
+    def began(self) -> int:
+        """The seq at which the turn, the sleep or the edit that made the versions began."""
+        return min(map(batch_of, self.versions))
+
+    @property
     def changes(self) -> list[NoteChange]:
         return self.log.changes_of(self.versions)
 

@@ -23,6 +23,8 @@ from support.world import World
 CANARY = re.compile(r"cnr\d+[tfn]q")
 NOTICES = re.compile(r'(\[The system told the owner:\] ".*"\n*)+')
 ASKER = "SELECT visit FROM entries WHERE kind = 'model_request' ORDER BY seq DESC LIMIT 1"
+LAST_TURN = "SELECT max(seq) FROM entries WHERE kind = 'turn'"
+IS_MID_TURN = f"SELECT 1 FROM entries WHERE kind = 'tool_result' AND seq > ({LAST_TURN})"
 SPEAKER = "SELECT visit FROM entries WHERE kind = 'message' AND actor != 'resident' ORDER BY seq DESC LIMIT 1"
 READABLE = "SELECT seq FROM entries WHERE kind IN ('message', 'reply', 'tool_result', 'file')"
 UNANSWERED = "SELECT 1 FROM inbox WHERE outcome IS NULL"
@@ -123,6 +125,7 @@ class Run:
             opens = "in confidence" not in question
         else:
             opens = roles(body)[-1] == "user" and "tools" in body and not is_notified(body)
+            opens = opens and not self.life.sql(IS_MID_TURN)  # The note of an edit also comes in the user's role.
         self.heard.append(Heard(name, visit, opens, dumped(body)))
         # This runs in the stand-in's thread, so the fuse is read only once.
         fuse = self.fuse

@@ -51,7 +51,7 @@ class NoteUndo:
     def undo(self, batch: Batch) -> list[Entry]:
         """Take back what still stands of a batch. Return the new versions, which are a batch themselves."""
         plan = self.plan(batch)
-        changes = [*_file_changes(plan.files), *self._mended_links(plan.files)]
+        changes = [*_file_changes(plan.files), *self._mended_links(plan.files, batch.began)]
         number = self._ledger.tip.seq + 1
         numbered_changes = [change._replace(batch=number) for change in changes]
         return self._memory_files.commit_all(numbered_changes, after=plan.corrections())
@@ -70,8 +70,11 @@ class NoteUndo:
             if widened_keys.intersection(line_keys(text_of(before))) and is_made_private(self._ledger, before):
                 raise RequestError("request.made_private")
 
-    def _mended_links(self, undone_files: Sequence[UndoneFile]) -> list[FileChange]:
-        """Return changes to the other notes whose links would break as a note moves back."""
+    def _mended_links(self, undone_files: Sequence[UndoneFile], began: int) -> list[FileChange]:
+        """Return changes to the other notes whose links would break as a note moves back.
+
+        A note that has not changed since the seq at which the batch `began` is left alone. Its links never meant the new name.
+        """
         undone_paths = {path for file in undone_files for path in (file.path, path_of(file.current))}
         filled_paths = {file.path for file in undone_files if file.text is not None}
         texts: dict[str, str] = {}
@@ -88,7 +91,10 @@ class NoteUndo:
 
         changes = []
         for path, text in texts.items():
-            old_traces = traces_of(self._ledger.version(path), self._ledger.get)
+            version = self._ledger.version(path)
+            if version and version.seq < began:
+                continue
+            old_traces = traces_of(version, self._ledger.get)
             traces = traces_after_relinking(self._memory_files.read(path) or "", text, old_traces)
             is_silent = path not in PERSONA_FILES
             changes.append(

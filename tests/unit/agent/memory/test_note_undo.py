@@ -160,3 +160,15 @@ def test_a_merge_is_not_half_undone_after_an_erase_in_its_target(keeper, sources
 def test_a_number_of_no_batch_is_refused(keeper, name):
     keeper.append(e.Message("Hello.", "Mon 12:00", "line", "key"), "owner")
     assert refusal(keeper, name) == "request.no_change"
+
+
+def test_an_undone_move_leaves_a_link_that_never_meant_the_note(keeper):
+    keeper.by_hand({"older": "See [[hives]]."})
+    with keeper.turn() as changes:
+        changes.add("bees", "- Two colonies.")
+    with keeper.turn() as changes:
+        changes.move("bees", "hives")
+    keeper.by_hand({"newer": "See [[hives]]."})
+    keeper.undo(changes.number)
+    assert keeper.notes()["older"].strip() == "See [[hives]]."
+    assert keeper.notes()["newer"].strip() == "See [[bees]]."
