@@ -73,7 +73,7 @@ class NoteUndo:
     def _mended_links(self, undone_files: Sequence[UndoneFile], began: int) -> list[FileChange]:
         """Return changes to the other notes whose links would break as a note moves back.
 
-        A note that has not changed since the seq at which the batch `began` is left alone. Its links never meant the new name.
+        A note that has not changed since the batch `began` is left alone. Its links never meant the new name.
         """
         undone_paths = {path for file in undone_files for path in (file.path, path_of(file.current))}
         filled_paths = {file.path for file in undone_files if file.text is not None}

@@ -1,8 +1,8 @@
 """Which hits are worth making a turn private for.
 
-A model that is shown a private hit can no longer write wider notes, and its turn leaves the bench. A stray word must not
-cost that. A search that finds nothing good is the usual cause: all its hits are then about as weak as the best, and share
-only a word that is everywhere, such as the owner's name.
+A model that is shown a private hit can no longer write wider notes, and its turn leaves the bench. A stray word must
+not cost that. A search that finds nothing good is the usual cause: all its hits are then about as weak as the best, and
+share only a word that is everywhere, such as the owner's name.
 """
 
 from collections import Counter
