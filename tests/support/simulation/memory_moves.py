@@ -5,11 +5,10 @@ so a story records only what has really happened.
 """
 
 import itertools
-from contextlib import suppress
 from http.client import HTTPException
 
 from support.actions import waiting
-from support.life import is_gone
+from support.life import is_gone, wait_for
 from support.simulation.canaries import CONTRACTS
 from support.simulation.note_keeper import FAILURES, NOTES, WORDINGS, add_line, facts_in, line_for, note_fact, notes_in
 from support.simulation.promises import demand
@@ -206,9 +205,11 @@ class MemoryMoves:
         year.check()
         year.keeper.doom = "endless"
         year.fuse = itertools.count(year.chance.randint(1, 2), -1)
-        # The resident dies before it answers.
-        with suppress(OSError, HTTPException):
+        try:
             year.ask("POST", "/v1/sleep")
+        except (OSError, HTTPException):
+            # The resident was killed before it answered. Its socket closes a little before its process is gone.
+            wait_for(lambda: is_gone(year.world.resident.pid))
         year.fuse = None
         year.keeper.doom = None
         if is_gone(year.world.resident.pid):

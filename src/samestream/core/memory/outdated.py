@@ -54,7 +54,7 @@ class OldWords(NamedTuple):
             return False
         if self.is_successor_in(sentence.terms) or (not self.put_in and sentence.plain == self.new_plain):
             return False
-        if self.taken_out and not self.are_named_in(sentence.terms):
+        if self.taken_out and not (self.are_named_in(sentence.terms) or self._is_shortened_to(sentence)):
             return False
         shared_count = len(sentence.keywords.intersection(self.keywords))
         return shared_count > max(min(len(sentence.keywords), len(self.keywords)) * COPIED_SHARE, 1)
@@ -66,6 +66,10 @@ class OldWords(NamedTuple):
     def is_successor_in(self, terms: Set[str]) -> bool:
         """Return whether all that was put in is among the terms."""
         return bool(self.put_in) and all(term in terms for term in self.put_in)
+
+    def _is_shortened_to(self, sentence: Wording) -> bool:
+        """Return whether a sentence is only a part of this one, with something of what was taken out."""
+        return sentence.keywords.issubset(self.keywords) and not sentence.keywords.isdisjoint(self.taken_out)
 
 
 def statements_among(lines: Traces, text: str | None) -> Traces:

@@ -72,6 +72,7 @@ def test_a_correction_cites_the_sources_of_both_lines_and_names_those_of_the_old
         ("Dentist on Monday at 3.", "", "Dentist on Friday at 4.", False),
         ("Paris", "", "- Paris", True),
         ("Paris", "", "We met in Paris in May.", False),
+        param("Since spring Otti lives in Leeds.", "Otti lives in York.", "Otti lives in Leeds.", True, id="a part"),
     ],
 )
 def test_a_sentence_repeats_old_words_if_it_is_a_copy_with_what_was_taken_out(old, new, sentence, repeats):
