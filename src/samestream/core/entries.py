@@ -224,11 +224,11 @@ class Changed(Record, frozen=True):
     path: str
     after: str  # This is a digest of the new content. It is empty if the file was deleted.
     mode: int = 0  # This is the file's old mode. It is 0 if the file did not exist.
-    copy: int = 0  # The old content is in the `File` that comes this many entries after the outcome.
+    copy: int = 0  # The old content is in the `File` that comes this many entries after the outcome (0.1.0).
 
 
 class Outcome(Body, frozen=True, tag="outcome"):
-    """The receipt of the cited order."""
+    """The receipt of the cited order. It then cites the attachments that its text may quote."""
 
     ending: OrderEnding
     text: str = ""
@@ -236,6 +236,10 @@ class Outcome(Body, frozen=True, tag="outcome"):
     changed: tuple[Changed, ...] = ()
     commit: str = ""  # This is the git commit that the action made.
     lasting: bool = False  # The action changed files in a way that cannot be undone.
+    # These name the first few files and folders that the action changed, out of `path_count`.
+    paths: tuple[str, ...] = ()
+    path_count: int = 0
+    undo_record: str = ""  # Their old content is under this name in the home's `undo/`, for as long as that is kept.
 
 
 class Bulletin(Body, frozen=True, tag="bulletin"):
@@ -578,6 +582,7 @@ class Attached(Record, frozen=True):
     more: int = 0  # This many characters follow that beginning.
     picture: bytes = b""  # This is a JPEG, scaled as a model gets it.
     lack: FileProblem | None = None
+    has_path: bool = False  # The model is told where a command finds the file.
 
 
 class Message(Body, frozen=True, tag="message"):

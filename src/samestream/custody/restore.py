@@ -41,8 +41,8 @@ from samestream.ledger.store import Ledger
 
 # With its index, the ledger takes this many times as much room on the disk as its pages do in a bundle.
 LEDGER_GROWTH_FACTOR = 4
-# These folders belong to the persona, though `tasks/` is in no backup.
-CLEARED_FOLDERS = (*FOLDERS, "tasks")
+# These folders belong to the persona, though the last three are in no backup.
+CLEARED_FOLDERS = (*FOLDERS, "tasks", "python", "undo")
 # Reading a malformed bundle raises one of these.
 MALFORMED_BUNDLE_ERRORS = (
     tarfile.TarError,

@@ -30,6 +30,8 @@ class Home:
         self.workspace = self.path / "workspace"
         self.skills = self.path / "skills"
         self.tasks = self.path / "tasks"  # Coding agents have their worktrees here.
+        self.python = self.path / "python"  # Commands install their packages here.
+        self.undo = self.path / "undo"  # It holds the old content of the files that orders have changed.
 
         keys = self.path / "keys"
         self.persona_key = keys / "persona.key"
@@ -60,6 +62,7 @@ class Home:
         self.lease_file = run / "lease"  # It holds the token with which this home last held the lease.
         self.log = run / "resident.log"
         self.model_log = run / "model.log"
+        self.scratch = run / "command"  # The running command has its temporary files and its attachments here.
         self._lock = run / "lock"
 
     @property

@@ -30,11 +30,15 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")
 class WorkConfig(Struct, frozen=True):
     """This holds `[work]`, which sets up the sandbox of the `run` action."""
 
-    # The sandbox sees these folders as well as workspace/.
+    # The agent can read these folders as well as workspace/, and ask to change them.
     folders: list[str] = []
     # A command can ask for these secrets, and for no others.
     secrets: list[Variable] = []
     timeout: Seconds = 600
+    # A command is stopped if it passes one of these. Without `memory_mb` it may have half the machine's memory.
+    memory_mb: Annotated[int, Meta(ge=50, le=10**8)] | None = None
+    processes: Annotated[int, Meta(ge=10, le=10**5)] = 512
+    disk_mb: Annotated[int, Meta(ge=1, le=10**8)] = 10_000
 
 
 class SearchConfig(Struct, frozen=True):

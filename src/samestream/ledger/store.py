@@ -188,6 +188,12 @@ class Ledger:
         # Sorting here leaves the database free to choose the index that suits the conditions.
         return sorted(self._read(query), key=lambda entry: entry.seq)
 
+    def seqs_where(self, *conditions: ColumnElement[bool], newest: int) -> list[int]:
+        """Return the seqs of the newest entries that meet the conditions, newest first, without reading any body."""
+        query = select(entries.c.seq).where(*conditions).order_by(entries.c.seq.desc()).limit(newest)
+        with self.database.reading() as connection:
+            return list(connection.scalars(query))
+
     def scan(self, after: int = 0, limit: int = UNBOUNDED) -> Generator[DecodedEntry]:
         """Yield entries with their bodies as stored, sound or not. This is for verifying and copying only."""
         remaining = limit

@@ -73,6 +73,7 @@ from samestream.resident.work.job_runner import JobRunner
 from samestream.resident.work.job_timer import JobTimer
 from samestream.resident.work.order_manager import OrderManager
 from samestream.resident.work.triggers import Triggers
+from samestream.work.sandbox import scratch
 
 
 class Resident:
@@ -301,6 +302,7 @@ class Resident:
 
     def _finish_what_was_left(self) -> None:
         """Finish what the last resident left undone, and any revocation that the owner made while none ran."""
+        scratch.remove(self.home)
         self._preparation.repair()
         self._main.head.refresh()
         self._services.scrubber.try_to_finish()

@@ -1,11 +1,12 @@
 """This module defines an action: what each one declares about itself, what it is given, and what it returns."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from msgspec import Struct
 
-from samestream.core.entries import Audience, Chat, Contract, EntryDraft, Origin
+from samestream.core.entries import Audience, Changed, Chat, Contract, EntryDraft, Origin
 from samestream.core.trust import contracts
 from samestream.core.work.grant_rules import ActionEffect
 from samestream.home.config import Config
@@ -14,7 +15,7 @@ from samestream.home.secrets import Secrets
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
 from samestream.work.mcp_servers import McpServers
-from samestream.work.undoable_files import FileChange
+from samestream.work.undo.snapshot import RecordedChanges
 
 
 class ActionContext(NamedTuple):
@@ -61,13 +62,23 @@ class ActionResult(NamedTuple):
     text: str
     # These are appended together with the receipt, so that both happen or neither does.
     drafts: Sequence[EntryDraft] = ()
-    # An undo can put these files back.
-    changed: Sequence[FileChange] = ()
-    # The action changed files in a way that cannot be undone.
-    lasting: bool = False
+    # An undo deletes these new files.
+    created: Sequence[Changed] = ()
+    # This says what a snapshot found the action to have changed.
+    recorded: RecordedChanges = RecordedChanges()
+    # The text may quote these attachments, so it goes when one of them is erased.
+    quoted: Sequence[int] = ()
     # An undo can revert this git commit.
     commit: str = ""
     follow_up: FollowUp | None = None
+
+
+class StoppedWithChanges(asyncio.CancelledError):
+    """An action was cancelled, and has recorded what it had changed until then."""
+
+    def __init__(self, recorded: RecordedChanges) -> None:
+        super().__init__()
+        self.recorded = recorded
 
 
 class GrantRule(Struct, frozen=True, kw_only=True):

@@ -8,11 +8,12 @@ from msgspec.structs import fields
 
 from samestream.core.entries import Contract
 from samestream.core.recall import terms
+from samestream.core.text import make_encodable
 from samestream.core.trust import contracts
 from samestream.errors import SamestreamError
 from samestream.home.config import Config
 from samestream.home.folder import Home
-from samestream.work import skills
+from samestream.work import added_folders, skills
 from samestream.work.action import ActionContext
 from samestream.work.catalogue import BUILT_IN, offered_names
 
@@ -65,6 +66,12 @@ def summarise_actions(config: Config, contract: Contract, home: Home) -> str:
         if names:
             lines.append(f"{title}: {_format_names(names)}")
     return "\n".join(lines)
+
+
+def name_folders(config: Config, contract: Contract, home: Home) -> str:
+    """Return the paths of the added folders for the head, or "" if the visit has none."""
+    folders = added_folders.list_folders(home, config) if contracts.sees_past(contract) else []
+    return _format_names([make_encodable(str(folder)) for folder in folders])
 
 
 async def search_actions(action_context: ActionContext, query: str) -> ActionMatches:

@@ -20,10 +20,12 @@ from samestream.work.actions.search import SearchAction
 from samestream.work.actions.send import SendAction
 from samestream.work.actions.take_back import TakeBackAction
 from samestream.work.actions.undo import UndoAction
+from samestream.work.actions.write_file import WriteFileAction
 
 # This lists every built-in action. A model is told of those that it is offered in this order.
 ACTIONS: tuple[type[Action], ...] = (
     RunAction,
+    WriteFileAction,
     FetchAction,
     SearchAction,
     SendAction,

@@ -4,7 +4,7 @@ import asyncio
 import os
 import signal
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT, Process
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,17 +33,30 @@ class ProcessResult(NamedTuple):
     text: str
 
 
-async def run(command: Sequence[str], folder: Path, env: Mapping[str, str], seconds: float) -> ProcessResult:
-    """Run a program for at most this many seconds, and return its output and its errors as one text."""
+async def run(
+    command: Sequence[str],
+    folder: Path,
+    env: Mapping[str, str],
+    seconds: float,
+    watch: Callable[[int], Coroutine[None, None, str]] | None = None,
+    stdin: int = DEVNULL,
+) -> ProcessResult:
+    """Run a program for at most this many seconds, and return its output and its errors as one text.
+
+    `watch` is given the id of the process. If it returns, the program is stopped for the reason that it gives.
+    """
     output = _Output()
-    async with supervised(command, folder, env, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT) as child:
+    async with supervised(command, folder, env, stdin=stdin, stdout=PIPE, stderr=STDOUT) as child:
+        tasks = [asyncio.create_task(_read_until_exit(child, output))]
+        if watch:
+            tasks.append(asyncio.create_task(watch(child.pid)))
         try:
-            async with asyncio.timeout(seconds):
-                status = await _read_until_exit(child, output)
-            failure = _describe_failure(status)
-        except TimeoutError:
-            # The result reports the time-out, and leaving the block stops the program.
-            failure = tell("work.timeout", seconds=seconds)
+            await asyncio.wait(tasks, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+            endings = [task.result() for task in tasks if task.done()]
+        finally:
+            for task in tasks:
+                task.cancel()
+    failure = endings[0] if endings else tell("work.timeout", seconds=seconds)
     return ProcessResult(ok=not failure, text=f"{output.text()}\n{failure}".strip())
 
 
@@ -114,19 +127,12 @@ class _Output:
         return kept.decode(errors="replace").replace("\0", "\ufffd").rstrip()
 
 
-async def _read_until_exit(child: Process, output: _Output) -> int | None:
-    """Collect a program's output and return its exit status. Return None as soon as it has written too much."""
+async def _read_until_exit(child: Process, output: _Output) -> str:
+    """Collect a program's output, and say how it failed if it did. Return as soon as it has written too much."""
     assert child.stdout
     while chunk := await child.stdout.read(READ_BYTES):
         output.add(chunk)
         if output.size > MAX_OUTPUT_BYTES:
-            return None
-    return await child.wait()
-
-
-def _describe_failure(status: int | None) -> str:
-    if status is None:
-        return tell("work.flood")
-    if status != 0:
-        return tell("work.status", status=status)
-    return ""
+            return tell("work.flood")
+    status = await child.wait()
+    return tell("work.status", status=status) if status else ""

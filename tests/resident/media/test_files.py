@@ -121,7 +121,6 @@ def test_what_cannot_be_handled_is_said_and_the_message_is_answered(life, model,
         "f_pdf": (samples.pdf(""), "no text"),
         "g_md": (b"", "empty"),
         "h_ogg": (samples.SPEECH, "setup voice"),
-        "i_txt": (b"x" * 5_000_001, "too large"),
     }
     told = send("Look.", **{name: data for name, (data, _) in files.items()}).splitlines()
     assert [(line[:1], why in line) for line, (_, why) in zip(told, files.values(), strict=True)] == [

@@ -15,15 +15,15 @@ def test_undo_restores_the_files_or_says_why_not(life, model):
     life.write("workspace/a", b"\xff\0old")
     life.write("workspace/b", "kept\r\n")
     life.run("grants", "add", "run", "--for", "1h")
-    steps = "echo new > a; rm b; mkdir d; echo c > d/c", "echo later > d/c", "true", "seq 300 | xargs touch"
+    steps = "echo new > a; rm b; mkdir d; echo c > d/c", "echo later > d/c", "true"
     ask(life, model, *(act("run", command=each) for each in steps))
-    many, nothing, second, first = (str(each["seq"]) for each in life.lines("receipts"))
-    for seq, why in {many: "too many", nothing: "no file", first: "changed again"}.items():
+    nothing, second, first = (str(each["seq"]) for each in life.lines("receipts"))
+    for seq, why in {nothing: "no file", first: "changed again"}.items():
         assert why in life.fails("undo", seq)
     life.run("undo", second)
     life.run("undo", first)
     assert [(life.path / "workspace" / name).read_bytes() for name in "ab"] == [b"\xff\0old", b"kept\r\n"]
-    assert not (life.path / "workspace/d/c").exists()
+    assert not (life.path / "workspace/d").exists()
     assert "already" in life.fails("undo", first)
 
 

@@ -1,9 +1,12 @@
 """What a command can reach, with a sandbox and without one."""
 
+import getpass
+import os
 import shutil
 import sys
 
 from support.actions import act, approve, ask, processes, site, waiting
+from support.life import wait_for
 
 
 def test_the_sandbox_sees_only_what_the_visit_may(life, model, tmp_path):
@@ -38,6 +41,71 @@ def test_the_sandbox_sees_only_what_the_visit_may(life, model, tmp_path):
     assert (
         "put to the owner" in ask(life, model, ("read", {"path": "silt/private/p.md"}), act("run", command="true"))[1]
     )
+
+
+def test_a_command_is_stopped_at_its_limits_and_leaves_nothing_behind(life, model):
+    life.configure(model, top="[work]\nmemory_mb = 100\nprocesses = 20\ndisk_mb = 20")
+    life.run("grants", "add", "run", "--for", "1h")
+    memory, forks, one_file, many_files, elsewhere = ask(
+        life,
+        model,
+        act(
+            "run",
+            command="for n in 1 2 3; do python -c 'import time; a = b\"a\" * 50_000_000; time.sleep(99)' & done; wait",
+        ),
+        act("run", command="for n in $(seq 30); do sleep 453.0453 & done; wait"),
+        act("run", command="head -c 21000000 /dev/zero > /tmp/a"),
+        act("run", command="for n in $(seq 20); do head -c 15000000 /dev/zero > /dev/shm/$n; done; sleep 99"),
+        act("run", command="touch /a /dev/a /etc/a"),
+    )
+    assert "more than 100 MB of memory" in memory
+    assert "more than 20 processes" in forks
+    assert "File size limit" in one_file
+    assert "wrote more than 20 MB" in many_files
+    assert elsewhere.count("Read-only") == 3
+    wait_for(lambda: not processes("453.0453"))
+    assert not (life.path / "run/command").exists()
+
+
+def test_a_command_has_a_name_and_the_owners_programs_but_not_what_lies_beside_them(life, model, tmp_path):
+    user = tmp_path / "user"
+    texts = {
+        ".cargo/bin/direct": "#!/bin/sh\necho ran-direct",
+        ".cargo/bin/.env": "text-secret",
+        ".cargo/credentials.toml": "text-secret",
+        ".local/share/tools/t/bin/linked": '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib/data"',
+        ".local/share/tools/t/lib/data": "ran-linked\n",
+        ".local/share/keyrings/login": "text-secret",
+        ".local/share/fonts/own.ttf": "ran-font\n",
+        ".ssh/id": "text-secret",
+    }
+    for name, text in texts.items():
+        (user / name).parent.mkdir(parents=True, exist_ok=True)
+        (user / name).write_text(text)
+        (user / name).chmod(0o755)
+    (user / ".local/bin").mkdir()
+    (user / ".local/bin/linked").symlink_to("../share/tools/t/bin/linked")
+    (user / "current").symlink_to(".cargo")
+    # A command can make this folder, and so must not be able to point it at something.
+    planted = life.path / "workspace/bin"
+    folders = [user / "current/bin", user / ".local/bin", user, planted]
+    life.env |= {"HOME": str(user), "PATH": os.pathsep.join([*map(str, folders), os.environ["PATH"]])}
+    life.run("grants", "add", "run", "--for", "1h")
+    look = f"id -un; direct; linked; cat ~/.fonts/*/*; grep -rh text- {user}; touch {user}/.cargo/bin/a"
+    _, output = ask(life, model, act("run", command=f"ln -s {user}/.ssh bin"), act("run", command=look))
+    assert output.splitlines()[1:5] == [getpass.getuser(), "ran-direct", "ran-linked", "ran-font"]
+    assert "text-secret" not in output
+    assert "Read-only" in output
+
+
+def test_a_private_turn_leaves_nothing_in_the_workspace_unless_the_owner_allows_that(life, model):
+    life.write("silt/private/p.md", "Mine.")
+    go_private = "read", {"path": "silt/private/p.md"}
+    ask(life, model, go_private, act("run", command="touch a", hosts=["site.test"]))
+    assert "name `workspace` as `folder`" in approve(life)["output"]
+    ask(life, model, go_private, act("run", command="touch b", folder="workspace"))
+    assert approve(life)["changed"] == [f"{life.path}/workspace/b"]
+    assert not (life.path / "workspace/a").exists()
 
 
 def test_without_a_sandbox_each_command_needs_an_order(life, model, tmp_path):

@@ -108,6 +108,7 @@ NOT_LOOKED_INTO = {
     "Order.origin.contract.model": "It names a model from the config.",
     "Order.lendable": "It repeats the action and some of its arguments.",
     "Outcome.changed.after": "It is a digest.",
+    "Outcome.undo_record": "It is an id.",
     "Outcome.commit": "It is a commit's id.",
 }
 

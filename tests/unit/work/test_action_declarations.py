@@ -177,7 +177,7 @@ def test_what_a_model_may_ask_for(name, scope, expected):
 def test_which_actions_give_outside_text():
     names = [*catalogue.BUILT_IN, "greet"]
     outside = [name for name in names if catalogue.declaration_of(FULL_CONFIG, name).outside]
-    assert outside == ["run", "fetch", "search", "code", "greet"]
+    assert outside == ["run", "write_file", "fetch", "search", "code", "greet"]
 
 
 @pytest.mark.parametrize("action", [CommandAction, McpToolAction])
@@ -189,6 +189,7 @@ def test_the_configs_actions_share_one_declaration(action):
     ("name", "given", "expected"),
     [
         ("run", {"network": "True", "secrets": "B, A B"}, {"network": "true", "secrets": "A,B"}),
+        ("run", {"host": "B.org, https://a.org/"}, {"network": "true", "host": "a.org,b.org"}),
         ("fetch", {"url": "https://A.org/x#y"}, {"url": "https://a.org/x", "host": "a.org"}),
         ("fetch", {"host": "https://a.org", "private": "TRUE"}, {"host": "a.org", "private": "true"}),
         ("wake", {}, {}),

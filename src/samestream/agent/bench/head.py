@@ -23,19 +23,27 @@ from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
 from samestream.ledger import file_queries
 from samestream.ledger.store import Ledger
-from samestream.work.action_guide import summarise_actions
+from samestream.work.action_guide import name_folders, summarise_actions
 
 
 @lru_cache(32)
 def instructions(
-    models: tuple[str, ...] = (), bounds: str = "", with_symbols: bool = True, actions: str = "", is_brief: bool = False
+    models: tuple[str, ...] = (),
+    bounds: str = "",
+    with_symbols: bool = True,
+    actions: str = "",
+    is_brief: bool = False,
+    folders: str = "",
 ) -> Instructions:
     """Build the instructions and the tools. `bounds` names the prompt that tells a narrower visit where it is."""
     text = prompts.fill("instructions")
     if bounds:
         text += f" {prompts.fill(bounds)}"
     offer = ToolOffer(models, with_symbols, actions, is_brief)
-    return Instructions(text, prompts.fill("tools_brief" if is_brief else "tools"), registry.specs(offer))
+    tool_text = prompts.fill("tools_brief" if is_brief else "tools")
+    if folders:
+        tool_text += f"\n{prompts.fill('folders', paths=folders)}"
+    return Instructions(text, tool_text, registry.specs(offer))
 
 
 class BenchHead:
@@ -145,14 +153,15 @@ class BenchHead:
         is_roomy = self._selector.is_roomy and not is_brief
         may_act = is_roomy and (self._live_visit.state.is_trusted or not view.bench)
         actions = summarise_actions(self._settings.config, contract, self._settings.home) if may_act else ""
+        folders = name_folders(self._settings.config, contract, self._settings.home) if may_act else ""
         if not view.bench:
-            return instructions(self._selector.roles, "", is_roomy, actions, is_brief)
+            return instructions(self._selector.roles, "", is_roomy, actions, is_brief, folders)
         if audiences.is_room(view.audience):
             base = instructions(bounds="in_room", with_symbols=False, is_brief=is_brief)
         else:
             bounds = "in_visit" if contracts.sees_past(contract) else "without_past"
             with_symbols = self._symbols.may_change() and is_roomy
-            base = instructions(self._selector.roles, bounds, with_symbols, actions, is_brief)
+            base = instructions(self._selector.roles, bounds, with_symbols, actions, is_brief, folders)
 
         texts = {}
         for name, version in self._persona_files().items():

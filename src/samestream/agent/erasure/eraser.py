@@ -21,6 +21,8 @@ from samestream.ledger import benches
 from samestream.ledger.store import Ledger
 from samestream.memory import erase_leftovers, files
 from samestream.memory.working_tree import WorkingTree
+from samestream.work.sandbox import scratch
+from samestream.work.undo import store as undo_store
 
 MAX_CITES_PER_ENTRY = 5000
 
@@ -95,7 +97,7 @@ class Eraser:
         return drafts
 
     def _wipe_traces(self, request: ErasureRequest, prepared: PreparedErasure, messages: Sequence[Entry]) -> None:
-        """Take the words out of the input history and the logs."""
+        """Take the words out of the input history, the logs, and the copies that commands and undos use."""
         note_name = to_comparable(request.note or "")
 
         def holds_words(text: str) -> bool:
@@ -107,6 +109,9 @@ class Eraser:
 
         deleted = [path for path, text in prepared.texts.items() if text is None]
         erase_leftovers.wipe_traces(self._settings.home, holds_words, map(entry_text.describe, messages), deleted)
+        if prepared.plan.gone:
+            scratch.erase_attachments(self._settings.home, set(prepared.plan.gone))
+            undo_store.erase_from(self._settings.home, prepared.plan.gone, prepared.plan.holds)
 
 
 def erasure_marks(body: Erase | Forget | Seclusion, actor: Actor, seqs: Sequence[int]) -> list[EntryDraft]:

@@ -6,7 +6,7 @@ from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.models.spend_totals import SpendTotals
 from samestream.agent.settings import Settings
-from samestream.core.entries import Attached
+from samestream.core.entries import Attached, File
 from samestream.core.media import attachments
 from samestream.core.media.attachments import IncomingFile, OpenedFile
 from samestream.core.media.file_limits import MAX_FILE_TEXT_CHARS
@@ -49,9 +49,11 @@ class MessageFiles:
                 contents = await self._transcribe(incoming)
             case _:
                 contents = await read_picture_or_pdf(incoming.data, kind)
-        if len(contents.text) > MAX_FILE_TEXT_CHARS:
-            return OpenedFile(Attached(name, kind, lack="too_large"))
         file = attachments.file_to_keep(name, incoming.data, contents.text, self._settings.redact)
+        # A plain text is bounded by the size of a message. Of any other file, commands can still open the bytes.
+        if kind != "text" and len(contents.text) > MAX_FILE_TEXT_CHARS:
+            only_bytes = File(name, data=file.data) if file and file.data else None
+            return OpenedFile(Attached(name, kind, lack="too_large"), only_bytes)
         if not file:
             return OpenedFile(Attached(name, kind, lack="secret"))
         stored_kind = "other" if contents.lack == "unknown" else kind

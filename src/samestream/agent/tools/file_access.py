@@ -13,6 +13,7 @@ from samestream.errors import SamestreamError
 from samestream.home.folder import Home
 from samestream.ledger.store import Ledger
 from samestream.memory import files
+from samestream.work import folder_lock
 
 FOLDERS = ("silt", "snapshots", "workspace", "skills")
 PLACES = ", ".join([*PERSONA_FILES, *(f"{name}/" for name in FOLDERS)])
@@ -59,10 +60,17 @@ def resolve(home: Home, ledger: Ledger, reach: Reach, path_text: str, touched: l
         raise ToolRefusal(f"That is out of reach. As far as this visit's contract allows, you can use: {PLACES}")
     touched.append(audiences.of_path(name))
 
+    require_safe_to_open(real_path)
+    return real_path, name
+
+
+def require_safe_to_open(real_path: Path) -> None:
+    """Refuse a path that could lead to something else than it seems to."""
+    if folder_lock.is_in_use(real_path):
+        raise ToolRefusal("A command that can change that folder is still running. Try again when it has ended.")
     # A hard link could give a second name to a file that is out of reach.
     if real_path.exists() and not real_path.is_dir() and (not real_path.is_file() or real_path.stat().st_nlink > 1):
         raise ToolRefusal("That is not a plain file.")
-    return real_path, name
 
 
 def _normalize_persona_name(name: str) -> str:

@@ -8,11 +8,12 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta
 
 from samestream.agent.memory.note_editor import ProposedWrite
-from samestream.agent.tools import file_access, notes
+from samestream.agent.tools import file_access, notes, owners_folders
 from samestream.agent.tools.file_access import PLACES
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.tool import Tool, ToolFacts, ToolRefusal
 from samestream.core.entries import Audience, Entry, EntryDraft, ToolCall
+from samestream.core.media import attachments
 from samestream.core.memory import note_paths
 from samestream.core.memory.lineage import LineTrace
 from samestream.core.memory.note_format import claim_lines
@@ -57,6 +58,8 @@ class ReadTool(Tool):
         reach = invocation.reach.for_lookup()
         if re.fullmatch(r"#[0-9]{1,15}", self.path):
             content = _read_entry(invocation.ledger, reach, int(self.path[1:]))
+        elif attachment_seq := attachments.seq_at(self.path):
+            content = _read_entry(invocation.ledger, reach, attachment_seq)
         else:
             if "[[" in self.path:
                 await invocation.memory_files.catch_up(if_quick=True)
@@ -94,10 +97,13 @@ class WriteTool(Tool):
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
         """Write a file in workspace/ at once. Any other file is memory, so the change goes through the review."""
-        name = notes.writable_name(invocation, self.path)
-        _require_writable(name, invocation.audience)
         if "\0" in self.text:
             raise ToolRefusal("Only text files can be written.")
+        owners_file = owners_folders.locate(invocation, invocation.reach.for_lookup(), self.path)
+        if owners_file:
+            return await owners_folders.write(invocation, owners_file, self.text, self.old)
+        name = notes.writable_name(invocation, self.path)
+        _require_writable(name, invocation.audience)
         if not name.startswith("workspace/"):
             redact = invocation.settings.redact
             write = ProposedWrite(
@@ -138,6 +144,10 @@ def _without_link(ledger: Ledger, reach: Reach, path_text: str) -> str:
 
 def _read_path(invocation: ToolInvocation, reach: Reach, path_text: str) -> ReadText:
     """Read a file, or list those names in a folder that the visit may read. A sleep sees its own changes."""
+    owners_path = owners_folders.locate(invocation, reach, path_text)
+    if owners_path:
+        owners_text = owners_folders.list_names(owners_path) if owners_path.is_dir() else _read_text(owners_path)
+        return ReadText(owners_text, outside=True)
     ledger = invocation.ledger
     path, name = file_access.resolve(invocation.settings.home, ledger, reach, path_text, invocation.touched)
     if not name:

@@ -37,6 +37,10 @@ class ActTool(Tool):
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
         if not catalogue.may_ask_for(invocation.settings.config, invocation.live_visit.contract, self.action):
             raise ToolRefusal("There is no such action in this visit. `actions` finds those that there are.")
+        return await self.order(invocation)
+
+    async def order(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        """Order the action. Another tool can do this for one that `act` itself does not offer."""
         return await _order(invocation, self.action, self.arguments)
 
 

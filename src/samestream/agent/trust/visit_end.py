@@ -17,6 +17,8 @@ from samestream.ledger.retractions import forgotten_off_the_record
 from samestream.ledger.store import Ledger
 from samestream.ledger.visits import erasable_entries_of
 from samestream.memory import erase_leftovers
+from samestream.work.sandbox import scratch
+from samestream.work.undo import store as undo_store
 
 
 class VisitEnd:
@@ -96,4 +98,7 @@ class VisitEnd:
         self._scrubber.begin()
         typed_lines = texts + [f"/say {text}" for text in texts]
         erase_leftovers.wipe_traces(self._home, holds_passage, typed_lines, [])
-        return erasure_marks(Erase(post_names(entries)), "resident", sorted({entry.seq for entry in entries}))
+        seqs = {entry.seq for entry in entries}
+        scratch.erase_attachments(self._home, seqs)
+        undo_store.discard_records_of(self._home, seqs)
+        return erasure_marks(Erase(post_names(entries)), "resident", sorted(seqs))

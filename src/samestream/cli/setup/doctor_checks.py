@@ -33,7 +33,7 @@ from samestream.models.model_error import ModelError
 from samestream.models.pool import ModelPool
 from samestream.resident import offline_views
 from samestream.resident.telemetry import switch
-from samestream.work import sandbox
+from samestream.work.sandbox import runner as sandbox
 
 Check: TypeAlias = Callable[[], str]
 
@@ -159,7 +159,7 @@ def _check_default_contract(home: Home, config: Config | None) -> str:
 
 
 def _check_sandbox() -> str:
-    return tell("doctor.sandbox" if sandbox.is_available() else "doctor.no_sandbox")
+    return sandbox.describe_state()
 
 
 def _check_chat_app(home: Home, config: Config, name: str) -> str:

@@ -38,6 +38,9 @@ def print_order(order: OrderInfo, *, in_full: bool = False) -> None:
     else:
         first_line = order.shown.partition("\n")[0]
         print(sanitize(first_line[:MAX_SUMMARY_CHARS]))
+    if in_full and order.changed:
+        more = [tell("undo.more", count=order.more_changed)] if order.more_changed else []
+        print(sanitize(tell("undo.changed", paths=", ".join([*order.changed, *more]))))
 
     print()
     if in_full and order.output:

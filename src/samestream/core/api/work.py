@@ -32,6 +32,7 @@ class OrderInfo(Struct, frozen=True):
     - `lendable` is what an approval with a duration would grant.
     - `allowed_by` is the grant or the job that let it run without an approval.
     - `output` is its result, or for a task that is running, what its agent has done so far.
+    - `changed` names the first few files and folders that it changed, and `more_changed` counts the others.
     """
 
     seq: int
@@ -46,6 +47,8 @@ class OrderInfo(Struct, frozen=True):
     allowed_by: int | None
     output: str
     undoable: bool
+    changed: list[str] = []
+    more_changed: int = 0
 
 
 class GrantInfo(Struct, frozen=True):

@@ -4,6 +4,7 @@ from msgspec import json
 
 from samestream.core import entries as e
 from samestream.core.bench import marks
+from samestream.core.media.attachments import path_for_commands
 from samestream.core.trust.audiences import is_room
 
 
@@ -31,9 +32,12 @@ def file_text(file: e.Attached, vision: bool = True) -> str:
         template = marks.TEXT_FILE
     if file.more:
         template += f"\n{marks.REST_OF_FILE}"
-    return template.format(
+    text = template.format(
         name=json_quoted(file.name), text=json_quoted(file.text), more=file.more, seq=file.seq, offset=len(file.text)
     )
+    if file.has_path:
+        text += "\n" + marks.FILE_PATH.format(path=json_quoted(path_for_commands(file.seq, file.name)))
+    return text
 
 
 def message_text_of(entry: e.Entry, vision: bool = False) -> str:

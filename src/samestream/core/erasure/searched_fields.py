@@ -67,6 +67,7 @@ def texts_of(body: ErasableBody) -> Iterator[str]:
         case e.Outcome():
             yield body.text
             yield from (file.path for file in body.changed)
+            yield from body.paths
         case e.Import():
             yield from (made.name for made in body.made)
         case _:

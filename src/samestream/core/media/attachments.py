@@ -16,6 +16,10 @@ PDF_SIGNATURE = b"%PDF-"
 MAX_NAME_CHARS = 120
 MAX_PREVIEW_CHARS = 8000  # A message holds this much of the text of all its files together, or less in a small window.
 
+ATTACHMENTS_FOLDER = "attachments"  # A command finds them under this name in its workspace.
+MAX_NAME_BYTES = 255
+_PATH_FOR_COMMANDS = re.compile(rf"{ATTACHMENTS_FOLDER}/([0-9]{{1,15}})\b")
+
 
 class IncomingFile(NamedTuple):
     """A file as it arrives, before it is opened."""
@@ -39,6 +43,29 @@ def safe_file_name(name: str) -> str:
     printable = re.sub(r"[\x00-\x1f\x7f]", "", last_part)
     shortened = printable[-MAX_NAME_CHARS:]  # The end is kept, as it has the suffix.
     return shortened.strip(". ") or "file"
+
+
+def path_for_commands(seq: int, name: str) -> str:
+    """Return where a command finds the file with this seq and name. Requests hold this path, so it cannot change."""
+    # The cut may fall within a character, whose remains are dropped.
+    short_name = safe_file_name(name).encode()[-MAX_NAME_BYTES:].decode(errors="ignore")
+    return f"{ATTACHMENTS_FOLDER}/{seq}/{short_name}"
+
+
+def seqs_named_in(command: str) -> list[int]:
+    """Return the seqs of the attachments whose paths stand in a command."""
+    return sorted({int(seq) for seq in _PATH_FOR_COMMANDS.findall(command)})
+
+
+def seq_at(path: str) -> int | None:
+    """Return the seq of the attachment that a command would find at this path, if it is the path of one."""
+    match = _PATH_FOR_COMMANDS.match(path.lstrip("./").removeprefix("workspace/"))
+    return int(match[1]) if match else None
+
+
+def with_paths(files: Sequence[Attached]) -> tuple[Attached, ...]:
+    """Mark the files whose paths a model is told. Of a voice note it needs only the words."""
+    return tuple(replace(file, has_path=bool(file.seq) and file.kind != "voice") for file in files)
 
 
 def decode_text(data: bytes) -> str | None:

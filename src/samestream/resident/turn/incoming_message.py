@@ -62,7 +62,7 @@ class IncomingMessage(NamedTuple):
             speaker=redact(self.guest or ""),
             quotes=quotes,
             via=self.via,
-            files=attached,
+            files=attachments.with_paths(attached) if visit_state.is_trusted else attached,
             device=self.device,
         )
         actor = self._actor_in(visit_state)

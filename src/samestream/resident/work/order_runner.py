@@ -24,7 +24,7 @@ from samestream.resident.faults import log_fault
 from samestream.resident.work.bulletins import bulletin_about, bulletin_view
 from samestream.resident.work.triggers import Triggers
 from samestream.work import catalogue
-from samestream.work.action import ActionDeclaration, ActionResult, RunningOrder
+from samestream.work.action import ActionDeclaration, ActionResult, RunningOrder, StoppedWithChanges
 
 MAX_LOG_CHARS = 20_000  # A running order keeps this much of the end of its log.
 MAX_QUOTED_ORDER_CHARS = 300
@@ -155,10 +155,12 @@ class OrderRunner:
             is_from_outside = action.declaration.outside
             result = await action.perform(context, self._make_running_order(order))
             ending = "done" if result.ok else "failed"
-        except asyncio.CancelledError:
+        except asyncio.CancelledError as cancellation:
             # The task ends just below, once it has recorded the order as cancelled.
             ending = "cancelled"
             result = ActionResult(ok=False, text=tell("work.cancelled"))
+            if isinstance(cancellation, StoppedWithChanges):
+                result = result._replace(recorded=cancellation.recorded)
         except (SamestreamError, OSError, httpx2.HTTPError, httpx2.InvalidURL, msgspec.DecodeError) as error:
             ending = "failed"
             result = ActionResult(ok=False, text=str(error) or type(error).__name__)
@@ -251,21 +253,23 @@ class OrderRunner:
 def _outcome_drafts(
     order: WorkItem[Order], ending: OrderEnding, result: ActionResult, text: str, elapsed_ms: int
 ) -> list[EntryDraft]:
-    """Return the action's own drafts, then the outcome, and then the copies of files that an undo would restore."""
+    """Return the action's own drafts, and then the outcome."""
     view = order.entry.view
     drafts = []
     for draft in result.drafts:
         draft_view = bulletin_view(order.entry) if isinstance(draft.body, Bulletin) else view
         drafts.append(replace(draft, view=draft_view))
 
-    copies: list[EntryDraft] = []
-    changes = []
-    for change, copy in result.changed:
-        distance = 0  # A change finds its copy this many entries after the outcome, and the copy cites back as far.
-        if copy:
-            distance = len(copies) + 1
-            copies.append(EntryDraft(copy, "agent", (-distance,), view=view))
-        changes.append(replace(change, copy=distance))
-
-    outcome = Outcome(ending, text, elapsed_ms, tuple(changes), result.commit, result.lasting)
-    return [*drafts, EntryDraft(outcome, cites=(order.seq,), view=view), *copies]
+    recorded = result.recorded
+    outcome = Outcome(
+        ending,
+        text,
+        elapsed_ms,
+        changed=tuple(result.created),
+        commit=result.commit,
+        lasting=recorded.is_lasting,
+        paths=recorded.paths,
+        path_count=recorded.path_count,
+        undo_record=recorded.record,
+    )
+    return [*drafts, EntryDraft(outcome, cites=(order.seq, *result.quoted), view=view)]

@@ -5,7 +5,7 @@ import msgspec
 from samestream.core.api.work import GrantInfo, JobInfo, OrderInfo, UpdatesQuery
 from samestream.core.entries import Bulletin, Entry, Grant, Job, Message, Order, Reply, Want
 from samestream.core.timestamps import to_iso_time
-from samestream.core.work.order_text import format_want
+from samestream.core.work.order_text import escape_invisible, format_want
 from samestream.home.config import Config
 from samestream.i18n import tell, tell_principal
 from samestream.ledger.schema import entries
@@ -72,6 +72,7 @@ def order_info(order: WorkItem[Order], config: Config, log: str = "", longest: i
     if order.mark_entry and len(order.mark_entry.cites) > 1:
         grant_seq = order.mark_entry.cites[1]  # A mark cites the order, and then the grant that allowed it.
     output = order.receipt.text if order.receipt else log
+    changed, more_changed = undo.changed_paths(order.receipt) if order.receipt else ([], 0)
     return OrderInfo(
         seq=order.seq,
         at=to_iso_time(order.entry.at),
@@ -85,6 +86,8 @@ def order_info(order: WorkItem[Order], config: Config, log: str = "", longest: i
         allowed_by=grant_seq,
         output=output[:longest],
         undoable=not undo.why_not_undoable(order, config),
+        changed=[escape_invisible(path) for path in changed],
+        more_changed=more_changed,
     )
 
 

@@ -185,5 +185,9 @@ function UndoDialog({ order, onClose }) {
   >
     <p class="deed"><${VerbatimText} text=${previewOf(order.shown)} /></p>
     <p>${tell("order.undo_how")}</p>
+    <ul>
+      ${order.changed.map((path) => html`<li><${VerbatimText} text=${path} /></li>`)}
+      ${order.more_changed > 0 && html`<li>${tell("order.more_changed", { count: order.more_changed })}</li>`}
+    </ul>
   <//>`;
 }

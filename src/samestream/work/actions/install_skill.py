@@ -10,7 +10,7 @@ from samestream.core.work.grant_rules import ActionEffect
 from samestream.errors import RequestError
 from samestream.home import disk
 from samestream.i18n import tell
-from samestream.work import skills, undoable_files
+from samestream.work import skills
 from samestream.work.action import (
     Action,
     ActionContext,
@@ -19,7 +19,7 @@ from samestream.work.action import (
     RunningOrder,
     if_bench_is_kept,
 )
-from samestream.work.undoable_files import FileChange
+from samestream.work.undo.copies import digest_of
 
 
 class InstallSkillAction(Action):
@@ -46,6 +46,6 @@ class InstallSkillAction(Action):
         """Write the file, and record it as new so that an undo removes it."""
         path = (action_context.home.skills / self.name / "SKILL.md").resolve()
         disk.save_keeping_format(path, self.text)
-        record = Changed(str(path), after=undoable_files.digest(str(path)))
+        record = Changed(str(path), after=digest_of(str(path)))
         text = tell("work.installed", name=self.name)
-        return ActionResult(ok=True, text=text, changed=[FileChange(record, old_copy=None)])
+        return ActionResult(ok=True, text=text, created=[record])

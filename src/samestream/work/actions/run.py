@@ -1,17 +1,19 @@
 """This module holds the `run` action, which runs a shell command in the sandbox."""
 
 import asyncio
-import tempfile
 from collections.abc import Iterable
-from functools import lru_cache
 from pathlib import Path
 
+from samestream.core.media import attachments
 from samestream.core.trust import contracts
+from samestream.core.trust.audiences import Reach
+from samestream.core.work import command_hosts
+from samestream.core.work.command_hosts import ANY_HOST, MAX_HOSTS, PACKAGE_INDEX
 from samestream.core.work.grant_rules import ActionEffect
 from samestream.errors import RequestError
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell
-from samestream.work import process, sandbox
+from samestream.work import added_folders, folder_lock, process
 from samestream.work.action import (
     Action,
     ActionContext,
@@ -21,31 +23,48 @@ from samestream.work.action import (
     RunningOrder,
     always,
 )
-from samestream.work.sandbox import SandboxSpec
-from samestream.work.undoable_files import FolderSnapshot
+from samestream.work.added_folders import FolderPlace
+from samestream.work.real_paths import real_path
+from samestream.work.sandbox import attachment_files, hints, python_environment, runner, scratch
+from samestream.work.sandbox.spec import SandboxSpec, spec_for
+from samestream.work.undo.watch import with_undo
 
 
 def _normalise_grant(facts: dict[str, str]) -> dict[str, str]:
-    """Spell a grant's secrets as the effect does, whether commas or spaces were written between them."""
-    if "secrets" not in facts:
-        return facts
-    names = facts["secrets"].replace(",", " ").split()
-    return facts | {"secrets": _join_secret_names(names)}
+    """Spell a grant's facts as the effect does. One that names hosts is for the network, whether it says so or not."""
+    facts = dict(facts)
+    if "secrets" in facts:
+        facts["secrets"] = _join_secret_names(facts["secrets"].replace(",", " ").split())
+    if "host" in facts:
+        facts |= {"network": "true", "host": ",".join(_spell_hosts([facts["host"]]))}
+    if "folder" in facts:
+        folder = Path(facts["folder"]).expanduser()
+        if not folder.is_absolute():
+            raise RequestError("request.arguments", why="folder=~/notes")
+        facts["folder"] = str(real_path(folder))
+    return facts
 
 
 class RunAction(Action):
-    """A shell command in a sandbox. It starts in the workspace, and has the skills in $SKILLS."""
+    """A shell command in a sandbox, with matplotlib. It starts in the workspace, reaches only its `hosts`, and has the skills in $SKILLS."""  # noqa: E501
 
     declaration = ActionDeclaration(
         name="run",
         is_offered=always,
         outside=True,
-        grant=GrantRule(facts=("command", "network", "secrets"), switches=("network",), normalise=_normalise_grant),
+        grant=GrantRule(
+            facts=("command", "network", "host", "secrets", "folder"),
+            switches=("network",),
+            normalise=_normalise_grant,
+        ),
         watches_files=True,
     )
 
     command: str
     network: bool = False
+    # Models often give one host as a text.
+    hosts: list[str] | str = ""
+    folder: str = ""
     secrets: list[str] = []  # noqa: RUF012
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
@@ -53,21 +72,30 @@ class RunAction(Action):
         for name in self.secrets:
             if name not in action_context.config.work.secrets:
                 raise RequestError("request.unlent_secret", name=name[:80])
+        hosts = self._named_hosts()
+        place = self._named_place(action_context)
         privileges = {}
-        if self.network:
+        destination = {}
+        if hosts:
             privileges["network"] = "true"
+            destination["host"] = ",".join(hosts)
+        if place:
+            privileges["folder"] = str(place.folder)
         if self.secrets:
             privileges["secrets"] = _join_secret_names(self.secrets)
-        shown_privileges = "".join(f" {name}={value}" for name, value in privileges.items())
-        shown = f"run{shown_privileges}: {self.command}"
+        shown_facts = "".join(f" {name}={value}" for name, value in (privileges | destination).items())
+        shown = f"run{shown_facts}: {self.command}"
+        if place and place.path != place.folder:
+            shown = f"run{shown_facts} (in {place.path}): {self.command}"
 
-        if await asyncio.to_thread(sandbox.is_available):
+        if await asyncio.to_thread(runner.is_available):
             return ActionEffect(
                 self.declaration.name,
                 shown=shown,
-                risk="medium" if self.network else "low",
-                facts={"command": self.command} | privileges,
+                risk="medium" if hosts else "low",
+                facts={"command": self.command} | privileges | destination,
                 privileges=tuple(privileges),
+                destination=tuple(destination),
             )
         # Without a sandbox the command could read the whole past, which a narrower contract forbids.
         if not contracts.keeps_bench(action_context.origin.contract):
@@ -76,63 +104,85 @@ class RunAction(Action):
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Run the command, and record what it does to files so that an undo can put them back."""
-        inherited_env = self._inherit_environment(action_context.secrets)
-        async with _command_lock(asyncio.get_running_loop()):
-            spec = await asyncio.to_thread(
-                sandbox.spec_for,
-                action_context.home,
-                action_context.config.work.folders,
-                action_context.origin.contract,
-                action_context.audience,
-                network=self.network,
-            )
-            snapshot = await asyncio.to_thread(FolderSnapshot, _writable_folders(spec), spec.hidden)
-            result = await self._run_in_sandbox(action_context, spec, inherited_env)
-            changes = await asyncio.to_thread(snapshot.find_changes, action_context.secrets.redact)
-        text = result.text or tell("work.no_output")
-        return ActionResult(ok=result.ok, text=text, changed=changes.files, lasting=changes.is_lasting)
+        hosts = self._named_hosts()
+        async with folder_lock.holding_files(), scratch.fresh_folder(action_context.home) as scratch_folder:
+            spec = await asyncio.to_thread(self._make_spec, action_context, hosts, scratch_folder)
+            # Nothing is awaited between reading the ledger and writing the copies, so no erase can come between them.
+            files = attachment_files.gather(action_context.ledger, _reach_of(action_context, running), self.command)
+            spec = spec._replace(attachments=attachment_files.write_copies(files, scratch_folder))
+            variables = self._inherit_environment(action_context.secrets)
+            variables |= python_environment.variables_for(spec.python, python_environment.owners_mirror())
+
+            async def run_command() -> ActionResult:
+                folder_lock.mark_in_use(spec.undoable)
+                result = await runner.run(self.command, spec, hosts, variables, action_context.config.work)
+                advice = hints.hints_for(result.text, spec, action_context.audience)
+                text = "\n".join([result.text or tell("work.no_output"), *advice])
+                quoted = [seq for seq in attachments.seqs_named_in(self.command) if seq in files]
+                return ActionResult(ok=result.ok, text=text, quoted=quoted)
+
+            return await with_undo(action_context, running.seq, spec.undoable, run_command)
+
+    def _named_hosts(self) -> list[str]:
+        """Return the hosts that the command may reach. `network` without any means every public host."""
+        texts = [self.hosts] if isinstance(self.hosts, str) else self.hosts
+        if any(text.strip() for text in texts):
+            return _spell_hosts(texts)
+        return [ANY_HOST] if self.network else []
+
+    def _named_place(self, action_context: ActionContext) -> FolderPlace | None:
+        """Return the folder that the command asks to change, unless it may change that one anyway."""
+        home = action_context.home
+        contract = action_context.origin.contract
+        may_write = contracts.sees_past(contract) and contract.permissions.emit_snapshots
+        if self.folder.strip("./") in ("", "workspace") and self.folder != "/":
+            # A turn that has seen private memory needs the owner's leave to put any of it in the workspace.
+            needs_leave = bool(self.folder) and may_write and action_context.audience != "owner"
+            return FolderPlace(real_path(home.workspace), real_path(home.workspace)) if needs_leave else None
+        place = added_folders.locate(home, action_context.config, self.folder) if may_write else None
+        if not place or not place.path.is_dir():
+            raise RequestError("request.not_a_folder", path=self.folder[:200])
+        return place
+
+    def _make_spec(self, action_context: ActionContext, hosts: list[str], scratch_folder: Path) -> SandboxSpec:
+        place = self._named_place(action_context)
+        index_host = python_environment.owners_mirror().host or PACKAGE_INDEX
+        reaches_index = index_host in hosts or ANY_HOST in hosts or not runner.is_available()
+        return spec_for(
+            action_context.home,
+            action_context.config,
+            action_context.origin.contract,
+            action_context.audience,
+            scratch_folder,
+            named_folder=place.path if place else None,
+            # A secret that was left in the environment would be there for every later command.
+            may_install=reaches_index and not self.secrets,
+            is_sandboxed=runner.is_available(),
+        )
 
     def _inherit_environment(self, secrets: Secrets) -> dict[str, str]:
-        """Return the command's secrets and the time zone, and the proxies too if it may use the network."""
+        """Return the command's secrets and the time zone. Only without a sandbox does it need the owner's proxies."""
         environment = {}
         for name, value in process.make_environment(secrets, self.secrets).items():
-            is_usable_proxy = self.network and name.lower() in process.PROXY_VARIABLES
-            if name in self.secrets or name == "TZ" or is_usable_proxy:
+            is_proxy = name.lower() in process.PROXY_VARIABLES
+            if name in self.secrets or name == "TZ" or (is_proxy and self._named_hosts() and not runner.is_available()):
                 environment[name] = value
         return environment
 
-    async def _run_in_sandbox(
-        self, action_context: ActionContext, spec: SandboxSpec, inherited_env: dict[str, str]
-    ) -> process.ProcessResult:
-        """Run the command with a scratch folder for its home. Where no sandbox works, the owner has approved that."""
-        with tempfile.TemporaryDirectory() as scratch:
-            prefix = sandbox.command_prefix(spec, Path(scratch).resolve()) if sandbox.is_available() else []
-            env = inherited_env | {
-                "PATH": sandbox.SEARCH_PATH,
-                "LANG": "C.UTF-8",
-                "HOME": scratch,
-                "TMPDIR": scratch,
-                "SKILLS": str(action_context.home.skills),
-            }
-            command = [*prefix, "/bin/sh", "-c", self.command]
-            folder = spec.workspace or Path(scratch)
-            return await process.run(command, folder, env, action_context.config.work.timeout)
+
+def _reach_of(action_context: ActionContext, running: RunningOrder) -> Reach:
+    """Return what the order's turn may hear. The output has that turn's audience, so nothing narrower is in reach."""
+    order = action_context.ledger.get(running.seq)
+    assert order
+    return Reach(action_context.audience, order.visit, history=contracts.keeps_bench(action_context.origin.contract))
+
+
+def _spell_hosts(texts: Iterable[str]) -> list[str]:
+    hosts = command_hosts.spell_hosts(texts, python_environment.owners_mirror().host)
+    if not hosts or len(hosts) > MAX_HOSTS:
+        raise RequestError("request.bad_hosts", limit=MAX_HOSTS)
+    return hosts
 
 
 def _join_secret_names(names: Iterable[str]) -> str:
     return ",".join(sorted(set(names)))
-
-
-def _writable_folders(spec: SandboxSpec) -> list[Path]:
-    if not spec.writable:
-        return []
-    return [folder for folder in (spec.workspace, *spec.folders) if folder]
-
-
-@lru_cache(maxsize=1)
-def _command_lock(loop: asyncio.AbstractEventLoop) -> asyncio.Lock:
-    """Return the lock that lets one command run at a time, so that its changes to files do not pass for another's.
-
-    A lock belongs to one event loop, which is why the loop is the cache's key.
-    """
-    return asyncio.Lock()

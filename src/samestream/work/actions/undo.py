@@ -1,23 +1,27 @@
 """This module holds the `undo` action, and says whether an order can be undone."""
 
+import asyncio
+import os
 import shlex
+import stat
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from samestream.core.entries import EntryDraft, Mark, Order, Outcome
+from samestream.core.media import attachments
 from samestream.core.work.grant_rules import ActionEffect
 from samestream.errors import AlreadyAnsweredError, NotFoundError, RequestError
 from samestream.home.config import Config
 from samestream.i18n import tell
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItem, WorkItems
-from samestream.work import undoable_files
+from samestream.work import folder_lock
 from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder, never
 from samestream.work.actions.configured import CommandAction
 from samestream.work.git_runner import Git, find_repo
-from samestream.work.undoable_files import FileChange
+from samestream.work.undo import copies, restoration, store
 
 
 class UndoAction(Action):
@@ -33,21 +37,29 @@ class UndoAction(Action):
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         """Show the command, the commit or the files. Refuse if any of the files has changed since."""
         order, receipt = self._find_order(action_context)
-        undoable_files.require_unchanged(receipt.changed)
+        if receipt.undo_record:
+            await asyncio.to_thread(_require_restorable, action_context, order.seq, receipt.undo_record)
+        restoration.require_unchanged((record.path, record.after) for record in receipt.changed)
         command_config = action_context.config.actions.get(order.body.action)
         if command_config:
             subject = shlex.join(_command_action_of(order).fill_in(command_config, command_config.undo))
         elif receipt.commit:
             subject = receipt.commit
         else:
-            subject = ", ".join(record.path for record in receipt.changed)
+            paths, more = changed_paths(receipt)
+            subject = ", ".join([*paths, f"… (+{more})"] if more else paths)
         return ActionEffect(self.declaration.name, shown=f"undo #{self.order}: {subject}", risk="high")
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Undo the order, and mark it as undone if that worked."""
         order, receipt = self._find_order(action_context)
         self._refuse_second_undo(action_context.work_items, own_seq=running.seq)
-        _restore_files(action_context.ledger, action_context.config, order, receipt)
+        if receipt.undo_record:
+            async with folder_lock.holding_files():
+                await asyncio.to_thread(_restore_from_record, action_context, order.seq, receipt.undo_record)
+        elif receipt.changed:
+            async with folder_lock.holding_files():
+                _restore_from_ledger(action_context.ledger, action_context.config, order, receipt)
 
         output = ""
         command_config = action_context.config.actions.get(order.body.action)
@@ -89,7 +101,7 @@ def why_not_undoable(order: WorkItem[Order], config: Config) -> str | None:
     if order.state == "undone":
         return "undone"
     command_config = config.actions.get(order.body.action)
-    if receipt.changed or receipt.commit or (command_config and command_config.undo):
+    if receipt.undo_record or receipt.changed or receipt.commit or (command_config and command_config.undo):
         return None
     if receipt.lasting:
         return "lasting"
@@ -99,21 +111,54 @@ def why_not_undoable(order: WorkItem[Order], config: Config) -> str | None:
     return "none"
 
 
-def _restore_files(ledger: Ledger, config: Config, order: WorkItem[Order], receipt: Outcome) -> None:
-    """Put back every file that the order changed, or none if the old content of any has been erased."""
+def changed_paths(receipt: Outcome) -> tuple[list[str], int]:
+    """Return the first few of the files and folders that an undo would put back, and how many more there are."""
+    paths = [*receipt.paths, *(record.path for record in receipt.changed)]
+    return paths, receipt.path_count - len(receipt.paths)
+
+
+def _require_restorable(action_context: ActionContext, order_seq: int, record_name: str) -> list[store.PathChange]:
+    """Return the changes in an order's record, or raise an error that says why they cannot be undone."""
+    record = store.record_folder(action_context.home, record_name)
+    changes = store.read_changes(record)
+    if changes is None:
+        raise RequestError("request.cannot_undo", seq=order_seq, why=tell("undo.not_kept"))
+    spellings = copies.spellings_of(action_context.secrets.known_values)
+    if restoration.has_lost_secret(record, changes, spellings):
+        raise RequestError("request.cannot_undo", seq=order_seq, why=tell("undo.lost_secret"))
+    restoration.require_restorable(changes)
+    return changes
+
+
+def _restore_from_record(action_context: ActionContext, order_seq: int, record_name: str) -> None:
+    """Put back all that the order changed, and then delete its record."""
+    changes = _require_restorable(action_context, order_seq, record_name)
+    record = store.record_folder(action_context.home, record_name)
+    restoration.restore(record, changes, copies.spellings_of(action_context.secrets.known_values))
+    store.discard_records_of(action_context.home, [order_seq])
+
+
+def _restore_from_ledger(ledger: Ledger, config: Config, order: WorkItem[Order], receipt: Outcome) -> None:
+    """Put back the files that a receipt itself lists, or none if the old content of any has been erased.
+
+    Such a receipt is that of a new skill, or of a command under version 0.1.0.
+    """
     assert order.outcome
-    changes = []
+    restoration.require_unchanged((record.path, record.after) for record in receipt.changed)
+    # A file that was new has no mode, and no old content.
+    old_files = {record: ledger.file(order.outcome.seq + record.copy) for record in receipt.changed if record.mode}
+    if not all(old_files.values()):
+        raise RequestError("request.cannot_undo", seq=order.seq, why=tell("undo.erased"))
+    # All are deleted first, because a new file may stand where an old file's folder must go.
     for record in receipt.changed:
-        old_copy = None
-        # A file that was new has no mode, and no old content.
-        if record.mode:
-            old_copy = ledger.file(order.outcome.seq + record.copy)
-            if not old_copy:
-                raise RequestError("request.cannot_undo", seq=order.seq, why=tell("undo.erased"))
-        changes.append(FileChange(record, old_copy))
-    # New files are deleted first, because one of them may stand where an old file's folder must go.
-    for change in sorted(changes, key=lambda change: change.old_copy is not None):
-        undoable_files.restore(change)
+        if not os.path.isdir(record.path):
+            Path(record.path).unlink(missing_ok=True)
+    for record, old_file in old_files.items():
+        assert old_file
+        path = Path(record.path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(attachments.bytes_of(old_file))
+        path.chmod(stat.S_IMODE(record.mode))
     if _declaration_of(order, config).makes_folder:
         # An empty folder would still be listed. One that the owner has since put files in stays.
         with suppress(OSError):

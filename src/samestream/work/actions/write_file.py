@@ -1,0 +1,83 @@
+"""This module holds the action behind the `write` tool in one of the owner's added folders."""
+
+import asyncio
+import os
+from pathlib import Path
+
+from samestream.core.work.grant_rules import ActionEffect
+from samestream.errors import RequestError
+from samestream.home import disk
+from samestream.i18n import tell
+from samestream.work import added_folders, folder_lock
+from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder, never
+from samestream.work.actions.run import RunAction
+from samestream.work.added_folders import FolderPlace
+from samestream.work.undo.watch import with_undo
+
+MAX_EDITED_BYTES = 5_000_000
+
+
+class WriteFileAction(Action):
+    """This writes a text file in an added folder. With `old`, it replaces only that passage."""
+
+    # Its result is not from outside, but the agent needs a turn with it to go on with its work.
+    declaration = ActionDeclaration(name="write_file", is_offered=never, outside=True, grant=None, watches_files=True)
+
+    path: str
+    text: str
+    old: str = ""
+
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
+        """Show the change. It counts as a command in that folder, so that one grant covers both ways to change it."""
+        place = self._locate(action_context)
+        self._new_text(place.path)  # An edit that cannot be made is refused before the owner is asked.
+        lines = [f"write: {place.path}"]
+        if self.old:
+            lines += [f"- {line}" for line in self.old.split("\n")]
+        elif place.path.exists():
+            lines.append("- *")
+        lines += [f"+ {line}" for line in self.text.split("\n")]
+        return ActionEffect(
+            RunAction.declaration.name,
+            shown="\n".join(lines),
+            risk="low",
+            facts={"folder": str(place.folder)},
+            privileges=("folder",),
+        )
+
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        """Write the file, and record it with any new folders above it, so that an undo can take them back."""
+        async with folder_lock.holding_files():
+            path = self._locate(action_context).path
+            new_folders = [folder for folder in path.parents if not folder.exists()]
+
+            async def write() -> ActionResult:
+                await asyncio.to_thread(self._write, path)
+                return ActionResult(ok=True, text=tell("work.written", path=path))
+
+            return await with_undo(action_context, running.seq, new_folders[-1:] or [path], write)
+
+    def _locate(self, action_context: ActionContext) -> FolderPlace:
+        place = added_folders.locate(action_context.home, action_context.config, self.path)
+        if not place or str(place.path) != self.path or (place.path.exists() and not place.path.is_file()):
+            raise RequestError("request.not_in_folder", path=self.path[:200])
+        return place
+
+    def _new_text(self, path: Path) -> str:
+        if not self.old:
+            return self.text
+        if folder_lock.is_in_use(path):
+            raise RequestError("request.folder_in_use")
+        if path.exists() and path.stat().st_size > MAX_EDITED_BYTES:
+            raise RequestError("request.too_large", limit=MAX_EDITED_BYTES)
+        old_text = disk.read_text(path) or ""
+        if old_text.count(self.old) != 1:
+            raise RequestError("request.old_not_once", count=old_text.count(self.old))
+        return old_text.replace(self.old, self.text)
+
+    def _write(self, path: Path) -> None:
+        is_new = not path.exists()
+        disk.save_keeping_format(path, self._new_text(path))
+        if is_new:
+            # The file is the owner's like any other there, so those who may read its folder may read it.
+            path.chmod(os.stat(path.parent).st_mode & 0o644)

@@ -1,0 +1,38 @@
+"""This module tells a model what the sandbox lacks, when a command's output shows that it has run into that."""
+
+import errno
+import os
+from importlib import metadata
+
+from samestream.core.entries import Audience
+from samestream.core.trust import audiences
+from samestream.i18n import tell
+from samestream.work.sandbox.spec import SandboxSpec
+
+# These are named if they are there. Samestream's other libraries are of little use to a command.
+USEFUL_PACKAGES = (
+    "matplotlib", "numpy", "pandas", "pillow", "openpyxl", "python-calamine", "python-docx", "python-pptx", "pypdf",
+    "lxml", "pyyaml", "python-dateutil", "pytest",
+)  # fmt: skip
+# Python and the system print these very words.
+MISSING_MODULE = "No module named"
+READ_ONLY = os.strerror(errno.EROFS)
+
+
+def hints_for(output: str, spec: SandboxSpec, audience: Audience) -> list[str]:
+    """Return a sentence for each thing that the model can do about the output."""
+    hints = []
+    if MISSING_MODULE in output:
+        hints.append(tell("sandbox.python", names=", ".join(filter(_is_installed, USEFUL_PACKAGES))))
+    if READ_ONLY in output:
+        if str(spec.python) in output:
+            hints.append(tell("sandbox.install"))
+        elif audience in audiences.NARROW_AUDIENCES and spec.workspace not in spec.writable:
+            hints.append(tell("sandbox.private" if audiences.is_private(audience) else "sandbox.local_only"))
+        else:
+            hints.append(tell("sandbox.read_only"))
+    return hints
+
+
+def _is_installed(package: str) -> bool:
+    return any(metadata.distributions(name=package))

@@ -1,0 +1,103 @@
+"""Attachments as files that a command can open."""
+
+import hashlib
+import re
+
+import pytest
+from PIL import Image
+
+from support.actions import act, ask
+from support.life import KEY, dumped, wait_for
+from support.standin import Answer
+
+SHOW_ALL = act("run", command="cat attachments/*/*")
+
+
+@pytest.fixture
+def attach(life, model, tmp_path):
+    """A function that sends a file, and returns the path at which the model is told that a command finds it."""
+    life.run("grants", "add", "run", "--for", "1h")
+
+    def send(name, data, *options):
+        (tmp_path / name).write_bytes(data)
+        life.run("say", "Here it is.", "--attach", str(tmp_path / name), *options)
+        return re.findall(r'can open all of it: "(.*?)"', model.requests[-1]["messages"][-1]["content"])[-1]
+
+    return send
+
+
+def test_a_large_table_is_charted_with_nothing_to_install(life, model, attach):
+    table = b"\xef\xbb\xbfday,sold\r\n" + b"".join(b"%d,%d\r\n" % (n, n % 7) for n in range(600_000))
+    assert len(table) > 5 * 2**20
+    path = attach("销售 sales.csv", table)
+    chart = (
+        "import sys, numpy, matplotlib.pyplot as plt; days, sold = numpy.loadtxt(sys.argv[1], skiprows=1, "
+        "delimiter=chr(44), unpack=True); plt.hist(sold); plt.savefig('chart.png')"
+    )
+    found, charted, read = ask(
+        life,
+        model,
+        act("run", command='find . -name "*sales*.csv" -exec sha256sum {} +'),
+        act("run", command=f'python -c "{chart}" "{path}"'),
+        ("read", {"path": path}),
+    )
+    assert hashlib.sha256(table).hexdigest() in found
+    assert "done" in charted
+    assert read.startswith("day,sold\n0,0")
+    assert Image.open(life.path / "workspace/chart.png").size == (640, 480)
+    assert [each.name for each in (life.path / "workspace").iterdir()] == ["chart.png"]
+
+
+def test_a_file_of_any_kind_is_whole_but_for_a_secret_and_cannot_be_changed(life, model, attach):
+    life.write("secrets.toml", f'A_API_KEY = "{KEY}"')
+    life.write("workspace/attachments/mine", "the owner's own")
+    binary = attach("a.bin", b"\0\xff\1")
+    text = attach("b.txt", f"key={KEY}".encode())
+    command = f"od -An -tx1 {binary}; rev {text}; cat attachments/mine; rm {binary}"
+    [output] = ask(life, model, act("run", command=command))
+    assert "00 ff 01" in output
+    assert "]terces[=yek" in output
+    assert "the owner's own" in output
+    assert "Read-only" in output
+    assert [each.name for each in (life.path / "workspace/attachments").iterdir()] == ["mine"]
+
+
+def test_a_turn_finds_only_the_attachments_that_it_may_hear(life, model, attach, tmp_path):
+    paths = [attach("open.txt", b"text-open "), attach("forgotten.txt", b"text-forgotten ")]
+    life.run("forget", str(life.entries("message")[-1]["seq"]), "--yes")
+    paths.append(attach("session.txt", b"text-session ", "--trust", "session"))
+    paths.append(attach("private.txt", b"text-private "))
+    model.script(Answer(calls=[("take_back", {"how": "private", "quote": "Keep that private."})]), Answer("Kept."))
+    life.say("Keep that private.")
+    by_name = act("run", command=f"cat {' '.join(paths)} attachments/*/*")
+    assert set(re.findall(r"text-\w+", ask(life, model, by_name)[0])) == {"text-open"}
+    assert "text-" not in ask(life, model, by_name, trust="session")[0]
+
+    (tmp_path / "instant.txt").write_text("text-instant")
+    model.script(Answer(calls=[by_name]), Answer("Seen."))
+    life.run("say", "Look.", "--attach", str(tmp_path / "instant.txt"), "--trust", "instant")
+    assert re.findall(r"text-\w+", model.requests[-1]["messages"][-1]["content"]) == ["text-instant"]
+    wait_for(lambda: not life.files_holding("text-instant"))
+
+
+def test_an_older_attachment_is_there_for_a_command_that_names_it(life, model, attach, tmp_path):
+    oldest = attach("oldest.txt", b"text-oldest")
+    for _ in range(2):
+        attach("a.txt", b"a", *["--attach", str(tmp_path / "a.txt")] * 9)
+    unnamed, named = ask(life, model, SHOW_ALL, act("run", command=f"cat {oldest}"))
+    assert "a" * 20 in unnamed
+    assert "text-oldest" not in unnamed
+    assert "text-oldest" in named
+
+
+def test_an_erase_reaches_the_copy_of_a_running_command_and_what_was_printed_of_it(life, model, attach):
+    path = attach("a.txt", b"wombat99")
+    message = str(life.entries("message")[-1]["seq"])
+    assert "99tabmow" in ask(life, model, act("run", command=f"rev {path}"))[0]
+    ask(life, model, act("run", command="touch began; sleep 60", hosts=["site.test"]))
+    life.run("orders", "approve", str(life.lines("orders")[0]["seq"]))
+    wait_for((life.path / "workspace/began").exists)
+    assert "a.txt" in life.files_holding("wombat99")
+    life.run("erase", message, "--yes")
+    assert life.files_holding("wombat99") == []
+    assert "99tabmow" not in dumped(life.entries())
