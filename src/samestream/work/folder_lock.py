@@ -1,12 +1,15 @@
 """This module lets one order at a time change files, so that its changes do not pass for another's."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 from samestream.work.real_paths import is_within_any
+
+T = TypeVar("T")
 
 _folders_in_use: list[Path] = []
 
@@ -19,6 +22,23 @@ async def holding_files() -> AsyncIterator[None]:
             yield
         finally:
             _folders_in_use.clear()
+
+
+async def finish_in_thread(work: Callable[[], T]) -> T:
+    """Do work on files to its end, even if the order is cancelled meanwhile, so that it cannot outlast the lock."""
+    thread = asyncio.ensure_future(asyncio.to_thread(work))
+    while not thread.done():
+        # A caller that has more to do calls `stop_if_cancelled`.
+        with suppress(asyncio.CancelledError):
+            await asyncio.wait([thread])
+    return thread.result()
+
+
+def stop_if_cancelled() -> None:
+    """Raise a cancellation that came during `finish_in_thread`."""
+    task = asyncio.current_task()
+    if task and task.cancelling():
+        raise asyncio.CancelledError
 
 
 def mark_in_use(folders: Sequence[Path]) -> None:

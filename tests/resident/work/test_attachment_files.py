@@ -20,8 +20,9 @@ def attach(life, model, tmp_path):
 
     def send(name, data, *options):
         (tmp_path / name).write_bytes(data)
+        model.requests.clear()
         life.run("say", "Here it is.", "--attach", str(tmp_path / name), *options)
-        return re.findall(r'can open all of it: "(.*?)"', model.requests[-1]["messages"][-1]["content"])[-1]
+        return re.findall(r'can open all of it: "(.*?)"', model.requests[0]["messages"][-1]["content"])[-1]
 
     return send
 
@@ -67,7 +68,7 @@ def test_a_turn_finds_only_the_attachments_that_it_may_hear(life, model, attach,
     life.run("forget", str(life.entries("message")[-1]["seq"]), "--yes")
     paths.append(attach("session.txt", b"text-session ", "--trust", "session"))
     paths.append(attach("private.txt", b"text-private "))
-    model.script(Answer(calls=[("take_back", {"how": "private", "quote": "Keep that private."})]), Answer("Kept."))
+    model.script(Answer(calls=[("take_back", {"how": "private", "last": 1})]), Answer("Kept."))
     life.say("Keep that private.")
     by_name = act("run", command=f"cat {' '.join(paths)} attachments/*/*")
     assert set(re.findall(r"text-\w+", ask(life, model, by_name)[0])) == {"text-open"}

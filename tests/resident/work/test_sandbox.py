@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 
+from samestream.work.sandbox import runner
 from support.actions import act, approve, ask, processes, site, waiting
 from support.life import wait_for
 
@@ -91,7 +92,7 @@ def test_a_command_has_a_name_and_the_owners_programs_but_not_what_lies_beside_t
     folders = [user / "current/bin", user / ".local/bin", user, planted]
     life.env |= {"HOME": str(user), "PATH": os.pathsep.join([*map(str, folders), os.environ["PATH"]])}
     life.run("grants", "add", "run", "--for", "1h")
-    look = f"id -un; direct; linked; cat ~/.fonts/*/*; grep -rh text- {user}; touch {user}/.cargo/bin/a"
+    look = f"id -un; direct; linked; cat ~/.local/share/fonts/*; grep -rh text- {user}; touch {user}/.cargo/bin/a"
     _, output = ask(life, model, act("run", command=f"ln -s {user}/.ssh bin"), act("run", command=look))
     assert output.splitlines()[1:5] == [getpass.getuser(), "ran-direct", "ran-linked", "ran-font"]
     assert "text-secret" not in output
@@ -121,3 +122,12 @@ def test_without_a_sandbox_each_command_needs_an_order(life, model, tmp_path):
 
 def test_the_sandbox_under_test_is_real():
     assert sys.platform != "linux" or shutil.which("bwrap"), "Install bubblewrap."
+
+
+def test_doctor_says_how_to_get_a_sandbox_where_apparmor_forbids_it(tmp_path, monkeypatch):
+    restriction = tmp_path / "restriction"
+    monkeypatch.setattr(runner, "is_available", lambda: False)
+    monkeypatch.setattr(runner, "APPARMOR_RESTRICTION", restriction)
+    assert "AppArmor" not in runner.describe_state()
+    restriction.write_text("1\n")
+    assert "flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/" in runner.describe_state()

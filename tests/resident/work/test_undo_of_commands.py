@@ -2,6 +2,12 @@
 
 import pytest
 
+from samestream.core import entries as e
+from samestream.core.trust.contracts import PRESETS
+from samestream.custody.ledger_access import open_as_writer
+from samestream.home.config_file import load_config
+from samestream.home.folder import Home
+from samestream.work.undo.copies import digest_of
 from support.actions import act, ask
 from support.life import KEY, tree
 
@@ -59,3 +65,22 @@ def test_an_erase_takes_the_copies_that_may_hold_the_words_and_leaves_the_others
         assert "no longer kept" in life.fails("undo", order)
     life.run("undo", clean)
     assert life.read("workspace/c") == "Nothing much."
+
+
+def test_a_receipt_whose_copies_are_on_the_ledger_as_in_the_first_release_can_be_undone(life):
+    life.run("start")
+    life.run("stop")
+    life.write("workspace/new", "new")
+    new = str(life.path / "workspace/new")
+    changed = e.Changed(new, digest_of(new)), e.Changed(str(life.path / "workspace/old"), "", 0o100640, copy=1)
+    home = Home(life.path)
+    with open_as_writer(home, load_config(home.config)) as ledger:
+        order, *_ = ledger.append(
+            [
+                e.EntryDraft(e.Order("run", "{}", "run: mv old new", e.Origin("owner", PRESETS["continuity"]), 0)),
+                e.EntryDraft(e.Outcome("done", changed=changed), cites=(-1,)),
+                e.EntryDraft(e.File("old", "old\r\n"), "agent", (-1,)),
+            ]
+        )
+    life.run("undo", str(order.seq))
+    assert tree(life.path / "workspace") == {life.path / "workspace/old": b"old\r\n"}

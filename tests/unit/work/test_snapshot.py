@@ -68,6 +68,7 @@ CHANGES = {
     "a link is turned": lambda: (os.unlink("link"), os.symlink("file", "link")),
     "modes change": lambda: (os.chmod("file", 0o400), os.chmod("folder", 0o500)),
     "a file gets a second name": lambda: os.link("file", "folder/same"),
+    "a folder is locked": lambda: os.chmod("folder", 0),
     "a pipe is made": lambda: os.mkfifo("pipe"),
     "a read-only folder is made": lambda: (os.makedirs("cache/a"), os.chmod("cache", 0o555)),
 }
@@ -136,6 +137,15 @@ def test_only_a_change_to_a_file_that_was_too_large_to_copy_is_lasting(place, to
         os.unlink(name)
         lasting.append(watching.record_changes(1).is_lasting)
     assert lasting == [False, True]
+
+
+def test_the_files_of_a_folder_that_was_locked_do_not_pass_for_new_ones(place, top):
+    os.chmod("folder", 0)
+    if os.access("folder", os.R_OK):
+        pytest.skip("No folder is locked to root.")
+    watching = watch(place, top)
+    os.chmod("folder", 0o700)
+    assert watching.record_changes(1).is_lasting
 
 
 def test_an_erase_during_a_command_leaves_no_copy(place, top):

@@ -106,7 +106,8 @@ class RunAction(Action):
         """Run the command, and record what it does to files so that an undo can put them back."""
         hosts = self._named_hosts()
         async with folder_lock.holding_files(), scratch.fresh_folder(action_context.home) as scratch_folder:
-            spec = await asyncio.to_thread(self._make_spec, action_context, hosts, scratch_folder)
+            spec = await folder_lock.finish_in_thread(lambda: self._make_spec(action_context, hosts, scratch_folder))
+            folder_lock.stop_if_cancelled()
             # Nothing is awaited between reading the ledger and writing the copies, so no erase can come between them.
             files = attachment_files.gather(action_context.ledger, _reach_of(action_context, running), self.command)
             spec = spec._replace(attachments=attachment_files.write_copies(files, scratch_folder))

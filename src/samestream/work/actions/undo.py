@@ -5,6 +5,7 @@ import os
 import shlex
 import stat
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -56,7 +57,8 @@ class UndoAction(Action):
         self._refuse_second_undo(action_context.work_items, own_seq=running.seq)
         if receipt.undo_record:
             async with folder_lock.holding_files():
-                await asyncio.to_thread(_restore_from_record, action_context, order.seq, receipt.undo_record)
+                restore = partial(_restore_from_record, action_context, order.seq, receipt.undo_record)
+                await folder_lock.finish_in_thread(restore)
         elif receipt.changed:
             async with folder_lock.holding_files():
                 _restore_from_ledger(action_context.ledger, action_context.config, order, receipt)

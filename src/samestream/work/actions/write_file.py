@@ -1,7 +1,5 @@
 """This module holds the action behind the `write` tool in one of the owner's added folders."""
 
-import asyncio
-import os
 from pathlib import Path
 
 from samestream.core.work.grant_rules import ActionEffect
@@ -30,12 +28,12 @@ class WriteFileAction(Action):
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         """Show the change. It counts as a command in that folder, so that one grant covers both ways to change it."""
         place = self._locate(action_context)
-        self._new_text(place.path)  # An edit that cannot be made is refused before the owner is asked.
-        lines = [f"write: {place.path}"]
+        if not folder_lock.is_in_use(place.path):
+            self._new_text(place.path)  # An edit that cannot be made is refused before the owner is asked.
+        replaces_all = place.path.exists() and not self.old
+        lines = [f"write replace=all: {place.path}" if replaces_all else f"write: {place.path}"]
         if self.old:
             lines += [f"- {line}" for line in self.old.split("\n")]
-        elif place.path.exists():
-            lines.append("- *")
         lines += [f"+ {line}" for line in self.text.split("\n")]
         return ActionEffect(
             RunAction.declaration.name,
@@ -52,7 +50,7 @@ class WriteFileAction(Action):
             new_folders = [folder for folder in path.parents if not folder.exists()]
 
             async def write() -> ActionResult:
-                await asyncio.to_thread(self._write, path)
+                disk.save_keeping_format(path, self._new_text(path))
                 return ActionResult(ok=True, text=tell("work.written", path=path))
 
             return await with_undo(action_context, running.seq, new_folders[-1:] or [path], write)
@@ -66,18 +64,9 @@ class WriteFileAction(Action):
     def _new_text(self, path: Path) -> str:
         if not self.old:
             return self.text
-        if folder_lock.is_in_use(path):
-            raise RequestError("request.folder_in_use")
         if path.exists() and path.stat().st_size > MAX_EDITED_BYTES:
             raise RequestError("request.too_large", limit=MAX_EDITED_BYTES)
         old_text = disk.read_text(path) or ""
         if old_text.count(self.old) != 1:
             raise RequestError("request.old_not_once", count=old_text.count(self.old))
         return old_text.replace(self.old, self.text)
-
-    def _write(self, path: Path) -> None:
-        is_new = not path.exists()
-        disk.save_keeping_format(path, self._new_text(path))
-        if is_new:
-            # The file is the owner's like any other there, so those who may read its folder may read it.
-            path.chmod(os.stat(path.parent).st_mode & 0o644)

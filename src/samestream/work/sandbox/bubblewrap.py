@@ -6,12 +6,14 @@ import shutil
 from pathlib import Path
 
 from samestream.core.media.attachments import ATTACHMENTS_FOLDER
-from samestream.work.real_paths import is_within_any
+from samestream.work.real_paths import is_within_any, real_path
 from samestream.work.sandbox.programs import LINUX_SYSTEM_FOLDERS
 from samestream.work.sandbox.spec import SandboxSpec
 
 WORKSPACE = Path("/workspace")
 HOST_NAME = "sandbox"
+SOCKET_TABLE = Path("/proc/net/unix")
+SOCKET_PATH_COLUMN = 7
 # The rest of /etc stays out, since it can hold passwords, and says much about the owner's network.
 ETC_PATTERNS = (
     "alternatives", "ld.so.cache", "localtime", "timezone", "os-release", "mime.types", "protocols", "services",
@@ -43,7 +45,7 @@ def command_prefix(spec: SandboxSpec, user_name: str) -> list[str]:
         if spec.workspace in folder.parents:
             words += _mount(spec, folder)
     covered_folders = [_inside(spec, path) for path in spec.hidden if path.is_dir()]
-    for path in spec.hidden:
+    for path in (*spec.hidden, *_sockets_in_view(spec)):
         place = _inside(spec, path)
         words += ["--tmpfs", place] if place in covered_folders else ["--ro-bind", os.devnull, place]
     words += _mount(spec, spec.python)
@@ -78,6 +80,19 @@ def _system_mounts(spec: SandboxSpec, user_name: str) -> list[str]:
         (spec.scratch / name).write_text(text)
         words += ["--ro-bind", str(spec.scratch / name), f"/etc/{name}"]
     return words
+
+
+def _sockets_in_view(spec: SandboxSpec) -> set[Path]:
+    """Return the sockets of programs outside that lie in a folder which the command sees, such as Docker's.
+
+    A read-only mount does not keep a command from connecting to one, and its program would act outside the sandbox.
+    """
+    rows = [line.split(maxsplit=SOCKET_PATH_COLUMN) for line in SOCKET_TABLE.read_bytes().splitlines()]
+    names = {os.fsdecode(row[-1]) for row in rows if len(row) > SOCKET_PATH_COLUMN and row[-1].startswith(b"/")}
+    in_view = [spec.workspace, *spec.folders, *spec.programs.readable]
+    covered = [path for path in spec.hidden if not spec.workspace.is_relative_to(path)]
+    paths = [path for path in map(real_path, map(Path, names)) if is_within_any(path, in_view)]
+    return {path for path in paths if os.path.exists(path) and path.is_socket() and not is_within_any(path, covered)}
 
 
 def _mount(spec: SandboxSpec, folder: Path) -> list[str]:

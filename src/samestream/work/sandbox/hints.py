@@ -2,7 +2,10 @@
 
 import errno
 import os
+import shutil
+import sys
 from importlib import metadata
+from pathlib import Path
 
 from samestream.core.entries import Audience
 from samestream.core.trust import audiences
@@ -24,6 +27,9 @@ def hints_for(output: str, spec: SandboxSpec, audience: Audience) -> list[str]:
     hints = []
     if MISSING_MODULE in output:
         hints.append(tell("sandbox.python", names=", ".join(filter(_is_installed, USEFUL_PACKAGES))))
+        owners_python = shutil.which("python3", path=dict(spec.programs.variables)["PATH"])
+        if owners_python and Path(owners_python).parent != Path(sys.executable).parent:
+            hints.append(tell("sandbox.owners_python", path=owners_python))
     if READ_ONLY in output:
         if str(spec.python) in output:
             hints.append(tell("sandbox.install"))

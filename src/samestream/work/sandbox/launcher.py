@@ -13,8 +13,6 @@ import signal
 import socket
 import sys
 
-# A busy command must not starve the resident, which watches its limits.
-NICENESS = 10
 OWN_LOOPBACK = "localhost,127.0.0.1,::1"
 
 
@@ -44,7 +42,6 @@ def _main(max_file_bytes: int, max_threads: int, port: int, command: list[str]) 
     if sys.platform == "linux":
         # Elsewhere this limit would count all the owner's processes.
         _lower_limit(resource.RLIMIT_NPROC, max_threads)
-    os.nice(NICENESS)
     # Python ignores these two signals, and the command would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)

@@ -114,8 +114,9 @@ class NetworkFilter:
         client.writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
         if ANY_HOST not in self._hosts and endpoint.port in (HTTP_PORT, HTTPS_PORT):
             early_bytes, server_name = await _read_tls_greeting(early_bytes, client.reader)
-            if server_name and server_name.lower() != endpoint.name:
-                named = command_hosts.parse_endpoint(server_name)
+            named = command_hosts.parse_endpoint(server_name or "", endpoint.port)
+            # TLS names no server if the host is an address.
+            if named != endpoint and (server_name or not routes.as_address(endpoint.name)):
                 if named:
                     self._remember(named.host, "not_named")
                 return

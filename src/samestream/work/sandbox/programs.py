@@ -28,9 +28,11 @@ NEIGHBOURS = {
     "bin": ("lib", "lib64", "libexec", "include", "pyvenv.cfg", "Python", "ssl/cacert.pem"),
     "shims": ("bin", "libexec", "versions", "installs", "plugins", "version", "pyenv.d", "rbenv.d"),
 }
-# These are below the owner's folder. A project's environment, or a program on the PATH, leads to them.
-TOOLCHAINS = (".local/share/uv/python", ".rustup/toolchains", ".rustup/settings.toml")
-FONT_FOLDERS = (".local/share/fonts", ".fonts", "Library/Fonts")
+# Programs look for these below the user's folder, so a command's own has links to the owner's.
+USERS_PLACES = (
+    ".local/share/fonts", ".fonts", "Library/Fonts", ".local/share/uv/python", ".rustup/toolchains",
+    ".rustup/settings.toml",
+)  # fmt: skip
 # The owner's network may have an authority of its own, which these variables name.
 CERTIFICATE_VARIABLES = (
     "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "NODE_EXTRA_CA_CERTS",
@@ -47,7 +49,8 @@ class Programs(NamedTuple):
     links: tuple[tuple[Path, str], ...] = ()
     # These lie in a folder on the PATH, and their names begin with a dot, as `.env` and `.git` do.
     hidden: tuple[Path, ...] = ()
-    font_folders: tuple[Path, ...] = ()
+    # These are the `USERS_PLACES` that the owner has, each with its real path.
+    users_places: tuple[tuple[str, Path], ...] = ()
     variables: tuple[tuple[str, str], ...] = ()
 
 
@@ -71,27 +74,27 @@ def find_programs(changeable: Sequence[Path]) -> Programs:
     owners_path = [Path(folder) for folder in os.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(folder)]
     search_path = [folder for folder in owners_path if _may_show(folder, changeable)]
     own_folders = [folder for folder in search_path if not is_within_any(real_path(folder), SYSTEM_FOLDERS)]
-    font_folders = [user / name for name in FONT_FOLDERS if _may_show(user / name, changeable)]
-    variables = {name: os.environ[name] for name in CERTIFICATE_VARIABLES if os.path.isabs(os.environ.get(name, ""))}
+    users_places = {name: user / name for name in USERS_PLACES if _may_show(user / name, changeable)}
+    certificates = {name: Path(os.environ[name]) for name in CERTIFICATE_VARIABLES if os.environ.get(name)}
+    certificates = {name: path for name, path in certificates.items() if path.is_absolute() and os.path.exists(path)}
 
-    wanted = [*search_path, *font_folders, *map(Path, variables.values()), *(user / name for name in TOOLCHAINS)]
+    wanted = [*search_path, *users_places.values(), *certificates.values()]
     for folder in own_folders:
         wanted += _needs_of_folder(folder, changeable)
     shown = [path for path in wanted if _may_show(path, changeable)]
     # Samestream runs on these anyway, wherever they are.
     shown += [*own_libraries(), *_with_neighbours(own_python().parent), own_python()]
 
+    variables = {name: str(real_path(path)) for name, path in certificates.items()}
     variables["PATH"] = os.pathsep.join(dict.fromkeys([*map(str, owners_path), *SYSTEM_SEARCH_PATH]))
-    if os.path.isdir(user / ".rustup"):
-        variables["RUSTUP_HOME"] = str(user / ".rustup")
     readable = _outermost({real_path(path) for path in shown})
     links = {link: target for path in set(shown) for link, target in links_on_the_way(path).items()}
-    hidden = {entry for folder in own_folders for entry in _entries_of(real_path(folder)) if _is_dot_file(entry)}
+    hidden = {Path(entry) for folder in own_folders for entry in _entries_of(real_path(folder)) if _is_dot_file(entry)}
     return Programs(
         readable=tuple(readable),
         links=tuple(link for link in links.items() if not is_within_any(link[0], [*SYSTEM_FOLDERS, *readable])),
         hidden=tuple(sorted(hidden)),
-        font_folders=tuple(map(real_path, font_folders)),
+        users_places=tuple((name, real_path(path)) for name, path in users_places.items()),
         variables=tuple(variables.items()),
     )
 
@@ -106,9 +109,7 @@ def _may_show(path: Path, changeable: Sequence[Path]) -> bool:
 def _needs_of_folder(folder: Path, changeable: Sequence[Path]) -> Iterator[Path]:
     """Yield what the programs in a folder need, with the installations that its links lead to, as pipx makes them."""
     yield from _with_neighbours(real_path(folder))
-    for program in _entries_of(folder):
-        if not program.is_symlink():
-            continue
+    for program in [Path(entry) for entry in _entries_of(folder) if entry.is_symlink()]:
         target = real_path(program)
         is_program = os.path.isfile(target) and os.access(target, os.X_OK)
         if is_program and target.parent != real_path(folder) and _may_show(program, changeable):
@@ -132,15 +133,15 @@ def _with_neighbours(folder: Path) -> list[Path]:
     return [folder, *(folder.parent / name for name in names if os.path.exists(folder.parent / name))]
 
 
-def _entries_of(folder: Path) -> list[Path]:
+def _entries_of(folder: Path) -> list[os.DirEntry[str]]:
     # A command cannot list it either.
     with suppress(OSError):
-        return list(folder.iterdir())
+        return list(os.scandir(folder))
     return []
 
 
-def _is_dot_file(path: Path) -> bool:
-    return path.name.startswith(".") and not path.is_symlink()
+def _is_dot_file(entry: os.DirEntry[str]) -> bool:
+    return entry.name.startswith(".") and not entry.is_symlink()
 
 
 def _outermost(paths: set[Path]) -> list[Path]:

@@ -7,9 +7,11 @@ import configparser
 import hashlib
 import os
 import shutil
+import subprocess
 import sys
 import sysconfig
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -24,6 +26,8 @@ PIP_CONFIG_FILES = (
 )  # fmt: skip
 PIP_SCRIPT = '#!/bin/sh\nexec "$(dirname "$0")/python" -P -m pip "$@"\n'
 NAME_DIGEST_CHARS = 12
+MAC_CHINESE_FONT = "Hiragino Sans GB"
+FONT_SEARCH_SECONDS = 10
 
 
 class Mirror(NamedTuple):
@@ -74,6 +78,18 @@ def variables_for(environment: Path, mirror: Mirror) -> dict[str, str]:
     if mirror.url.startswith("http://"):
         variables["PIP_TRUSTED_HOST"] = mirror.host
     return variables
+
+
+@cache
+def matplotlib_settings() -> str:
+    """Return a `matplotlibrc` that falls back on a font for Chinese, if there is one. matplotlib's own has none."""
+    family = MAC_CHINESE_FONT if sys.platform == "darwin" else ""
+    # Without fontconfig, a chart keeps matplotlib's own font.
+    with suppress(OSError, subprocess.SubprocessError):
+        search = ["/usr/bin/fc-list", "--format", "%{family[0]}\n", ":lang=zh-cn:index=0:scalable=true"]
+        families = subprocess.run(search, capture_output=True, timeout=FONT_SEARCH_SECONDS).stdout
+        family = min(families.decode(errors="replace").splitlines(), default=family)
+    return f"font.family: DejaVu Sans, {family}\n" if family else ""
 
 
 def _build(folder: Path) -> None:

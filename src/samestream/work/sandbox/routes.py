@@ -62,7 +62,7 @@ async def connect(endpoint: Endpoint, *, is_tunnel: bool) -> Link:
 
 async def _public_addresses(name: str) -> list[str]:
     """Return a host's addresses with those of IPv4 first, or raise if any is on the owner's network."""
-    literal = _as_address(name)
+    literal = as_address(name)
     if literal:
         if not is_public_address(literal) or ipaddress.ip_address(literal) in FAKE_IP_NETWORK:
             raise OwnNetworkError
@@ -76,7 +76,7 @@ async def _public_addresses(name: str) -> list[str]:
     return sorted(addresses, key=lambda address: ":" in address)
 
 
-def _as_address(name: str) -> str | None:
+def as_address(name: str) -> str | None:
     """Return the address that a host is written as, in any form that the system reads, such as "127.1"."""
     try:
         if ":" in name:

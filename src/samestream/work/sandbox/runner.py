@@ -16,7 +16,7 @@ from samestream.home.work_config import WorkConfig
 from samestream.i18n import tell
 from samestream.work import process
 from samestream.work.process import ProcessResult
-from samestream.work.sandbox import attachment_files, bubblewrap, seatbelt
+from samestream.work.sandbox import attachment_files, bubblewrap, python_environment, seatbelt
 from samestream.work.sandbox.limits import CommandLimits
 from samestream.work.sandbox.network_filter import NetworkFilter
 from samestream.work.sandbox.programs import find_programs, own_python
@@ -24,6 +24,7 @@ from samestream.work.sandbox.spec import SandboxSpec, bare_spec
 
 PROBE_TIMEOUT_SECONDS = 20
 FALLBACK_USER_NAME = "owner"
+MATPLOTLIB_FOLDER = ".matplotlib" if sys.platform == "darwin" else ".config/matplotlib"
 # Ubuntu sets this to 1 from 24.04 on. Only a program with an AppArmor profile may then make a user namespace.
 APPARMOR_RESTRICTION = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 IS_MAC = sys.platform == "darwin"
@@ -95,11 +96,12 @@ def _command_prefix(spec: SandboxSpec, filter_port: int) -> list[str]:
 
 
 def _furnish_home(spec: SandboxSpec) -> None:
-    """Make the command's home, with the owner's fonts where programs look for them."""
-    fonts = spec.temporary / ".fonts"
-    fonts.mkdir(parents=True)
-    for number, folder in enumerate(spec.programs.font_folders):
-        (fonts / str(number)).symlink_to(folder)
+    """Make the command's home, with the owner's fonts and toolchains where programs look for them."""
+    for name, path in spec.programs.users_places:
+        (spec.temporary / name).parent.mkdir(parents=True, exist_ok=True)
+        (spec.temporary / name).symlink_to(path)
+    (spec.temporary / MATPLOTLIB_FOLDER).mkdir(parents=True)
+    (spec.temporary / MATPLOTLIB_FOLDER / "matplotlibrc").write_text(python_environment.matplotlib_settings())
 
 
 def _environment_of(spec: SandboxSpec) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """This module keeps the scratch folder of the command that is running. It is in the home, so that an erase finds it."""
 
-import asyncio
 import os
 import shutil
 import stat
@@ -11,18 +10,19 @@ from pathlib import Path
 from samestream.core.media.attachments import ATTACHMENTS_FOLDER
 from samestream.home.disk import explain_file_errors
 from samestream.home.folder import Home
+from samestream.work.folder_lock import finish_in_thread
 from samestream.work.real_paths import real_path
 
 
 @asynccontextmanager
 async def fresh_folder(home: Home) -> AsyncIterator[Path]:
     """Yield an empty folder, and delete it afterwards. The caller holds the lock on files."""
-    await asyncio.to_thread(remove, home)
+    await finish_in_thread(lambda: remove(home))
     home.scratch.mkdir()
     try:
         yield real_path(home.scratch)
     finally:
-        await asyncio.to_thread(remove, home)
+        await finish_in_thread(lambda: remove(home))
 
 
 def remove(home: Home) -> None:

@@ -40,6 +40,7 @@ class PathState(NamedTuple):
     inode: int = 0
     device: int = 0
     target: str = ""
+    is_locked: bool = False  # It is a folder that cannot be looked into, so what it holds is not known.
 
     @property
     def copy_name(self) -> str:
@@ -74,7 +75,7 @@ class Snapshot:
 
     def record_changes(self, order_seq: int) -> RecordedChanges:
         """Compare the folders with the snapshot, and keep what an undo needs."""
-        after = {top: self._read_states(top) for top in self._tops}
+        after = {top: self._read_states(top, self._before[top]) for top in self._tops}
         changed = {
             path: top
             for top, before in self._before.items()
@@ -148,7 +149,7 @@ class Snapshot:
             copy_name = old.copy_name if stat.S_ISREG(old.mode) else ""
             if copy_name:
                 old_copies[copy_name] = self._copies_of(top)
-            if self._redact(path + old.target) != path + old.target:
+            if old.is_locked or self._redact(path + old.target) != path + old.target:
                 return ""
             after = copies.digest_of(path)
             changes.append(
@@ -180,8 +181,11 @@ class Snapshot:
                 names.append(self._redact(make_encodable(f"{path}/" if any(is_folder) else path)))
         return names
 
-    def _read_states(self, top: Path) -> dict[str, PathState]:
-        """Return the states by path. It stops soon after there are more than can be watched."""
+    def _read_states(self, top: Path, before: dict[str, PathState] | None = None) -> dict[str, PathState]:
+        """Return the states by path. It stops soon after there are more than can be watched.
+
+        A folder that has been locked since `before` is opened to its owner again, or its changes could not be seen.
+        """
         states: dict[str, PathState] = {}
         waiting = [str(top)]
         while waiting and len(states) <= MAX_WATCHED_PATHS:
@@ -189,16 +193,22 @@ class Snapshot:
             # It is not there, or it cannot be listed.
             with suppress(OSError):
                 status = os.lstat(path)
-                if (status.st_dev, status.st_ino) not in self._closed:
-                    states[path] = _state_of(path, status)
-                    if stat.S_ISDIR(status.st_mode):
-                        waiting += [f"{path}/{name}" for name in os.listdir(path)]
+                if (status.st_dev, status.st_ino) in self._closed:
+                    continue
+                states[path] = _state_of(path, status)
+                if states[path].is_locked and before is not None and not (path in before and before[path].is_locked):
+                    os.chmod(path, status.st_mode | stat.S_IRUSR | stat.S_IXUSR)
+                    states[path] = _state_of(path, os.lstat(path))
+                if stat.S_ISDIR(status.st_mode):
+                    waiting += [f"{path}/{name}" for name in os.listdir(path)]
         return states
 
 
 def _state_of(path: str, status: os.stat_result) -> PathState:
     if stat.S_ISLNK(status.st_mode):
         return PathState(status.st_mode, target=os.readlink(path))
+    if stat.S_ISDIR(status.st_mode) and not os.access(path, os.R_OK | os.X_OK):
+        return PathState(status.st_mode, changed_at_ns=status.st_ctime_ns, is_locked=True)
     if not stat.S_ISREG(status.st_mode):
         return PathState(status.st_mode)
     return PathState(

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from samestream.i18n import tell
-from samestream.work import added_folders
+from samestream.work import added_folders, folder_lock
 from samestream.work.action import ActionContext, ActionResult, StoppedWithChanges
-from samestream.work.undo.snapshot import RecordedChanges, Snapshot
+from samestream.work.undo.snapshot import Snapshot
 
 
 async def with_undo(
@@ -19,19 +20,13 @@ async def with_undo(
     """
     home = action_context.home
     closed = [place for place in added_folders.closed_places(home) if place not in tops]
-    snapshot = await asyncio.to_thread(Snapshot, home, action_context.secrets, tops, closed)
+    snapshot = await folder_lock.finish_in_thread(partial(Snapshot, home, action_context.secrets, tops, closed))
+    folder_lock.stop_if_cancelled()
+    record_changes = partial(snapshot.record_changes, order_seq)
     try:
         result = await work()
     except asyncio.CancelledError as cancellation:
-        raise StoppedWithChanges(await _record(snapshot, order_seq)) from cancellation
-    changes = await _record(snapshot, order_seq)
+        raise StoppedWithChanges(await folder_lock.finish_in_thread(record_changes)) from cancellation
+    changes = await folder_lock.finish_in_thread(record_changes)
     text = f"{result.text}\n{tell('sandbox.lasting')}" if changes.is_lasting else result.text
     return result._replace(text=text, recorded=changes)
-
-
-async def _record(snapshot: Snapshot, order_seq: int) -> RecordedChanges:
-    recording = asyncio.ensure_future(asyncio.to_thread(snapshot.record_changes, order_seq))
-    try:
-        return await asyncio.shield(recording)
-    except asyncio.CancelledError as cancellation:
-        raise StoppedWithChanges(await recording) from cancellation
