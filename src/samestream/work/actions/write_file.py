@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from samestream.core.work.grant_rules import ActionEffect
-from samestream.errors import RequestError
+from samestream.errors import RequestError, RequestTooLargeError
 from samestream.home import disk
 from samestream.i18n import tell
 from samestream.work import added_folders, folder_lock
@@ -65,7 +65,7 @@ class WriteFileAction(Action):
         if not self.old:
             return self.text
         if path.exists() and path.stat().st_size > MAX_EDITED_BYTES:
-            raise RequestError("request.too_large", limit=MAX_EDITED_BYTES)
+            raise RequestTooLargeError("request.too_large", limit=MAX_EDITED_BYTES)
         old_text = disk.read_text(path) or ""
         if old_text.count(self.old) != 1:
             raise RequestError("request.old_not_once", count=old_text.count(self.old))
