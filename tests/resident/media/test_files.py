@@ -107,7 +107,8 @@ def test_a_text_file_as_windows_saves_it_reads_the_same_and_is_kept_as_it_was(li
     saved_so = "\ufeff蜜蜂\r\nbees".encode()
     send("One.", a_txt=saved_so)
     first, second = (each["content"].partition("One.")[0] for each in model.requests[1]["messages"][1::2])
-    assert first == second
+    seqs = [entry["seq"] for entry in life.entries("file")]
+    assert first.replace(f"attachments/{seqs[0]}/", f"attachments/{seqs[1]}/") == second
     assert saved(life, tmp_path, life.entries("file")[1]["seq"]) == saved_so
 
 
