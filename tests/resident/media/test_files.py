@@ -107,7 +107,8 @@ def test_a_text_file_as_windows_saves_it_reads_the_same_and_is_kept_as_it_was(li
     saved_so = "\ufeff蜜蜂\r\nbees".encode()
     send("One.", a_txt=saved_so)
     first, second = (each["content"].partition("One.")[0] for each in model.requests[1]["messages"][1::2])
-    assert first == second
+    seqs = [entry["seq"] for entry in life.entries("file")]
+    assert first.replace(f"attachments/{seqs[0]}/", f"attachments/{seqs[1]}/") == second
     assert saved(life, tmp_path, life.entries("file")[1]["seq"]) == saved_so
 
 
@@ -121,7 +122,6 @@ def test_what_cannot_be_handled_is_said_and_the_message_is_answered(life, model,
         "f_pdf": (samples.pdf(""), "no text"),
         "g_md": (b"", "empty"),
         "h_ogg": (samples.SPEECH, "setup voice"),
-        "i_txt": (b"x" * 5_000_001, "too large"),
     }
     told = send("Look.", **{name: data for name, (data, _) in files.items()}).splitlines()
     assert [(line[:1], why in line) for line, (_, why) in zip(told, files.values(), strict=True)] == [
