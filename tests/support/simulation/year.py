@@ -116,6 +116,7 @@ class Year(Run):
         self.said = []
         self.places = {}
         self.by_hand = set()
+        self.forebears = {}  # For a canary, this has those that its line held before the owner edited it.
         self.allowed = set()
         self.grant_ends_at = 0
         self.room_visits = {}
@@ -260,8 +261,15 @@ class Year(Run):
     # The owner
 
     def plant(self, path):
+        replaced = set(CANARY.findall(notes_in(self.life).get(path, ""))) & self.by_hand
         super().plant(path)
-        self.by_hand.update(CANARY.findall(self.life.read(path)))
+        [canary] = CANARY.findall(self.life.read(path))
+        self.by_hand.add(canary)
+        self.forebears[canary] = replaced.union(*(self.forebears.get(each, ()) for each in replaced))
+
+    def give_up(self, canary):
+        """Stop guarding a line that the owner removes, and the lines that were edited from it, which go with it."""
+        self.by_hand -= {canary, *(each for each, forebears in self.forebears.items() if canary in forebears)}
 
     def write_by_hand(self, path, text):
         """Give a file a new text, or delete it if that is None. The facts that it loses are thereby corrected."""
@@ -407,6 +415,7 @@ class Year(Run):
 
     def removed(self, canary, how, left):
         super().removed(canary, how, left)
+        self.give_up(canary)
         self.erasing = (canary,) if how == "erase" else ()
 
     # What goes wrong
@@ -463,7 +472,7 @@ class Year(Run):
             self.ask("POST", "/v1/removals", request | {"confirm": True})
         self.restart()
         if not self.life.sql("SELECT 1 FROM entries WHERE kind = 'erase' AND actor = 'owner' AND seq > ?", head):
-            self.by_hand.discard(canary)
+            self.give_up(canary)
             # The files change before the ledger does.
             self.touched |= dict.fromkeys(self.promises.paths, self.head)
             self.check()
