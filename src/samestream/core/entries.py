@@ -556,7 +556,11 @@ StopReason: TypeAlias = Literal["end", "length", "refusal", "interrupted"]
 FileProblem: TypeAlias = Literal[
     "too_large", "too_many", "not_fetched", "unknown", "empty", "encoding", "damaged", "locked", "no_text", "slow",
     "no_voice", "no_whisper", "not_local", "cap", "untranscribed", "silent", "too_long", "out_of_reach", "secret",
+    "unpacks_large",
 ]  # fmt: skip
+
+# A "document" is an office file, a book or an archive. A "binary" file is of a kind that only a command can open.
+FileKind: TypeAlias = Literal["picture", "text", "pdf", "audio", "voice", "other", "document", "html", "binary"]
 
 
 class Quote(Record, frozen=True):
@@ -572,12 +576,18 @@ class Attached(Record, frozen=True):
     """What a message or a reply itself holds of a file. The whole file is a `File` entry."""
 
     name: str
-    kind: Literal["picture", "text", "pdf", "audio", "voice", "other"] = "other"
+    kind: FileKind = "other"
     seq: int = 0  # This is the `File` entry, if the file was kept.
     text: str = ""  # This is how the file's text begins. A voice note's words are in the message's own text instead.
     more: int = 0  # This many characters follow that beginning.
     picture: bytes = b""  # This is a JPEG, scaled as a model gets it.
     lack: FileProblem | None = None
+    more_pictures: tuple[bytes, ...] = ()  # These follow `picture`, as the next parts of a long picture or a scan.
+    pages: int = 0  # It has this many pages, slides, sheets, files or parts, if it has several.
+
+    @property
+    def pictures(self) -> tuple[bytes, ...]:
+        return (self.picture, *self.more_pictures) if self.picture else ()
 
 
 class Message(Body, frozen=True, tag="message"):
@@ -603,7 +613,7 @@ class File(Body, frozen=True, tag="file"):
 
     name: str
     text: str = ""  # This is the text that could be read from it.
-    data: bytes = b""  # This is empty for a text file.
+    data: bytes = b""  # This is empty if the file is just its text, in UTF-8.
 
 
 class Turn(Body, frozen=True, tag="turn"):
@@ -636,6 +646,7 @@ class ToolResult(Body, frozen=True, tag="tool_result"):
     text: str
     outcome: Literal["done", "failed", "not_started", "unknown"]
     outside: bool = False  # Its text is new to the ledger, as a web page's is, and was not recalled from memory.
+    pictures: tuple[bytes, ...] = ()  # These are JPEGs, scaled as a model gets them.
 
 
 class Reply(Body, frozen=True, tag="reply"):

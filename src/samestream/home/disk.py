@@ -109,6 +109,14 @@ def save_keeping_format(path: Path, text: str, file_format: FileFormat | None = 
         path.chmod(file_format.mode)
 
 
+def replace_keeping_mode(path: Path, data: bytes) -> None:
+    """Give a file these bytes atomically, with the mode that it has."""
+    mode = path.stat().st_mode
+    with atomic_writer(path) as file:
+        file.write(data)
+        os.fchmod(file.fileno(), mode)
+
+
 def stamp_of(status: os.stat_result) -> Stamp:
     return status.st_ctime_ns, status.st_size, status.st_ino
 

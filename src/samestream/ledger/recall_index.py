@@ -4,6 +4,7 @@ Each searchable entry has a row in `passages`, and `recall_terms` lists its term
 numbered consecutively within a conversation, with a gap between two conversations, so that nearby numbers are
 neighbours. Tool results are numbered from `FIRST_RESULT_NUMBER`, and notes from `FIRST_NOTE_NUMBER`. A note's old
 version loses its row, which hides its terms from every search. A note is also listed under the terms of its names.
+A long file has a row for each of its parts, which `core.recall.file_parts` numbers.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -30,10 +31,11 @@ from sqlalchemy import (
 from samestream.core import kinds
 from samestream.core.entries import Audience, Entry, Scope
 from samestream.core.recall import ranks
+from samestream.core.recall.file_parts import FIRST_PART_NUMBER, number_of_later_part
 from samestream.core.recall.note_names import name_terms
 from samestream.core.recall.query_dates import Span
 from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, FIRST_RESULT_NUMBER, IndexedPassage
-from samestream.core.recall.searchable_entries import TALK_KINDS, SearchableText, searchable_text_of
+from samestream.core.recall.searchable_entries import TALK_KINDS, SearchableText, count_parts, searchable_text_of
 from samestream.core.recall.term_weights import Holders
 from samestream.core.recall.terms import split_terms
 from samestream.core.trust import audiences
@@ -52,6 +54,7 @@ NOTE_NUMBERS = range(FIRST_NOTE_NUMBER, schema.UNBOUNDED)
 
 ERASED_COLUMNS = {"at": 0, "speaker": "", "length": 0, "traits": 0, "hidden": ERASED}
 
+_IS_LATER_PART = passages.c.n.between(FIRST_PART_NUMBER, FIRST_NOTE_NUMBER - 1)
 _INSERT_PASSAGE = insert(passages)
 _DELETE_PASSAGE = delete(passages).where(passages.c.n == bindparam("number"))
 _SELECT_LAST_TALK = (
@@ -98,7 +101,7 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
     last_row = prepared_statements.run(connection, _SELECT_LAST_TALK).fetchone()
     last_talk = _TalkPassage._make(last_row) if last_row else None
     rows = []
-    terms_by_number = {}
+    terms_by_number: dict[int, list[str]] = {}
     for entry, text in searchable:
         scope = scope_of(connection, entry)
         if scope == "instant":
@@ -109,22 +112,30 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
         else:
             number = _standalone_number(kinds.of(entry).search, entry.seq)
 
-        row = {"n": number, "seq": entry.seq, "visit": entry.visit, "audience": entry.audience} | ERASED_COLUMNS
-        if text:
-            all_terms = _terms_of(text)
-            distinct_terms = list(dict.fromkeys(all_terms))
-            terms_by_number[number] = distinct_terms + name_terms(text.names)
-            row["at"] = text.at
-            row["speaker"] = text.speaker.replace("\0", "")  # PostgreSQL cannot store this character.
-            row["length"] = len(distinct_terms)
-            row["traits"] = ranks.traits_of(text.text, all_terms)
-            row["hidden"] = SEALED if scope == "session" else VISIBLE
-        rows.append(row)
+        rows.append(_row_of(entry, number, text, scope, terms_by_number))
 
     if rows:
         prepared_statements.run(connection, _INSERT_PASSAGE, *rows)
     if terms_by_number:
         recall_terms.term_index_for(connection).add(connection, terms_by_number)
+    for entry, _ in searchable:
+        add_later_parts(connection, entry)
+
+
+def add_later_parts(connection: Connection, entry: Entry) -> None:
+    """Index what follows the first part of a long file. It is hidden from those from whom the first part is."""
+    parts = _later_parts(entry)
+    if not parts:
+        return
+    is_first_part = passages.c.n == _standalone_number("result", entry.seq)
+    first_part = connection.execute(select(passages.c.audience, passages.c.hidden).where(is_first_part)).first()
+    if not first_part:
+        return
+    terms_by_number: dict[int, list[str]] = {}
+    visibility = {"audience": first_part.audience, "hidden": first_part.hidden}
+    rows = [_row_of(entry, number, text, "continuity", terms_by_number) | visibility for number, text in parts.items()]
+    prepared_statements.run(connection, _INSERT_PASSAGE, *rows)
+    recall_terms.term_index_for(connection).add(connection, terms_by_number)
 
 
 def add_names(connection: Connection, versions: Iterable[Entry]) -> None:
@@ -190,7 +201,7 @@ def remove_terms(connection: Connection, entries: Sequence[Entry]) -> bool:
     """
     indexed = [entry for entry in entries if searchable_text_of(entry) and scope_of(connection, entry) != "instant"]
     query = select(passages.c.seq, passages.c.n).where(passages.c.seq.in_([entry.seq for entry in indexed]))
-    number_by_seq = dict(connection.execute(query).all())
+    number_by_seq = dict(connection.execute(query.where(~_IS_LATER_PART)).all())
 
     terms_by_number = {}
     for entry in indexed:
@@ -199,6 +210,8 @@ def remove_terms(connection: Connection, entries: Sequence[Entry]) -> bool:
             # A note's old version has no row, but its terms are still listed under its number.
             number = number_by_seq.get(entry.seq) or _standalone_number(kinds.of(entry).search, entry.seq)
             terms_by_number[number] = list(dict.fromkeys(_terms_of(text))) + name_terms(text.names)
+        for number, part in _later_parts(entry).items():
+            terms_by_number[number] = list(dict.fromkeys(_terms_of(part)))
     if not terms_by_number:
         return False
     recall_terms.term_index_for(connection).remove(connection, terms_by_number)
@@ -244,6 +257,29 @@ def audience_condition(listener: Audience, audience: ColumnElement[str]) -> Colu
         return audience.in_([listener, "shared"])
     exclusions = [audience != narrow for narrow in audiences.NARROW_AUDIENCES if not audiences.hears(listener, narrow)]
     return and_(true(), *exclusions)
+
+
+def _row_of(
+    entry: Entry, number: int, text: SearchableText | None, scope: Scope, terms_by_number: dict[int, list[str]]
+) -> dict[str, Any]:
+    """Return a passage's row, and add its terms to `terms_by_number`."""
+    row = {"n": number, "seq": entry.seq, "visit": entry.visit, "audience": entry.audience} | ERASED_COLUMNS
+    if text:
+        all_terms = _terms_of(text)
+        distinct_terms = list(dict.fromkeys(all_terms))
+        terms_by_number[number] = distinct_terms + name_terms(text.names)
+        row["at"] = text.at
+        row["speaker"] = text.speaker.replace("\0", "")  # PostgreSQL cannot store this character.
+        row["length"] = len(distinct_terms)
+        row["traits"] = ranks.traits_of(text.text, all_terms)
+        row["hidden"] = SEALED if scope == "session" else VISIBLE
+    return row
+
+
+def _later_parts(entry: Entry) -> dict[int, SearchableText]:
+    """Return the parts of a long file after its first, by their numbers. Any other entry has none."""
+    parts = {part: searchable_text_of(entry, part) for part in range(1, count_parts(entry))}
+    return {number_of_later_part(entry.seq, part): text for part, text in parts.items() if text}
 
 
 def _next_talk_passage(previous: _TalkPassage | None, entry: Entry) -> _TalkPassage:

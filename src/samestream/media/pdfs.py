@@ -1,21 +1,48 @@
-"""This module extracts the text of a PDF. It runs in the reader's process."""
+"""This module extracts the text of a PDF, and draws its pages. It runs in the reader's process."""
 
-import io
+from typing import Any
 
-from samestream.core.text import make_encodable
+from samestream.core.media.document_pages import heading
+from samestream.core.media.picture_parts import MAX_PICTURES_AT_ONCE, MAX_SIDE_PIXELS
 from samestream.media.file_contents import FileContents
+from samestream.media.pictures import to_jpeg
+
+# PDFium puts one of these in the place of a hyphen and the line break after it.
+BROKEN_WORD_MARKS = str.maketrans("", "", "\ufffe\x02")
 
 
-def read_pdf(data: bytes) -> FileContents:
-    """Extract a PDF's text, with a heading for each page. There is no OCR, so a scan has no text."""
-    from pypdf import PdfReader
+def read_pdf(data: bytes, page: int) -> FileContents:
+    """Extract a PDF's text, with a heading for each page, and draw the `page` if one is given.
 
-    reader = PdfReader(io.BytesIO(data))
-    # Many encrypted files only restrict printing or editing, and open with an empty password.
-    if reader.is_encrypted and not reader.decrypt(""):
-        return FileContents(lack="locked")
-    pages = [make_encodable(page.extract_text()).replace("\0", "").strip() for page in reader.pages]
-    if not any(pages):
-        return FileContents(lack="no_text")
-    text = "\n\n".join(f"[Page {number}]\n{page}" for number, page in enumerate(pages, start=1))
-    return FileContents(text)
+    There is no OCR. A scan has no text, so it gives pictures of its pages instead.
+    """
+    import pypdfium2
+
+    try:
+        document = pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        is_locked = error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD
+        return FileContents(kind="pdf", lack="locked" if is_locked else "damaged")
+    document.init_forms()  # Otherwise a drawn page lacks what was filled into its fields.
+
+    texts = [_text_of(each) for each in document]
+    if any(texts):
+        text = "\n\n".join(f"{heading('Page', number)}\n{each}" for number, each in enumerate(texts, start=1))
+        drawn = (_draw(document[page - 1]),) if 0 < page <= len(document) else ()
+        return FileContents(text, "pdf", pictures=drawn, picture_count=len(document))
+    if not any(list(each.get_objects()) for each in document):
+        return FileContents(kind="pdf", lack="no_text")
+    indices = range(max(page, 1) - 1, len(document))[:MAX_PICTURES_AT_ONCE]
+    pictures = tuple(_draw(document[index]) for index in indices)
+    return FileContents(kind="pdf", pictures=pictures, picture_count=len(document))
+
+
+def _text_of(page: Any) -> str:
+    text: str = page.get_textpage().get_text_range()
+    page.close()  # A long document would otherwise hold all its pages in memory.
+    return text.translate(BROKEN_WORD_MARKS).replace("\r\n", "\n").strip()
+
+
+def _draw(page: Any) -> bytes:
+    scale = MAX_SIDE_PIXELS / max(page.get_size())
+    return to_jpeg(page.render(scale=scale).to_pil())

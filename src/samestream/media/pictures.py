@@ -1,31 +1,48 @@
 """This module scales a picture down and converts it, for a model to see. It runs in the reader's process."""
 
 import io
+from typing import TYPE_CHECKING
 
+from samestream.core.media.picture_parts import MAX_PICTURES_AT_ONCE, lay_out
 from samestream.media.file_contents import FileContents
 
-PICTURE_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
-MAX_SIDE_PIXELS = 1280
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+PICTURE_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "HEIF")
 JPEG_QUALITY = 85
 
 
-def read_picture(data: bytes) -> FileContents:
-    """Convert a picture to a small, upright JPEG on white, without metadata such as where it was taken."""
+def read_picture(data: bytes, first_part: int) -> FileContents | None:
+    """Convert a picture to a small, upright JPEG, or a long one to several. Return None if the file is no picture."""
+    import pi_heif
     from PIL import Image, ImageOps, UnidentifiedImageError
 
+    pi_heif.register_heif_opener()
     try:
         image = Image.open(io.BytesIO(data), formats=PICTURE_FORMATS)
     except UnidentifiedImageError:
-        # The file is in none of the picture formats, and its `lack` says so.
-        return FileContents(lack="unknown")
+        # The caller tries the other kinds of file.
+        return None
     except Image.DecompressionBombError:
         # Unpacking it would take too much memory, and its `lack` says so.
-        return FileContents(lack="too_large")
-    image.thumbnail((MAX_SIDE_PIXELS, MAX_SIDE_PIXELS))
-    upright = ImageOps.exif_transpose(image).convert("RGBA")
+        return FileContents(kind="picture", lack="too_large")
+    image.thumbnail(lay_out(*image.size).size)
+    upright = ImageOps.exif_transpose(image)
+    boxes = lay_out(*upright.size).boxes
+    wanted = boxes[first_part - 1 :][:MAX_PICTURES_AT_ONCE]
+    pictures = tuple(to_jpeg(upright.crop(box)) for box in wanted)
+    return FileContents(kind="picture", pictures=pictures, picture_count=len(boxes))
+
+
+def to_jpeg(image: "Image") -> bytes:
+    """Return a picture as a JPEG on white, without metadata such as where it was taken."""
+    from PIL import Image
+
+    pixels = image.convert("RGBA")
     # Only the pixels are copied to the new image, which is what leaves the metadata behind.
-    canvas = Image.new("RGB", upright.size, "white")
-    canvas.paste(upright, mask=upright)
+    canvas = Image.new("RGB", pixels.size, "white")
+    canvas.paste(pixels, mask=pixels)
     jpeg = io.BytesIO()
     canvas.save(jpeg, "JPEG", quality=JPEG_QUALITY)
-    return FileContents(picture=jpeg.getvalue())
+    return jpeg.getvalue()

@@ -1,8 +1,8 @@
 """This module reads each file in a process of its own, so that none can crash the resident, hold it up or bloat it.
 
-The resident calls `run_worker`, which runs this module as a program. The arguments are the file's kind and, for speech,
-the Whisper model. The program reads the file from stdin, and writes a `FileContents` to stdout as MessagePack. Each
-library is imported where it is used, because neither side needs all of them.
+The resident calls `run_worker`, which runs this module as a program. The arguments are the job and, for speech, the
+Whisper model. The program reads the file from stdin, and writes a `FileContents` to stdout as MessagePack. Each library
+is imported where it is used, because neither side needs all of them.
 """
 
 import os
@@ -12,18 +12,27 @@ from contextlib import suppress
 
 import msgspec
 
-from samestream.media.file_contents import FileContents
-from samestream.media.pdfs import read_pdf
-from samestream.media.pictures import read_picture
+from samestream.core.media.attachments import decode_text
+from samestream.media.file_contents import FileContents, RawFile
+from samestream.media.formats import as_utf8_text, read_any
+from samestream.media.plain_text import read_plain_text
 
 MAX_MEMORY_BYTES = 2**31
 READ_TIMEOUT_SECONDS = 60
 WORKER_MODULE = "samestream.media.reader_process"
 
 
-async def read_picture_or_pdf(data: bytes, kind: str) -> FileContents:
-    """Read a picture or a PDF, in a process of its own."""
-    return await run_worker(data, [kind], READ_TIMEOUT_SECONDS)
+async def read_file(file: RawFile) -> FileContents:
+    """Read a text, a document or a picture. What goes wrong is the result's `lack`."""
+    return as_utf8_text(file) or await run_worker(msgspec.msgpack.encode(file), ["file"], READ_TIMEOUT_SECONDS)
+
+
+async def find_encoding(data: bytes) -> str:
+    """Return the codec of a text file, or nothing if the file is no text."""
+    if decode_text(data) is not None:
+        return "utf-8"
+    contents = await run_worker(data, ["text"], READ_TIMEOUT_SECONDS)
+    return contents.encoding
 
 
 async def run_worker(data: bytes, arguments: list[str], timeout: float) -> FileContents:
@@ -33,6 +42,8 @@ async def run_worker(data: bytes, arguments: list[str], timeout: float) -> FileC
 
     command = [sys.executable, "-P", "-m", WORKER_MODULE, *arguments]
     env = os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1"}
+    if "speech" not in arguments:
+        env["OPENBLAS_NUM_THREADS"] = "1"  # NumPy reserves memory for each core, which could use up the whole limit.
     worker = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=env)
     try:
         output, _ = await asyncio.wait_for(worker.communicate(data), timeout)
@@ -64,8 +75,8 @@ def read_speech(data: bytes, model: str) -> FileContents:
         return FileContents(lack="untranscribed")
 
 
-def main(kind: str, model: str = "") -> None:
-    """Read the file on stdin. Only pictures and PDFs get a limit on memory, since Whisper may need more."""
+def main(job: str, model: str = "") -> None:
+    """Read the file on stdin. Speech gets no limit on memory, since Whisper may need more."""
     if not model:
         # Not every system has this limit. The parent's time limit holds in any case.
         with suppress(ValueError, OSError):
@@ -73,10 +84,10 @@ def main(kind: str, model: str = "") -> None:
     data = sys.stdin.buffer.read()
     if model:
         contents = read_speech(data, model)
-    elif kind == "pdf":
-        contents = read_pdf(data)
+    elif job == "text":
+        contents = read_plain_text(data)
     else:
-        contents = read_picture(data)
+        contents = read_any(msgspec.msgpack.decode(data, type=RawFile))
     sys.stdout.buffer.write(msgspec.msgpack.encode(contents))
 
 

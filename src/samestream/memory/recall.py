@@ -15,7 +15,8 @@ from samestream.core.memory import note_paths
 from samestream.core.memory.versions import path_of
 from samestream.core.recall import query_dates, ranks
 from samestream.core.recall.close_reading import read_closely
-from samestream.core.recall.excerpts import MAX_HIT_CHARS, best_excerpt
+from samestream.core.recall.excerpts import MAX_HIT_CHARS, excerpt_of
+from samestream.core.recall.file_parts import best_of_each_entry, part_at
 from samestream.core.recall.queries import Query, parse_query
 from samestream.core.recall.query_dates import Days, Span
 from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, IndexedPassage
@@ -70,7 +71,7 @@ def search(
 
     hits = []
     for score, passage in best:
-        hit = _hit_of(entries[passage.seq], query_terms, longest, score=round(score, SCORE_DECIMALS))
+        hit = _hit_of(entries[passage.seq], query_terms, longest, round(score, SCORE_DECIMALS), part_at(passage.number))
         before = neighbour_hits(range(passage.number - request.around, passage.number))
         after = neighbour_hits(range(passage.number + 1, passage.number + 1 + request.around))
         hits.append(replace(hit, before=before, after=after))
@@ -129,10 +130,10 @@ def _best_passages(
     # A skipped passage must not raise its neighbours' scores either.
     counted_numbers = ranks.within_lending_reach(candidate_numbers) - skipped_numbers
     matches = [narrowed_to(match, counted_numbers) for match in matches if not is_unknown_pair(match, skipped_numbers)]
-    ranked = ranks.rank_passages(matches, candidates, query, openings)
+    ranked = best_of_each_entry(ranks.rank_passages(matches, candidates, query, openings))
 
     matches = read_closely(matches, _texts_of(ledger, ranks.worth_reading(ranked, k)))
-    return ranks.rank_passages(matches, candidates, query, openings)[:k]
+    return best_of_each_entry(ranks.rank_passages(matches, candidates, query, openings))[:k]
 
 
 def _texts_of(ledger: Ledger, passages: Sequence[IndexedPassage]) -> dict[int, str]:
@@ -140,7 +141,7 @@ def _texts_of(ledger: Ledger, passages: Sequence[IndexedPassage]) -> dict[int, s
     number_by_seq = {passage.seq: passage.number for passage in passages}
     text_by_number = {}
     for entry in ledger.get_many(number_by_seq):
-        searchable = searchable_text_of(entry)
+        searchable = searchable_text_of(entry, part_at(number_by_seq[entry.seq]))
         if searchable:
             text_by_number[number_by_seq[entry.seq]] = searchable.text
     return text_by_number
@@ -162,13 +163,13 @@ def _neighbour_seqs(
     return {neighbour.number: neighbour.seq for neighbour in neighbours if neighbour.seq not in skip}
 
 
-def _hit_of(entry: Entry, query_terms: list[str], max_chars: int, score: float) -> Hit:
+def _hit_of(entry: Entry, query_terms: list[str], max_chars: int, score: float, part: int = 0) -> Hit:
     """Return the hit for an entry, without neighbours. A note is named by its path, and anything else by its seq."""
-    passage = searchable_text_of(entry)
+    passage = searchable_text_of(entry, part)
     assert passage, "the index holds only what was said"
     path = path_of(entry) or None
     return Hit(
-        text=best_excerpt(passage.text, query_terms, max_chars),
+        text=excerpt_of(passage, query_terms, max_chars),
         score=score,
         at=to_iso_time(passage.at),
         speaker=passage.speaker or None,

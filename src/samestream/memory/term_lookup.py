@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
+from samestream.core.recall.file_parts import count_repeats
 from samestream.core.recall.note_names import in_name_term, whole_name_term
 from samestream.core.recall.queries import Query
 from samestream.core.recall.term_weights import (
@@ -46,11 +47,11 @@ class TermLookup:
         for terms in (list(query.words), other_terms):
             limit = fetch_limit(self._total, len(terms))
             for term in terms:
-                holders, count = self._find([term], limit)
+                holders, count, repeats = self._find([term], limit)
                 # A name is a short text of its own, however long its note is.
                 holders |= dict.fromkeys(self._find_in_notes([in_name_term(term)], limit), SHORTEST_LENGTH)
                 holders |= dict.fromkeys(wholly_named[term], WHOLE_NAME_LENGTH)
-                rarity = rarity_of(max(count, len(holders)), self._total)
+                rarity = rarity_of(max(count, len(holders) - repeats), self._total)
                 matches.append(TermMatches(term, query.emphasis_of(term), rarity, holders))
         return matches + self._date_matches(query)
 
@@ -71,7 +72,7 @@ class TermLookup:
             said_then = recall_index.find_by_time(self._connection, self._reach, query.date_spans, limit)
             matches.append(self._plain_matches(said_then, len(said_then), query.date_emphasis))
         if query.date_terms:
-            mentions, count = self._find(query.date_terms, limit)
+            mentions, count, _ = self._find(query.date_terms, limit)
             if mentions:
                 matches.append(self._plain_matches(list(mentions), count, query.date_emphasis))
         return matches
@@ -80,13 +81,15 @@ class TermLookup:
         """Return matches that weigh the same in a passage of any length, and lend nothing to its neighbours."""
         return TermMatches("", emphasis, rarity_of(count, self._total), dict.fromkeys(numbers, USUAL_LENGTH))
 
-    def _find(self, terms: Sequence[str], limit: int) -> tuple[dict[int, int], float]:
-        """Return the newest passages that hold all the terms, and about how many there are in all.
+    def _find(self, terms: Sequence[str], limit: int) -> tuple[dict[int, int], float, int]:
+        """Return the newest passages that hold all the terms, about how many entries do, and the repeats among them.
 
         Where a list was cut short, the count is estimated from how dense the terms are in the part that it covers.
+        A repeat is a further part of a long file that is counted already.
         """
         in_history = self._find_in_history(terms, limit)
-        history_count: float = len(in_history)
+        repeats = count_repeats(in_history)
+        history_count: float = len(in_history) - repeats
         if len(in_history) == limit:
             history_count = estimate_history_count(in_history, self._history_size)
 
@@ -95,7 +98,7 @@ class TermLookup:
         if len(in_notes) == limit:
             notes_covered = recall_index.count_notes(self._connection, from_number=min(in_notes))
             note_count *= self._note_count / max(notes_covered, limit)
-        return {**in_history, **in_notes}, history_count + note_count
+        return {**in_history, **in_notes}, history_count + note_count, repeats
 
     def _find_in_history(self, terms: Sequence[str], limit: int) -> Holders:
         if not (self._reach.history or self._reach.visit):

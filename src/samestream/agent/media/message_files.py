@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.models.spend_totals import SpendTotals
@@ -9,10 +11,10 @@ from samestream.agent.settings import Settings
 from samestream.core.entries import Attached
 from samestream.core.media import attachments
 from samestream.core.media.attachments import IncomingFile, OpenedFile
-from samestream.core.media.file_limits import MAX_FILE_TEXT_CHARS
+from samestream.core.media.file_limits import cut_to_limit
 from samestream.media import transcription
-from samestream.media.file_contents import FileContents
-from samestream.media.reader_process import read_picture_or_pdf
+from samestream.media.file_contents import FileContents, RawFile
+from samestream.media.reader_process import read_file
 from samestream.models.model_error import ModelError
 
 
@@ -40,23 +42,17 @@ class MessageFiles:
         name = self._settings.redact(incoming.name)
         if incoming.lack or not incoming.data:
             return OpenedFile(Attached(name, lack=incoming.lack or "empty"))
-        kind = attachments.kind_of(incoming)
-        match kind:
-            case "text":
-                text = attachments.decode_text(incoming.data) or ""
-                contents = FileContents(text, lack=None if text else "encoding")
-            case "voice" | "audio":
-                contents = await self._transcribe(incoming)
-            case _:
-                contents = await read_picture_or_pdf(incoming.data, kind)
-        if len(contents.text) > MAX_FILE_TEXT_CHARS:
-            return OpenedFile(Attached(name, kind, lack="too_large"))
-        file = attachments.file_to_keep(name, incoming.data, contents.text, self._settings.redact)
+        recording = attachments.recording_kind(incoming)
+        if recording:
+            contents = replace(await self._transcribe(incoming), kind=recording)
+        else:
+            contents = await read_file(RawFile(incoming.data, incoming.name))
+        text = cut_to_limit(contents.text)
+        file = attachments.file_to_keep(name, incoming.data, text, self._settings.redact)
         if not file:
-            return OpenedFile(Attached(name, kind, lack="secret"))
-        stored_kind = "other" if contents.lack == "unknown" else kind
-        attached = Attached(name, stored_kind, picture=contents.picture, lack=contents.lack)
-        return OpenedFile(attached, file)
+            return OpenedFile(Attached(name, contents.kind, lack="secret"))
+        attached = attachments.describe(name, contents.kind, text, contents.pictures, contents.picture_count)
+        return OpenedFile(replace(attached, lack=contents.lack), file)
 
     async def _transcribe(self, incoming: IncomingFile) -> FileContents:
         """Turn speech into text. A cloud service hears it only if the audience and the spending caps allow."""

@@ -3,27 +3,31 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from msgspec import Meta
 
 from samestream.agent.memory.note_editor import ProposedWrite
-from samestream.agent.tools import file_access, notes
+from samestream.agent.tools import documents, file_access, file_edits, notes
+from samestream.agent.tools.documents import SOURCE_PREFIX, Readable
 from samestream.agent.tools.file_access import PLACES
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.tool import Tool, ToolFacts, ToolRefusal
-from samestream.core.entries import Audience, Entry, EntryDraft, ToolCall
+from samestream.core.entries import Audience, EntryDraft, ToolCall
+from samestream.core.media import text_parts
+from samestream.core.media.document_pages import page_starts
+from samestream.core.media.picture_parts import pictures_that_fit
+from samestream.core.media.text_parts import Room
 from samestream.core.memory import note_paths
 from samestream.core.memory.lineage import LineTrace
 from samestream.core.memory.note_format import claim_lines
+from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.rewrites import TracedText
-from samestream.core.recall.entry_by_number import full_text
 from samestream.core.text import clip_text, make_encodable
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
-from samestream.home import disk
-from samestream.ledger import benches
 from samestream.ledger.store import Ledger
+from samestream.media.file_contents import RawFile
 from samestream.memory import links
 from samestream.models.answer import parse_call_arguments
 
@@ -33,47 +37,82 @@ MAX_HAND_LINES_NAMED = 10
 RECENT_CALLS = 500  # This many tool calls are searched for the agent's own write of a file.
 
 
-class ReadText(NamedTuple):
-    """This is a text that `read` has found, and where it came from."""
-
-    text: str
-    source: Entry | None = None  # The text is a copy of this entry.
-    outside: bool = False  # The text comes neither from the owner nor from memory.
-
-
 class ReadTool(Tool):
-    """Read a text file or a [[linked note]], list a folder, or read all of an entry such as #12."""
+    """Read a file, a picture or a [[linked note]], list a folder, or read an entry such as #12."""
 
     facts = ToolFacts(name="read", offered="always", webhook_may_use=True, recalls_the_past=True)
+    extra_arguments = ("page", "find")
 
     path: Annotated[str, Meta(description=f"One of, or under: {PLACES}")]
-    offset: Annotated[int, Meta(ge=0, description="The character to start at, for a long file")] = 0
+    offset: Annotated[int, Meta(ge=0, description="The character to start at")] = 0
+    page: int = 0
+    find: str = ""
 
     def subject(self) -> str:
         return self.path
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
-        """Return one page of the entry, file or folder."""
-        reach = invocation.reach.for_lookup()
-        if re.fullmatch(r"#[0-9]{1,15}", self.path):
-            content = _read_entry(invocation.ledger, reach, int(self.path[1:]))
-        else:
-            if "[[" in self.path:
-                await invocation.memory_files.catch_up(if_quick=True)
-            content = _read_path(invocation, reach, _without_link(invocation.ledger, reach, self.path))
-        text = invocation.settings.redact(content.text)
+        """Return one part of the entry, file or folder."""
+        content = await self._open(invocation)
         if not invocation.room:
             raise ToolRefusal("There is no room to read more now.")
-        end = self.offset + invocation.room
-        page = text[self.offset : end]
-        if end < len(text):
-            page = f"{page}\n[{len(text) - end} more characters: read on with offset {end}]"
-        if not page.strip():
+        if content.picture_count and not content.text:
+            part, pictures = self._pictures_of(content, invocation.long_room_tokens)
+        else:
+            room = Room(invocation.room, invocation.long_room_tokens)
+            part = self._part_of(invocation.settings.redact(content.text), room)
+            # A page of a PDF that has text is no reason to hand the talk to another model.
+            is_picture_wanted = invocation.selector.target.vision or not content.picture_count or _is_blank_page(part)
+            pictures = content.pictures if is_picture_wanted else ()
+        if content.has_markup:
+            part += f"\n[That is the page's text. For its HTML, read the path {SOURCE_PREFIX}{self.path}]"
+        if not part.strip():
             return invocation.result("[nothing there]")
         if not content.source:
-            return invocation.result(page, outside=content.outside)
-        marks, corrections = invocation.lookups.corrections_of(content.source, page)
-        return invocation.result(marks + page, [content.source.seq, *corrections], outside=content.outside)
+            return invocation.result(part, outside=content.outside, pictures=pictures)
+        marks, corrections = invocation.lookups.corrections_of(content.source, part)
+        return invocation.result(marks + part, [content.source.seq, *corrections], content.outside, pictures)
+
+    @property
+    def _wanted_page(self) -> int:
+        """The page to show, or 0. Some models fill in every argument, so `find` and `offset` come first."""
+        return 0 if self.find.strip() or self.offset else max(self.page, 0)
+
+    async def _open(self, invocation: ToolInvocation) -> Readable:
+        reach = invocation.reach.for_lookup()
+        path = self.path.removeprefix(SOURCE_PREFIX)
+        as_source = path != self.path
+        page = self._wanted_page
+        if re.fullmatch(r"#[0-9]{1,15}", path):
+            return await documents.read_entry(invocation.ledger, reach, int(path[1:]), page, as_source)
+        if "[[" in path:
+            await invocation.memory_files.catch_up(if_quick=True)
+        return await _read_path(invocation, reach, _without_link(invocation.ledger, reach, path), page, as_source)
+
+    def _part_of(self, text: str, room: Room) -> str:
+        """Return the places that were looked for, or else the part from the offset, or else the page."""
+        if self.find.strip():
+            return text_parts.places_with(text, self.find, self.offset, room)
+        page_count = len(page_starts(text)) if self._wanted_page else 0
+        if page_count and self.page > page_count:
+            raise ToolRefusal(f"Its last page is {page_count}.")
+        if page_count:
+            return text_parts.page_of(text, self.page, room)
+        if self._wanted_page > 1:
+            raise ToolRefusal("That has no page numbers. Use `find`, or read on with `offset`.")
+        return text_parts.part_from(text, self.offset, room)
+
+    def _pictures_of(self, content: Readable, tokens: int) -> tuple[str, tuple[bytes, ...]]:
+        """Return as many pictures as fit, after the words that say which they are."""
+        pictures = content.pictures[: pictures_that_fit(tokens)]
+        if not pictures:
+            raise ToolRefusal(f"Its last page is {content.picture_count}.")
+        if content.picture_count == 1:
+            return "[A picture.]", pictures
+        first = max(self._wanted_page, 1)
+        last = first + len(pictures) - 1
+        sequel = f" For the next, read it with page {last + 1}." if last < content.picture_count else ""
+        return f"[Pictures of its pages {first} to {last}, of {content.picture_count}.{sequel}]", pictures
 
 
 class WriteTool(Tool):
@@ -108,22 +147,16 @@ class WriteTool(Tool):
         if invocation.side_turn:
             raise ToolRefusal("Only notes can be written now.")
         path = invocation.settings.home.path / name
-        new_text = self.text
         if self.old:
-            old_text = _read_text(path)
-            notes.require_once(self.old, old_text)
-            new_text = old_text.replace(self.old, self.text)
-        disk.save_keeping_format(path, new_text)
+            await file_edits.replace_passage(path, self.old, self.text)
+        else:
+            await file_edits.replace_whole(path, self.text)
         return invocation.result("Written.")
 
 
-def _read_entry(ledger: Ledger, reach: Reach, seq: int) -> ReadText:
-    """Read all of an entry. One that is out of reach is refused just as one that does not exist."""
-    entry = benches.entry_in_reach(ledger, reach, seq)
-    whole = full_text(entry) if entry else None
-    if whole is None:
-        raise ToolRefusal("There is no such message or result.")
-    return ReadText(whole.text, entry, whole.outside)
+def _is_blank_page(part: str) -> bool:
+    """Return whether a page has nothing but its heading and the line on how to read on, as a scanned one does."""
+    return all(line.startswith("[") for line in part.splitlines())
 
 
 def _without_link(ledger: Ledger, reach: Reach, path_text: str) -> str:
@@ -136,12 +169,12 @@ def _without_link(ledger: Ledger, reach: Reach, path_text: str) -> str:
     return paths[0]
 
 
-def _read_path(invocation: ToolInvocation, reach: Reach, path_text: str) -> ReadText:
+async def _read_path(invocation: ToolInvocation, reach: Reach, path_text: str, page: int, as_source: bool) -> Readable:
     """Read a file, or list those names in a folder that the visit may read. A sleep sees its own changes."""
     ledger = invocation.ledger
     path, name = file_access.resolve(invocation.settings.home, ledger, reach, path_text, invocation.touched)
     if not name:
-        return ReadText(PLACES)
+        return Readable(PLACES)
     drafted = invocation.note_editor.drafts.texts
     if path.is_dir() or any(drafted_path.startswith(f"{name}/") for drafted_path in drafted):
         shown = [
@@ -149,7 +182,12 @@ def _read_path(invocation: ToolInvocation, reach: Reach, path_text: str) -> Read
             for child in _list_folder(path, name, drafted)
             if file_access.may_read(ledger, reach, f"{name}/{child.rstrip('/')}")
         ]
-        return ReadText(make_encodable("\n".join(shown)))
+        return Readable(make_encodable("\n".join(shown)))
+
+    if not (name in drafted or name in PERSONA_FILES or note_paths.is_note(name) or note_paths.is_snapshot(name)):
+        file = RawFile(documents.load_file(path), make_encodable(path.name), page=page, as_source=as_source)
+        outside = name.startswith("workspace/") and not _agent_wrote(ledger, path.name)
+        return await documents.open_document(file, None, outside)
 
     invocation.memory_files.commit_hand_edits_of(name)  # The result must cite the version that it shows.
     text = drafted[name] if name in drafted else _read_text(path)
@@ -157,8 +195,7 @@ def _read_path(invocation: ToolInvocation, reach: Reach, path_text: str) -> Read
         raise ToolRefusal("That note is gone.")
     if invocation.side_turn and note_paths.is_note(name):
         text += _remark_on_hand_lines(invocation.note_editor.drafts.file(name))
-    outside = name.startswith("workspace/") and not _agent_wrote(ledger, path.name)
-    return ReadText(text, ledger.version(name), outside)
+    return Readable(text, ledger.version(name))
 
 
 def _list_folder(path: Path, name: str, drafted: Mapping[str, str | None]) -> list[str]:

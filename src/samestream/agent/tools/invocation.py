@@ -23,7 +23,7 @@ from samestream.core.entries import Audience, Entry, EntryDraft, Instructions, O
 from samestream.core.fold import Bench
 from samestream.core.symbols.reports import SymbolReport
 from samestream.core.trust import audiences
-from samestream.core.turn.tool_limits import room_for_result
+from samestream.core.turn.tool_limits import room_for_result, tokens_for_long_result
 from samestream.ledger.store import Ledger
 
 
@@ -109,7 +109,16 @@ class ToolInvocation:
         room = room_for_result(self.selector.target.window, self.lookups.token_allowance(), self.calls_in_round)
         return min(room, self.side_turn.max_result_chars) if self.side_turn else room
 
-    def result(self, text: str, copies: Iterable[int] = (), outside: bool = False) -> list[EntryDraft]:
+    @property
+    def long_room_tokens(self) -> int:
+        """The tokens that a result may take with pictures, or with a further part of a long text."""
+        if self.side_turn:
+            return 0
+        return tokens_for_long_result(self.selector.target.window, self.lookups.token_allowance(), self.calls_in_round)
+
+    def result(
+        self, text: str, copies: Iterable[int] = (), outside: bool = False, pictures: tuple[bytes, ...] = ()
+    ) -> list[EntryDraft]:
         """Build the entry of a successful result.
 
         It cites the entries that it `copies` from, so that it goes when they are erased. `outside` marks text that
@@ -117,7 +126,7 @@ class ToolInvocation:
         """
         copied = sorted(set(copies))
         audience = audiences.narrowest(self.audience, [self.lookups.audience_of(copied)])
-        return [EntryDraft(ToolResult(text, "done", outside), "resident", (self.call.seq, *copied), audience)]
+        return [EntryDraft(ToolResult(text, "done", outside, pictures), "resident", (self.call.seq, *copied), audience)]
 
     def failure(self, reason: str) -> list[EntryDraft]:
         return [EntryDraft(ToolResult(reason, "failed"), "resident", (self.call.seq,), self.audience)]

@@ -21,7 +21,9 @@ from samestream.i18n import tell
 
 @click.command()
 @click.argument("text")
-@click.option("--attach", multiple=True, metavar="FILE", help="Send a picture, a text, a PDF or a recording with it.")
+@click.option(
+    "--attach", multiple=True, metavar="FILE", help="Send a picture, a document, a recording or any other file with it."
+)
 @trust_option
 @json_option
 def say(text: str, attach: tuple[str, ...], trust: str | None, as_json: bool) -> None:

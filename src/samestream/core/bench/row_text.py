@@ -23,16 +23,28 @@ def file_text(file: e.Attached, vision: bool = True) -> str:
         template = marks.UNREADABLE_FILE
     elif file.picture and not vision:
         template = marks.UNSEEN_PICTURE
-    elif file.kind == "picture":
+    elif file.picture or file.kind == "picture":
         template = marks.PICTURE
+    elif file.kind == "binary":
+        template = marks.BINARY_FILE
     elif file.kind == "voice":
         template = marks.VOICE_NOTE
     else:
         template = marks.TEXT_FILE
     if file.more:
         template += f"\n{marks.REST_OF_FILE}"
+    if file.more and file.pages:
+        template += f"\n{marks.PAGES_OF_FILE}"
+    if vision and 0 < len(file.pictures) < file.pages:
+        template += f"\n{marks.REST_OF_PICTURE}"
     return template.format(
-        name=json_quoted(file.name), text=json_quoted(file.text), more=file.more, seq=file.seq, offset=len(file.text)
+        name=json_quoted(file.name),
+        text=json_quoted(file.text),
+        more=file.more,
+        seq=file.seq,
+        offset=len(file.text),
+        pages=file.pages,
+        shown=len(file.pictures),
     )
 
 

@@ -82,8 +82,7 @@ def make_steps(
             case e.Reply():
                 _add_reply(steps, entry, body, bench.view)
             case e.Remark() if entry.seq in calls_by_remark:
-                calls = tuple(calls_by_remark[entry.seq])
-                _add_answer(steps, ModelStep(entry.seq, body.text, body.native, body.maker, calls), entry)
+                _add_round(steps, entry, body, calls_by_remark[entry.seq], vision)
             case e.MemoryCommit() if _is_delta_shown(entry, body, has_tools):
                 steps.append(UserStep(body.delta, entry.seq, is_delta=True))
             case e.Recall():
@@ -167,7 +166,7 @@ def _message_step(entry: e.Entry, message: e.Message, last_clock: str, vision: b
         text = f"{text}\n\n(sent {message.clock})"
     if not (vision and message.files):
         return UserStep(text, entry.seq)
-    pictures = tuple(file.picture for file in message.files if file.picture)
+    pictures = tuple(picture for file in message.files for picture in file.pictures)
     return UserStep(text, entry.seq, pictures)
 
 
@@ -183,7 +182,28 @@ def _add_reply(steps: list[Step], entry: e.Entry, reply: e.Reply, view: e.View) 
         steps.append(UserStep(marks.CUT_SHORT_BY_CAUSE["interrupted"], entry.seq))
 
 
-def _add_answer(steps: list[Step], answer: ModelStep, entry: e.Entry) -> None:
+def _add_round(steps: list[Step], entry: e.Entry, remark: e.Remark, calls: list[AnsweredCall], vision: bool) -> None:
+    """Add a round of tool calls. Its pictures follow as the user's, since not every API takes them in a result."""
+    picture_steps = []
+    if vision:
+        picture_steps = [_picture_step(answered) for answered in calls if answered.result.pictures]
+    else:
+        calls = [_as_unseen(answered) if answered.result.pictures else answered for answered in calls]
+    answer = ModelStep(entry.seq, remark.text, remark.native, remark.maker, tuple(calls))
+    _add_answer(steps, answer, entry, picture_steps)
+
+
+def _picture_step(answered: AnsweredCall) -> UserStep:
+    text = marks.RESULT_PICTURES.format(name=answered.call.name, arguments=answered.call.arguments)
+    return UserStep(text, answered.result_seq, answered.result.pictures)
+
+
+def _as_unseen(answered: AnsweredCall) -> AnsweredCall:
+    text = f"{answered.result.text}\n{marks.UNSEEN_RESULT_PICTURES}"
+    return replace(answered, result=replace(answered.result, text=text))
+
+
+def _add_answer(steps: list[Step], answer: ModelStep, entry: e.Entry, sequel: Sequence[Step] = ()) -> None:
     """Put an answer straight after what its request held, ahead of any deltas that came while it was being written."""
     request_seq = entry.cites[0] if entry.cites else entry.seq
     position = len(steps)
@@ -193,7 +213,7 @@ def _add_answer(steps: list[Step], answer: ModelStep, entry: e.Entry) -> None:
         if not came_meanwhile:
             break
         position -= 1
-    steps.insert(position, answer)
+    steps[position:position] = [answer, *sequel]
 
 
 def _add_before_message(steps: list[Step], step: UserStep) -> None:

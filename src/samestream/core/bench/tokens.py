@@ -12,8 +12,9 @@ from samestream.core.bench.steps import ModelStep, UserStep, row_body
 from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import Size
 from samestream.core.fold import Row
+from samestream.core.media.picture_parts import PICTURE_TOKENS
 
-PICTURE_CHARS = 6000  # A picture is counted as this many ASCII characters.
+PICTURE_CHARS = 4 * PICTURE_TOKENS  # A picture is counted as this many ASCII characters.
 FRAME_CHARS = 16  # So is the markup that a provider puts around each message or call.
 
 # These are the shares by which the usual rates may be wrong. Tokenizers differ by about a tenth on ASCII, and by a
@@ -76,7 +77,9 @@ def size_of_entry(entry: e.Entry, vision: bool = False) -> Size:
             return Size()
         case e.Message():
             return _size_of_message(entry, body, vision)
-        case e.Reply() | e.Remark() | e.ToolResult() | e.Recall() | e.Opinion() | e.Bulletin():
+        case e.ToolResult():
+            return measure([body.text], len(body.pictures) if vision else 0)
+        case e.Reply() | e.Remark() | e.Recall() | e.Opinion() | e.Bulletin():
             return measure([body.text])
         case e.Gloss():
             return measure([gloss_text(body)])
@@ -136,8 +139,7 @@ def _size_of_message(entry: e.Entry, message: e.Message, vision: bool) -> Size:
     texts += map(file_text, message.files)
     if not vision:
         return measure(texts)
-    pictures = [file for file in message.files if file.picture]
-    return measure(texts, len(pictures))
+    return measure(texts, sum(len(file.pictures) for file in message.files))
 
 
 def _clamp(value: float, *, low: float, high: float) -> float:

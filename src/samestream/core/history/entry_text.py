@@ -140,7 +140,9 @@ def describe(entry: e.Entry) -> str:
 def _without_file_contents(body: e.AnyBody | None) -> e.AnyBody | None:
     """Leave out pictures and the contents of files, which are large and which a client fetches one by one."""
     if isinstance(body, e.Message) and body.files:
-        return replace(body, files=tuple(replace(file, picture=b"") for file in body.files))
+        return replace(body, files=tuple(replace(file, picture=b"", more_pictures=()) for file in body.files))
+    if isinstance(body, e.ToolResult) and body.pictures:
+        return replace(body, pictures=())
     if isinstance(body, e.File):
         return e.File(body.name)
     return body

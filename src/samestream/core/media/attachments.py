@@ -7,11 +7,13 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from samestream.core import entries as e
-from samestream.core.entries import Attached, EntryDraft, File, FileProblem
+from samestream.core.entries import Attached, EntryDraft, File, FileKind, FileProblem
+from samestream.core.media.document_pages import page_starts
+from samestream.core.media.picture_parts import pictures_that_fit
+from samestream.core.media.text_edits import with_line_feeds
 from samestream.core.text import make_encodable
 
 AUDIO_SUFFIXES = (".ogg", ".oga", ".opus", ".mp3", ".m4a", ".wav", ".flac", ".aac", ".amr", ".weba")
-TEXT_SUFFIXES = (".txt", ".md", ".csv", ".tsv", ".log", ".json", ".srt")
 PDF_SIGNATURE = b"%PDF-"
 MAX_NAME_CHARS = 120
 MAX_PREVIEW_CHARS = 8000  # A message holds this much of the text of all its files together, or less in a small window.
@@ -52,18 +54,20 @@ def decode_text(data: bytes) -> str | None:
         return None
 
 
-def kind_of(file: IncomingFile) -> Literal["voice", "audio", "pdf", "text", "picture"]:
-    """Return how a file is to be opened. One that is nothing else is tried as a picture."""
+def recording_kind(file: IncomingFile) -> Literal["voice", "audio"] | None:
+    """Return which kind of recording a file is, or None if it is not to be transcribed."""
     if file.voice:
         return "voice"
-    if file.data.startswith(PDF_SIGNATURE):
-        return "pdf"
-    name = file.name.lower()
-    if name.endswith(AUDIO_SUFFIXES):
+    if file.name.lower().endswith(AUDIO_SUFFIXES) and not file.data.startswith(PDF_SIGNATURE):
         return "audio"
-    if name.endswith(TEXT_SUFFIXES) or decode_text(file.data) is not None:
-        return "text"
-    return "picture"
+    return None
+
+
+def describe(name: str, kind: FileKind, text: str, pictures: Sequence[bytes], picture_count: int) -> Attached:
+    """Return what a message holds of a file that was read, apart from the start of its text."""
+    pages = len(page_starts(text)) or picture_count
+    first, *others = pictures or [b""]
+    return Attached(name, kind, picture=first, more_pictures=tuple(others), pages=pages if pages > 1 else 0)
 
 
 def file_to_keep(name: str, data: bytes, text: str, redact: Callable[[str], str]) -> File | None:
@@ -73,7 +77,8 @@ def file_to_keep(name: str, data: bytes, text: str, redact: Callable[[str], str]
     """
     name = redact(name)
     decoded = decode_text(data)
-    if decoded is not None and not data.startswith(PDF_SIGNATURE):
+    is_only_text = text in ("", decoded) and not data.startswith(PDF_SIGNATURE)
+    if decoded is not None and is_only_text:
         return File(name, redact(decoded))
 
     redacted_text = redact(text)
@@ -90,8 +95,13 @@ def bytes_of(file: File) -> bytes:
 
 
 def readable_text(file: File) -> str:
-    """Return a stored file's text as a model reads it, with no byte order mark and with plain line endings."""
-    return file.text.removeprefix("\ufeff").replace("\r\n", "\n")
+    """Return a stored file's text as a model reads it."""
+    return as_model_reads(file.text)
+
+
+def as_model_reads(text: str) -> str:
+    """Return a file's text with no byte order mark and with plain line endings."""
+    return with_line_feeds(text.removeprefix("\ufeff"))
 
 
 def prepare_for_ledger(
@@ -100,11 +110,13 @@ def prepare_for_ledger(
     """Return what a message or a reply holds of its files, and the entries of the whole files.
 
     The message or reply will be the entry `carrier_seq`, and the files will be numbered from `first_seq`. The model's
-    `window` decides how much of their text it holds.
+    `window` decides how much of their text it holds, and how many parts of a long picture.
     """
     texts = [_previewed_text(opened) for opened in files]
     text_count = len([text for text in texts if text])
     preview_chars = min(window // 4, MAX_PREVIEW_CHARS) // max(text_count, 1)
+    pictured_count = len([opened for opened in files if opened.attached.picture])
+    picture_limit = pictures_that_fit(window // 4 // max(pictured_count, 1))
 
     attachments: list[Attached] = []
     drafts: list[EntryDraft] = []
@@ -114,7 +126,8 @@ def prepare_for_ledger(
             file_seq = first_seq + len(drafts)
             drafts.append(EntryDraft(opened.file, cites=(carrier_seq,)))
         preview = text[:preview_chars]
-        attachments.append(replace(opened.attached, seq=file_seq, text=preview, more=len(text) - len(preview)))
+        attached = replace(opened.attached, seq=file_seq, text=preview, more=len(text) - len(preview))
+        attachments.append(replace(attached, more_pictures=attached.more_pictures[: picture_limit - 1]))
     return tuple(attachments), drafts
 
 
@@ -131,6 +144,8 @@ def find_shortfalls(files: Sequence[Attached], target: e.Target) -> Iterator[tup
         is_cut_short = bool(file.more) and not target.tools  # Reading the rest would take a tool.
         if file.lack:
             yield file.lack, file
+        elif file.kind == "binary" and not target.tools:  # Opening it would take a command.
+            yield "unknown", file
         elif is_unseen or is_cut_short:
             reason = "unseen" if file.picture else "partly"
             yield reason, file

@@ -7,7 +7,7 @@ VISION_TURNS = 3  # After a picture, the talk stays for this many turns with a m
 
 
 def needs_vision(bench: Bench) -> bool:
-    """Return whether a message of this visit brought a picture in the latest turns, so that the model should see."""
+    """Return whether a message or a tool brought a picture in this visit's latest turns, so the model should see."""
     turn_count = 0
     for row in reversed(bench.rows):
         entry = row.entry
@@ -15,8 +15,15 @@ def needs_vision(bench: Bench) -> bool:
             turn_count += 1
         if turn_count == VISION_TURNS:
             break
-        if not isinstance(entry.body, e.Message) or entry.visit != bench.view.visit:
-            continue
-        if any(file.picture for file in entry.body.files):
+        if entry.visit == bench.view.visit and _has_picture(entry):
             return True
+    return False
+
+
+def _has_picture(entry: e.Entry) -> bool:
+    match entry.body:
+        case e.Message(files=files):
+            return any(file.picture for file in files)
+        case e.ToolResult(pictures=pictures):
+            return bool(pictures)
     return False

@@ -6,19 +6,21 @@ and reaches the owner's own network only if that was allowed too.
 
 import asyncio
 import ipaddress
-import logging
 import socket
-import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
+from samestream.core.media.attachments import as_model_reads
+from samestream.core.media.file_limits import cut_to_limit
 from samestream.core.work.grant_rules import ActionEffect
-from samestream.errors import RequestError, SamestreamError
+from samestream.errors import RequestError
 from samestream.home.hosts_and_ports import is_loopback
 from samestream.i18n import tell
+from samestream.media.file_contents import RawFile
+from samestream.media.reader_process import read_file
 from samestream.work.action import (
     Action,
     ActionContext,
@@ -31,14 +33,11 @@ from samestream.work.action import (
 
 TIMEOUT_SECONDS = 30
 MAX_REDIRECTS = 5
-MAX_DOWNLOAD_BYTES = 3_000_000
-MAX_TEXT_CHARS = 100_000
+MAX_DOWNLOAD_BYTES = 20_000_000
+MAX_TEXT_CHARS = 2_000_000
 
 # A NAT64 gateway passes an address in this network on to the IPv4 address in its last 32 bits.
 _NAT64_NETWORK = ipaddress.ip_network("64:ff9b::/96")
-
-# The library would log what pages hold, and an erase cannot reach the log.
-logging.getLogger("trafilatura").setLevel(logging.CRITICAL + 1)
 
 
 class _Download(NamedTuple):
@@ -96,16 +95,7 @@ class FetchAction(Action):
         # After too many redirects, the last of them is reported here.
         if not response.is_success:
             return ActionResult(ok=False, text=f"HTTP {response.status_code}")
-        media_type = response.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
-        if not media_type.startswith("text/") and not media_type.endswith(("json", "xml")):
-            return ActionResult(ok=False, text=tell("work.not_text", kind=media_type[:80]))
-        if "html" in media_type:
-            text = await asyncio.to_thread(_extract_page_text, body)
-        else:
-            text = await asyncio.to_thread(_decode_text, body, response)
-        # The text is redacted before it is cut, so that no half of a secret is left.
-        text = action_context.secrets.redact(text)[:MAX_TEXT_CHARS].replace("\0", "")
-        return ActionResult(ok=True, text=text or tell("work.no_output"))
+        return await _read_body(body, str(url), response.headers.get("content-type", ""), action_context.secrets.redact)
 
 
 def is_public_address(address: str) -> bool:
@@ -205,18 +195,14 @@ def _has_proxy(scheme: str, host: str) -> bool:
     return scheme in proxies or "all" in proxies
 
 
-def _decode_text(body: bytes, response: httpx2.Response) -> str:
-    try:
-        return body.decode(response.encoding or "utf-8", errors="replace")
-    except (LookupError, ValueError) as error:
-        # The server names the encoding, and some of Python's codecs are not for text.
-        raise SamestreamError("work.charset", name=response.encoding) from error
-
-
-def _extract_page_text(html: bytes) -> str:
-    """Return a page's main content in Markdown, or all of its text if no main content is found."""
-    # The library is slow to import. It then warns about its own ways to download, which are not used.
-    with warnings.catch_warnings(action="ignore"):
-        import trafilatura
-
-    return trafilatura.extract(html, output_format="markdown", include_links=True) or trafilatura.html2txt(html)
+async def _read_body(body: bytes, address: str, content_type: str, redact: Callable[[str], str]) -> ActionResult:
+    """Return the text of a page or a document."""
+    contents = await read_file(RawFile(body, address=address, content_type=content_type))
+    if contents.lack and contents.lack != "no_text":
+        # A download is cut off at the limit, and the first part of a document cannot be opened.
+        problem = "lack.too_large_to_fetch" if len(body) >= MAX_DOWNLOAD_BYTES else f"lack.{contents.lack}"
+        return ActionResult(ok=False, text=tell(problem))
+    if contents.kind == "binary" or contents.pictures:
+        return ActionResult(ok=False, text=tell("work.not_text", kind=content_type.partition(";")[0][:80] or "?"))
+    text = cut_to_limit(redact(as_model_reads(contents.text)), MAX_TEXT_CHARS)
+    return ActionResult(ok=True, text=text or tell("work.no_output"))

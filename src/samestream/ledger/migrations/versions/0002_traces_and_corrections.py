@@ -21,6 +21,15 @@ PAGE_VERSIONS = 200
 def upgrade() -> None:
     _widen_files_table()
     _index_names_of_notes()
+    _index_rest_of_long_files()
+
+
+def _index_rest_of_long_files() -> None:
+    """Index all of each file, of which version 0.1.0 indexed only the first part."""
+    connection = op.get_bind()
+    for seq in connection.scalars(select(entries.c.seq).where(entries.c.kind == "file").order_by(entries.c.seq)).all():
+        row = connection.execute(queries.ENTRIES_BY_SEQS, {"seqs": [seq]}).one()
+        recall_index.add_later_parts(connection, decode_row(row).entry)
 
 
 def _index_names_of_notes() -> None:
