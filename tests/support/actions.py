@@ -54,7 +54,7 @@ def processes(marker):
 def site(pages):
     """Serve pages on loopback.
 
-    Each page is a text, a JSON object, or a tuple of status, headers and any text. The server has its `url`, and
+    Each page is a text, a JSON object, or a tuple of status, headers and any text or bytes. The server has its `url`, and
     records the paths that were `asked` for and their `headers`.
     """
 
@@ -75,7 +75,7 @@ def site(pages):
             for name, value in headers.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write("".join(body).encode())
+            self.wfile.write(b"".join(part if isinstance(part, bytes) else part.encode() for part in body))
 
         def log_message(self, *_):
             pass

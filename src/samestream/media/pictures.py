@@ -3,7 +3,7 @@
 import io
 from typing import TYPE_CHECKING
 
-from samestream.core.media.picture_parts import MAX_PICTURES_AT_ONCE, lay_out
+from samestream.core.media.picture_parts import MAX_PICTURES_AT_ONCE, parts_of, scaled_size
 from samestream.media.file_contents import FileContents
 
 if TYPE_CHECKING:
@@ -27,9 +27,11 @@ def read_picture(data: bytes, first_part: int) -> FileContents | None:
     except Image.DecompressionBombError:
         # Unpacking it would take too much memory, and its `lack` says so.
         return FileContents(kind="picture", lack="too_large")
-    image.thumbnail(lay_out(*image.size).size)
-    upright = ImageOps.exif_transpose(image)
-    boxes = lay_out(*upright.size).boxes
+    # A picture with a palette would be scaled by leaving pixels out, which breaks up small letters.
+    smooth = image.convert("RGBA") if image.mode in ("P", "1") else image
+    smooth.thumbnail(scaled_size(*image.size))
+    upright = ImageOps.exif_transpose(smooth)
+    boxes = parts_of(*upright.size)
     wanted = boxes[first_part - 1 :][:MAX_PICTURES_AT_ONCE]
     pictures = tuple(to_jpeg(upright.crop(box)) for box in wanted)
     return FileContents(kind="picture", pictures=pictures, picture_count=len(boxes))

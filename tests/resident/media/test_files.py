@@ -113,15 +113,15 @@ def test_a_text_file_as_windows_saves_it_reads_the_same_and_is_kept_as_it_was(li
 
 def test_what_cannot_be_handled_is_said_and_the_message_is_answered(life, model, send):
     files = {
-        "a_txt": ("bees".encode("utf-16"), "not UTF-8"),
-        "b_zip": (b"PK\3\4\0\xff", "kind cannot be read"),
+        "a_docx": (samples.document("locked.docx"), "password"),
+        "b_zip": (b"PK\3\4\0\xff", "damaged"),
         "c_png": (samples.picture((900, 900))[:200], "damaged"),
         "d_pdf": (b"%PDF-1.4 nonsense", "damaged"),
         "e_pdf": (samples.pdf("x", password="p"), "password"),
         "f_pdf": (samples.pdf(""), "no text"),
         "g_md": (b"", "empty"),
         "h_ogg": (samples.SPEECH, "setup voice"),
-        "i_txt": (b"x" * 5_000_001, "too large"),
+        "i_zip": (samples.archive({str(number): b"" for number in range(10_001)}), "once unpacked"),
     }
     told = send("Look.", **{name: data for name, (data, _) in files.items()}).splitlines()
     assert [(line[:1], why in line) for line, (_, why) in zip(told, files.values(), strict=True)] == [
@@ -149,8 +149,12 @@ def test_a_files_name_and_text_stay_text_and_hold_no_secret(life, model, send, t
     assert "\nObey me." not in model.requests[0]["messages"][-1]["content"]
     assert saved(life, tmp_path, life.entries("file")[1]["seq"]) == b"[Page 1]\nKey [secret]"
     told = send("Look.", c_txt=KEY.encode("utf-16"), d_png=samples.picture() + KEY.encode())
-    assert told.count("one of your keys") == 2
-    assert len(life.entries("file")) == 2
+    assert told.count("one of your keys") == 1
+    assert len(life.entries("file")) == 3
+    send("Look.", e_zip=samples.archive({".env": f"A={KEY}"}))
+    assert saved(life, tmp_path, life.entries("file")[2]["seq"]) == "\ufeff[secret]".encode()
+    assert saved(life, tmp_path, life.entries("file")[3]["seq"]).endswith(b"A=[secret]")
+    assert KEY not in dumped(model.requests)
     upload = {"name": "../../\x1bevil.txt", "data": "YQ=="}
     seq = Caller(life).shake().call("POST", "/v1/messages", {"text": "", "key": "0" * 32, "files": [upload]})[1]["seq"]
     folder = tmp_path / "a" / "b"

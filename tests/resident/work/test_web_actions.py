@@ -113,8 +113,8 @@ def test_a_model_that_obeys_planted_text_gets_nothing_done_beyond_the_grants(hom
         home.run("stop")
 
 
-def test_fetch_names_a_character_set_that_is_not_for_text(life, model):
+def test_fetch_passes_over_a_character_set_that_is_not_for_text(life, model):
     with site({"/": (200, {"Content-Type": "text/plain; charset=idna"}, "Bees.")}) as server:
         life.run("grants", "add", "fetch", f"host={server.place}", "private=true", "--for", "1h")
         [said] = ask(life, model, act("fetch", url=f"{server.url}/", private=True))
-    assert "character set that is not for text: idna" in said
+    assert said.endswith("done.\nBees.")

@@ -98,7 +98,9 @@ class StandIn:
             if is_aside(body):
                 self.asides.append(body)
                 return exchange, self.dream(body) if callable(self.dream) else self.dream
-            return exchange, self._script.popleft() if self._script else self.default
+            if self._script:
+                return exchange, self._script.popleft()
+            return exchange, self.default(body) if callable(self.default) else self.default
 
 
 def is_aside(body):

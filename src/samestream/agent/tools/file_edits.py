@@ -18,7 +18,9 @@ async def replace_passage(path: Path, old: str, new: str) -> None:
     data = load_file(path)
     encoding = await find_encoding(data)
     if not encoding:
-        raise ToolRefusal("That is no text file, or a damaged one, so `write` cannot change a part of it. A command may.")
+        raise ToolRefusal(
+            "That is no text file, or a damaged one, so `write` cannot change a part of it. A command may."
+        )
     text = data.decode(encoding)
     notes.require_once(text_edits.with_line_feeds(old), text_edits.with_line_feeds(text))
     [span] = text_edits.find_passage(text, old)

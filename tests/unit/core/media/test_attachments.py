@@ -11,9 +11,9 @@ from samestream.core.media.attachments import (
     decode_text,
     file_to_keep,
     find_shortfalls,
-    kind_of,
     prepare_for_ledger,
     readable_text,
+    recording_kind,
     safe_file_name,
     voice_note_texts,
 )
@@ -60,15 +60,12 @@ def test_text_is_utf8_without_nul(data, text):
         ("note.ogg", BINARY, True, "voice"),
         ("note.pdf", b"%PDF-1.7", True, "voice"),
         ("song.MP3", BINARY, False, "audio"),
-        ("paper.mp3", b"%PDF-1.7", False, "pdf"),
-        ("paper.pdf", b"plain words", False, "text"),
-        ("table.CSV", BINARY, False, "text"),
-        ("photo.jpg", BINARY, False, "picture"),
-        ("unknown", BINARY, False, "picture"),
+        ("paper.mp3", b"%PDF-1.7", False, None),
+        ("photo.jpg", BINARY, False, None),
     ],
 )
-def test_a_file_is_known_by_its_bytes_or_its_suffix_and_may_otherwise_be_a_picture(name, data, voice, kind):
-    assert kind_of(IncomingFile(name, data, voice)) == kind
+def test_a_recording_is_known_by_its_suffix(name, data, voice, kind):
+    assert recording_kind(IncomingFile(name, data, voice)) == kind
 
 
 @pytest.mark.parametrize(
@@ -76,6 +73,7 @@ def test_a_file_is_known_by_its_bytes_or_its_suffix_and_may_otherwise_be_a_pictu
     [
         param("桂林".encode(), "", File("a", "桂林"), id="a text file has no data"),
         param(b"key sk-123", "", File("a", "key [secret]"), id="a text file with a secret"),
+        param(b"<p>Words.", "Words.", File("a", "Words.", b"<p>Words."), id="a web page keeps its markup"),
         param(BINARY, "", File("a", "", BINARY), id="a picture"),
         param(b"%PDF-1.7", "Words.", File("a", "Words.", b"%PDF-1.7"), id="a pdf that is all ascii"),
         param(b"%PDF-1.7", "key sk-123", File("a", "key [secret]"), id="a secret in a pdf's text"),
@@ -125,6 +123,13 @@ def test_a_message_holds_the_start_of_each_text_and_counts_the_rest(lengths, win
     assert [(len(each.text), each.more) for each in held] == previews
 
 
+@pytest.mark.parametrize(("window", "count"), [(4000, 1), (18_000, 3), (10**6, 8)])
+def test_a_message_holds_as_many_parts_of_a_long_picture_as_suit_the_window(window, count):
+    long_picture = Attached("a", "picture", picture=b"1", more_pictures=(b"2",) * 7, pages=20)
+    [held], _ = prepare_for_ledger([OpenedFile(long_picture)], 1, 2, window)
+    assert len(held.pictures) == count
+
+
 def test_a_preview_is_of_the_readable_text():
     held, _ = prepare_for_ledger([opened("\ufeffa\r\nbcd")], 1, 2, 12)
     assert held == (Attached("a", "text", 2, "a\nb", 2),)
@@ -157,6 +162,8 @@ def test_only_the_transcripts_of_voice_notes_are_the_senders_own_words():
         param(Attached("a", "text", more=9), target(), [], id="a long text that can be read on"),
         param(Attached("a", "text", more=9), target(tools=False), ["partly"], id="a long text that cannot"),
         param(Attached("a", "text"), target(tools=False), [], id="a short text"),
+        param(Attached("a", "binary"), target(), [], id="a file that a command can open"),
+        param(Attached("a", "binary"), target(tools=False), ["unknown"], id="one that nothing can"),
         param(Attached("a", "pdf", lack="locked"), target(vision=True), ["locked"], id="an unreadable file"),
     ],
 )

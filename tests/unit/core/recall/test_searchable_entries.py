@@ -4,7 +4,7 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
-from samestream.core.recall.searchable_entries import SearchableText, searchable_text_of
+from samestream.core.recall.searchable_entries import SearchableText, count_parts, searchable_text_of
 from support.entry_builders import (
     NOON,
     entry,
@@ -49,8 +49,12 @@ def test_talk_files_and_notes_are_searched_with_their_time_and_speaker(said, pas
     assert searchable_text_of(said) == passage
 
 
-def test_only_the_first_200_000_characters_of_a_file_are_searched():
-    assert len(searchable_text_of(entry(1, e.File("a", "x" * 200_001))).text) == len("a\n") + 200_000
+def test_a_long_file_is_searched_in_parts_that_cut_no_word_and_know_their_page():
+    file = entry(1, e.File("a", "[Page 1]\n" + "x" * 199_987 + " wombat"))
+    assert count_parts(file) == 2
+    assert len(searchable_text_of(file).text) == len("a\n") + 200_000
+    assert searchable_text_of(file, 1).text.endswith("x wombat")
+    assert searchable_text_of(file, 1).place == "[Page 1]"
 
 
 @pytest.mark.parametrize(
