@@ -37,7 +37,7 @@ from samestream.core.recall.query_dates import Span
 from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, FIRST_RESULT_NUMBER, IndexedPassage
 from samestream.core.recall.searchable_entries import TALK_KINDS, SearchableText, count_parts, searchable_text_of
 from samestream.core.recall.term_weights import Holders
-from samestream.core.recall.terms import split_terms
+from samestream.core.recall.terms import distinct_terms_of, split_terms
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
 from samestream.ledger import prepared_statements, recall_terms, schema
@@ -101,7 +101,7 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
     last_row = prepared_statements.run(connection, _SELECT_LAST_TALK).fetchone()
     last_talk = _TalkPassage._make(last_row) if last_row else None
     rows = []
-    terms_by_number: dict[int, list[str]] = {}
+    terms_by_number = {}
     for entry, text in searchable:
         scope = scope_of(connection, entry)
         if scope == "instant":
@@ -112,7 +112,17 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
         else:
             number = _standalone_number(kinds.of(entry).search, entry.seq)
 
-        rows.append(_row_of(entry, number, text, scope, terms_by_number))
+        row = {"n": number, "seq": entry.seq, "visit": entry.visit, "audience": entry.audience} | ERASED_COLUMNS
+        if text:
+            all_terms = _terms_of(text)
+            distinct_terms = list(dict.fromkeys(all_terms))
+            terms_by_number[number] = distinct_terms + name_terms(text.names)
+            row["at"] = text.at
+            row["speaker"] = text.speaker.replace("\0", "")  # PostgreSQL cannot store this character.
+            row["length"] = len(distinct_terms)
+            row["traits"] = ranks.traits_of(text.text, all_terms)
+            row["hidden"] = SEALED if scope == "session" else VISIBLE
+        rows.append(row)
 
     if rows:
         prepared_statements.run(connection, _INSERT_PASSAGE, *rows)
@@ -123,17 +133,15 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
 
 
 def add_later_parts(connection: Connection, entry: Entry) -> None:
-    """Index what follows the first part of a long file. It is hidden from those from whom the first part is."""
-    parts = _later_parts(entry)
-    if not parts:
+    """Index what follows the first part of a long file. Each part has the audience and the traits of the first."""
+    if count_parts(entry) == 1:
         return
     is_first_part = passages.c.n == _standalone_number("result", entry.seq)
-    first_part = connection.execute(select(passages.c.audience, passages.c.hidden).where(is_first_part)).first()
-    if not first_part:
-        return
-    terms_by_number: dict[int, list[str]] = {}
-    visibility = {"audience": first_part.audience, "hidden": first_part.hidden}
-    rows = [_row_of(entry, number, text, "continuity", terms_by_number) | visibility for number, text in parts.items()]
+    first_row = connection.execute(select(passages).where(is_first_part)).mappings().first()
+    if not first_row:
+        return  # Recall never finds this file.
+    terms_by_number = _terms_of_later_parts(entry)
+    rows = [dict(first_row) | {"n": number, "length": len(terms)} for number, terms in terms_by_number.items()]
     prepared_statements.run(connection, _INSERT_PASSAGE, *rows)
     recall_terms.term_index_for(connection).add(connection, terms_by_number)
 
@@ -210,8 +218,7 @@ def remove_terms(connection: Connection, entries: Sequence[Entry]) -> bool:
             # A note's old version has no row, but its terms are still listed under its number.
             number = number_by_seq.get(entry.seq) or _standalone_number(kinds.of(entry).search, entry.seq)
             terms_by_number[number] = list(dict.fromkeys(_terms_of(text))) + name_terms(text.names)
-        for number, part in _later_parts(entry).items():
-            terms_by_number[number] = list(dict.fromkeys(_terms_of(part)))
+            terms_by_number |= _terms_of_later_parts(entry)
     if not terms_by_number:
         return False
     recall_terms.term_index_for(connection).remove(connection, terms_by_number)
@@ -259,29 +266,6 @@ def audience_condition(listener: Audience, audience: ColumnElement[str]) -> Colu
     return and_(true(), *exclusions)
 
 
-def _row_of(
-    entry: Entry, number: int, text: SearchableText | None, scope: Scope, terms_by_number: dict[int, list[str]]
-) -> dict[str, Any]:
-    """Return a passage's row, and add its terms to `terms_by_number`."""
-    row = {"n": number, "seq": entry.seq, "visit": entry.visit, "audience": entry.audience} | ERASED_COLUMNS
-    if text:
-        all_terms = _terms_of(text)
-        distinct_terms = list(dict.fromkeys(all_terms))
-        terms_by_number[number] = distinct_terms + name_terms(text.names)
-        row["at"] = text.at
-        row["speaker"] = text.speaker.replace("\0", "")  # PostgreSQL cannot store this character.
-        row["length"] = len(distinct_terms)
-        row["traits"] = ranks.traits_of(text.text, all_terms)
-        row["hidden"] = SEALED if scope == "session" else VISIBLE
-    return row
-
-
-def _later_parts(entry: Entry) -> dict[int, SearchableText]:
-    """Return the parts of a long file after its first, by their numbers. Any other entry has none."""
-    parts = {part: searchable_text_of(entry, part) for part in range(1, count_parts(entry))}
-    return {number_of_later_part(entry.seq, part): text for part, text in parts.items() if text}
-
-
 def _next_talk_passage(previous: _TalkPassage | None, entry: Entry) -> _TalkPassage:
     if previous is None:
         number = ranks.CONVERSATION_GAP
@@ -314,6 +298,12 @@ def _split_integers(joined: str | None) -> list[int]:
 
 def _terms_of(text: SearchableText) -> list[str]:
     return split_terms(f"{text.title} {text.text}")
+
+
+def _terms_of_later_parts(entry: Entry) -> dict[int, list[str]]:
+    """Return the terms of each part of a long file after its first, by the part's number. Any other entry has none."""
+    parts = {part: searchable_text_of(entry, part) for part in range(1, count_parts(entry))}
+    return {number_of_later_part(entry.seq, part): distinct_terms_of(text.text) for part, text in parts.items() if text}
 
 
 @lru_cache(maxsize=16)

@@ -1,11 +1,15 @@
 """This module reads Word, Excel, PowerPoint, OpenDocument, RTF and EPUB files. It runs in the reader's process."""
 
+import re
+
 from samestream.media.file_contents import FileContents
 from samestream.media.slides import read_slides
 from samestream.media.spreadsheets import read_workbook
 
 # Office keeps an encrypted document of any kind in a stream of this name.
 ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
+# Nothing renders this Markdown, and a backslash within a word would hide it from a search, or a key from redaction.
+MARKDOWN_ESCAPE = re.compile(r"\\([_*~`<\[\]])")
 
 
 def read_office_document(data: bytes) -> FileContents | None:
@@ -18,14 +22,21 @@ def read_office_document(data: bytes) -> FileContents | None:
         case "xlsx" | "ods":
             return read_workbook(data)
         case "pptx":
-            return read_slides(data)
-        case file_format:
-            try:
-                # The library can send a scanned PDF to its makers. It is given no PDF, and is told never to.
-                return FileContents(anydoc.to_markdown_bytes(data, file_format, ocr="reject"), "document")
-            except anydoc.EncryptedError:
-                # The file's `lack` says so.
-                return FileContents(kind="document", lack="locked")
-            except anydoc.ResourceLimitError:
-                # The file's `lack` says so.
-                return FileContents(kind="document", lack="unpacks_large")
+            return read_slides(data) or _read_as_markdown(data)
+        case _:
+            return _read_as_markdown(data)
+
+
+def _read_as_markdown(data: bytes) -> FileContents:
+    import anydoc
+
+    try:
+        # The library can send a scanned PDF to its makers. It is given no PDF, and is told never to.
+        markdown = anydoc.to_markdown_bytes(data, ocr="reject")
+    except anydoc.EncryptedError:
+        # The file's `lack` says so.
+        return FileContents(kind="document", lack="locked")
+    except anydoc.ResourceLimitError:
+        # The file's `lack` says so.
+        return FileContents(kind="document", lack="unpacks_large")
+    return FileContents(MARKDOWN_ESCAPE.sub(r"\1", markdown), "document")

@@ -8,12 +8,17 @@ from samestream.core.media.document_pages import heading
 from samestream.media.file_contents import FileContents
 
 
-def read_slides(data: bytes) -> FileContents:
+def read_slides(data: bytes) -> FileContents | None:
     """Return each slide under its number, with its tables, the data of its charts and the speaker's notes."""
     from pptx import Presentation
 
+    try:
+        presentation = Presentation(io.BytesIO(data))
+    except ValueError:
+        # The library does not open a template or a slide show, so the caller reads that without numbers.
+        return None
     sections = []
-    for number, slide in enumerate(Presentation(io.BytesIO(data)).slides, start=1):
+    for number, slide in enumerate(presentation.slides, start=1):
         lines = [heading("Slide", number), *_lines_of(slide.shapes)]
         notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
         if notes and notes.text.strip():

@@ -1,6 +1,7 @@
 """What the reader makes of each kind of file."""
 
 import io
+import zipfile
 
 import pytest
 from PIL import Image
@@ -28,6 +29,16 @@ def test_a_document_is_known_by_its_bytes_and_keeps_its_tables(name):
     text = read(samples.document(name), "download").text
     assert "The roof needs new slates." in text
     assert "| Slates 瓦片 | 420 |" in text
+
+
+def test_a_word_in_a_document_is_not_broken_up_by_an_escape():
+    assert read(rb"{\rtf1 The key is sk-_ab_c-d_.\par}").text == "The key is sk-_ab_c-d_.\n"
+
+
+def test_a_slide_show_is_read_too():
+    with zipfile.ZipFile(io.BytesIO(samples.document("talk.pptx"))) as talk:
+        parts = {name: talk.read(name).replace(b"presentation.main", b"slideshow.main") for name in talk.namelist()}
+    assert "New slates" in read(samples.archive(parts)).text
 
 
 def test_a_pdf_has_its_chinese_under_a_page_number():

@@ -6,6 +6,7 @@ The search index holds these terms, so a change to how they are made needs a mig
 import operator
 import re
 import unicodedata
+from collections.abc import Iterable
 
 import Stemmer
 
@@ -65,8 +66,17 @@ def split_terms(text: str) -> list[str]:
     A word gives its stem. Chinese has no spaces between its words, so it gives each character and each pair of
     characters, and no word can be missed.
     """
+    return _terms_of(_runs_and_words(text))
+
+
+def distinct_terms_of(text: str) -> list[str]:
+    """Return each of a text's terms once. A word that is repeated is stemmed only once, which suits a long text."""
+    return list(dict.fromkeys(_terms_of(dict.fromkeys(_runs_and_words(text)))))
+
+
+def _terms_of(runs_and_words: Iterable[tuple[str, str]]) -> list[str]:
     all_terms: list[str] = []
-    for run, word in _runs_and_words(text):
+    for run, word in runs_and_words:
         if word:
             all_terms.append(_stem(word))
         else:
