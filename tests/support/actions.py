@@ -54,8 +54,8 @@ def processes(marker):
 def site(pages):
     """Serve pages on loopback.
 
-    Each page is a text, a JSON object, or a tuple of status, headers and any text or bytes. The server has its `url`, and
-    records the paths that were `asked` for and their `headers`.
+    Each page is a text, a JSON object, or a tuple of status, headers and any text or bytes. The server has its `url`,
+    and records the paths that were `asked` for and their `headers`.
     """
 
     class Handler(BaseHTTPRequestHandler):

@@ -142,6 +142,27 @@ def test_every_page_of_a_long_document_is_found_until_it_is_erased(life, model, 
     life.run("verify")
 
 
+def test_two_long_tables_are_read_side_by_side_within_a_window_of_128_000(life, model):
+    def read_on(request):
+        results = [each["content"] for each in request["messages"][-2:]]
+        offsets = [re.search(r"offset (\d+)]$", result) for result in results]
+        if not all(offsets):
+            return Answer("They differ.")
+        return Answer(calls=[read(path, offset=int(found[1])) for path, found in zip(paths, offsets, strict=True)])
+
+    model.window = 128_000
+    life.configure(model)
+    paths = ["workspace/old.csv", "workspace/new.csv"]
+    for path in paths:
+        life.write(path, "".join(f"{row},Cedar boards,2027-03-01,{row * 7}.50,paid\n" for row in range(2000)))
+    model.script(Answer(calls=[read(path) for path in paths]))
+    model.default = read_on
+    assert life.say("Compare them.").text == "They differ."
+    assert len(model.requests) <= 6
+    assert "".join(life.texts("tool_result")).count("13993.50,paid") == 2
+    assert not model.refused
+
+
 def test_200_pages_are_read_through_in_a_few_steps_with_a_window_of_128_000(life, model, attach):
     def read_on(request):
         last = request["messages"][-1]["content"]

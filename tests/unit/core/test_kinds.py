@@ -78,6 +78,8 @@ NOT_LOOKED_INTO = {
     "Message.via": "They are a chat app's ids.",
     "Message.quotes.post": "It is a chat app's id.",
     "Message.files.picture": "It is a picture.",
+    "Message.files.more_pictures": "They are pictures.",
+    "ToolResult.pictures": "They are pictures.",
     "Message.source.name": "It names a webhook or an action.",
     "Message.source.origin.principal": "It is an id.",
     "Message.source.origin.contract.model": "It names a model from the config.",

@@ -8,7 +8,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from samestream.agent.memory.note_editor import ProposedWrite
-from samestream.agent.tools import documents, file_access, file_edits, notes
+from samestream.agent.tools import documents, file_access, notes
 from samestream.agent.tools.documents import SOURCE_PREFIX, Readable
 from samestream.agent.tools.file_access import PLACES
 from samestream.agent.tools.invocation import ToolInvocation
@@ -27,6 +27,7 @@ from samestream.core.text import clip_text, make_encodable
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
 from samestream.ledger.store import Ledger
+from samestream.media import file_edits
 from samestream.media.file_contents import RawFile
 from samestream.memory import links
 from samestream.models.answer import parse_call_arguments

@@ -1,12 +1,10 @@
-"""What `write` does to a file that is not memory. The file keeps the form in which it was saved."""
+"""This module changes a text file that is not memory. The file keeps the form in which it was saved."""
 
 from pathlib import Path
 
-from samestream.agent.tools import notes
-from samestream.agent.tools.documents import load_file
-from samestream.agent.tools.tool import ToolRefusal
 from samestream.core.media import text_edits
 from samestream.core.media.file_limits import MAX_READ_FILE_BYTES
+from samestream.errors import FileError
 from samestream.home import disk
 from samestream.media.reader_process import find_encoding
 
@@ -15,22 +13,23 @@ BYTE_ORDER_MARK = "\ufeff"
 
 async def replace_passage(path: Path, old: str, new: str) -> None:
     """Replace the one place where `old` stands, and leave every other byte."""
-    data = load_file(path)
+    if path.stat().st_size > MAX_READ_FILE_BYTES:
+        raise FileError("edit.too_large", limit=MAX_READ_FILE_BYTES)
+    data = path.read_bytes()
     encoding = await find_encoding(data)
     if not encoding:
-        raise ToolRefusal(
-            "That is no text file, or a damaged one, so `write` cannot change a part of it. A command may."
-        )
-    text = data.decode(encoding)
-    notes.require_once(text_edits.with_line_feeds(old), text_edits.with_line_feeds(text))
-    [span] = text_edits.find_passage(text, old)
+        raise FileError("edit.not_text")
+    spans = text_edits.find_passage(data.decode(encoding), old)
+    if not spans:
+        raise FileError("edit.absent")
+    if len(spans) > 1:
+        raise FileError("edit.repeated", count=len(spans))
     try:
-        edited = text_edits.replace_passage(data, encoding, span, new)
+        edited = text_edits.replace_passage(data, encoding, spans[0], new)
     except UnicodeEncodeError as error:
-        missing = error.object[error.start]
-        raise ToolRefusal(f"That file is in {encoding}, which has no {missing!r}. Nothing was changed.") from error
-    if load_file(path) != data:
-        raise ToolRefusal("That file has just been changed. Read it again.")
+        raise FileError("edit.encoding", encoding=encoding, character=error.object[error.start]) from error
+    if path.read_bytes() != data:
+        raise FileError("edit.changed")
     disk.replace_keeping_mode(path, edited)
 
 
