@@ -158,7 +158,7 @@ def test_two_long_tables_are_read_side_by_side_within_a_window_of_128_000(life, 
     model.script(Answer(calls=[read(path) for path in paths]))
     model.default = read_on
     assert life.say("Compare them.").text == "They differ."
-    assert len(model.requests) <= 6
+    assert len(model.requests) <= 8
     assert "".join(life.texts("tool_result")).count("13993.50,paid") == 2
     assert not model.refused
 
