@@ -157,7 +157,7 @@ class QueueFullError(MessageError):
 class FileError(SamestreamError):
     """A file cannot be read or written."""
 
-    codes: ClassVar[tuple[str, ...]] = ("file.*", "edit.*")
+    codes: ClassVar[tuple[str, ...]] = ("file.*",)
 
 
 class FileChangedError(FileError):

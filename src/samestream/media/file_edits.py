@@ -14,22 +14,22 @@ BYTE_ORDER_MARK = "\ufeff"
 async def replace_passage(path: Path, old: str, new: str) -> None:
     """Replace the one place where `old` stands, and leave every other byte."""
     if path.stat().st_size > MAX_READ_FILE_BYTES:
-        raise FileError("edit.too_large", limit=MAX_READ_FILE_BYTES)
+        raise FileError("file.edit_too_large", limit=MAX_READ_FILE_BYTES)
     data = path.read_bytes()
     encoding = await find_encoding(data)
     if not encoding:
-        raise FileError("edit.not_text")
+        raise FileError("file.edit_not_text")
     spans = text_edits.find_passage(data.decode(encoding), old)
     if not spans:
-        raise FileError("edit.absent")
+        raise FileError("file.edit_absent")
     if len(spans) > 1:
-        raise FileError("edit.repeated", count=len(spans))
+        raise FileError("file.edit_repeated", count=len(spans))
     try:
         edited = text_edits.replace_passage(data, encoding, spans[0], new)
     except UnicodeEncodeError as error:
-        raise FileError("edit.encoding", encoding=encoding, character=error.object[error.start]) from error
+        raise FileError("file.edit_encoding", encoding=encoding, character=error.object[error.start]) from error
     if path.read_bytes() != data:
-        raise FileError("edit.changed")
+        raise FileError("file.edit_changed")
     disk.replace_keeping_mode(path, edited)
 
 
