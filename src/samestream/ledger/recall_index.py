@@ -4,6 +4,7 @@ Each searchable entry has a row in `passages`, and `recall_terms` lists its term
 numbered consecutively within a conversation, with a gap between two conversations, so that nearby numbers are
 neighbours. Tool results are numbered from `FIRST_RESULT_NUMBER`, and notes from `FIRST_NOTE_NUMBER`. A note's old
 version loses its row, which hides its terms from every search. A note is also listed under the terms of its names.
+A long file has a row for each of its parts, which `core.recall.file_parts` numbers.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -30,12 +31,13 @@ from sqlalchemy import (
 from samestream.core import kinds
 from samestream.core.entries import Audience, Entry, Scope
 from samestream.core.recall import ranks
+from samestream.core.recall.file_parts import FIRST_PART_NUMBER, number_of_later_part
 from samestream.core.recall.note_names import name_terms
 from samestream.core.recall.query_dates import Span
 from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, FIRST_RESULT_NUMBER, IndexedPassage
-from samestream.core.recall.searchable_entries import TALK_KINDS, SearchableText, searchable_text_of
+from samestream.core.recall.searchable_entries import TALK_KINDS, SearchableText, count_parts, searchable_text_of
 from samestream.core.recall.term_weights import Holders
-from samestream.core.recall.terms import split_terms
+from samestream.core.recall.terms import distinct_terms_of, split_terms
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
 from samestream.ledger import prepared_statements, recall_terms, schema
@@ -52,6 +54,7 @@ NOTE_NUMBERS = range(FIRST_NOTE_NUMBER, schema.UNBOUNDED)
 
 ERASED_COLUMNS = {"at": 0, "speaker": "", "length": 0, "traits": 0, "hidden": ERASED}
 
+_IS_LATER_PART = passages.c.n.between(FIRST_PART_NUMBER, FIRST_NOTE_NUMBER - 1)
 _INSERT_PASSAGE = insert(passages)
 _DELETE_PASSAGE = delete(passages).where(passages.c.n == bindparam("number"))
 _SELECT_LAST_TALK = (
@@ -125,6 +128,22 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
         prepared_statements.run(connection, _INSERT_PASSAGE, *rows)
     if terms_by_number:
         recall_terms.term_index_for(connection).add(connection, terms_by_number)
+    for entry, _ in searchable:
+        add_later_parts(connection, entry)
+
+
+def add_later_parts(connection: Connection, entry: Entry) -> None:
+    """Index what follows the first part of a long file. Each part has the audience and the traits of the first."""
+    if count_parts(entry) == 1:
+        return
+    is_first_part = passages.c.n == _standalone_number("result", entry.seq)
+    first_row = connection.execute(select(passages).where(is_first_part)).mappings().first()
+    if not first_row:
+        return  # Recall never finds this file.
+    terms_by_number = _terms_of_later_parts(entry)
+    rows = [dict(first_row) | {"n": number, "length": len(terms)} for number, terms in terms_by_number.items()]
+    prepared_statements.run(connection, _INSERT_PASSAGE, *rows)
+    recall_terms.term_index_for(connection).add(connection, terms_by_number)
 
 
 def add_names(connection: Connection, versions: Iterable[Entry]) -> None:
@@ -190,7 +209,7 @@ def remove_terms(connection: Connection, entries: Sequence[Entry]) -> bool:
     """
     indexed = [entry for entry in entries if searchable_text_of(entry) and scope_of(connection, entry) != "instant"]
     query = select(passages.c.seq, passages.c.n).where(passages.c.seq.in_([entry.seq for entry in indexed]))
-    number_by_seq = dict(connection.execute(query).all())
+    number_by_seq = dict(connection.execute(query.where(~_IS_LATER_PART)).all())
 
     terms_by_number = {}
     for entry in indexed:
@@ -199,6 +218,7 @@ def remove_terms(connection: Connection, entries: Sequence[Entry]) -> bool:
             # A note's old version has no row, but its terms are still listed under its number.
             number = number_by_seq.get(entry.seq) or _standalone_number(kinds.of(entry).search, entry.seq)
             terms_by_number[number] = list(dict.fromkeys(_terms_of(text))) + name_terms(text.names)
+            terms_by_number |= _terms_of_later_parts(entry)
     if not terms_by_number:
         return False
     recall_terms.term_index_for(connection).remove(connection, terms_by_number)
@@ -278,6 +298,12 @@ def _split_integers(joined: str | None) -> list[int]:
 
 def _terms_of(text: SearchableText) -> list[str]:
     return split_terms(f"{text.title} {text.text}")
+
+
+def _terms_of_later_parts(entry: Entry) -> dict[int, list[str]]:
+    """Return the terms of each part of a long file after its first, by the part's number. Any other entry has none."""
+    parts = {part: searchable_text_of(entry, part) for part in range(1, count_parts(entry))}
+    return {number_of_later_part(entry.seq, part): distinct_terms_of(text.text) for part, text in parts.items() if text}
 
 
 @lru_cache(maxsize=16)

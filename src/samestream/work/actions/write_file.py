@@ -1,18 +1,14 @@
 """This module holds the action behind the `write` tool in one of the owner's added folders."""
 
-from pathlib import Path
-
 from samestream.core.work.grant_rules import ActionEffect
-from samestream.errors import RequestError, RequestTooLargeError
-from samestream.home import disk
+from samestream.errors import RequestError
 from samestream.i18n import tell
+from samestream.media import file_edits
 from samestream.work import added_folders, folder_lock
 from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder, never
 from samestream.work.actions.run import RunAction
 from samestream.work.added_folders import FolderPlace
 from samestream.work.undo.watch import with_undo
-
-MAX_EDITED_BYTES = 5_000_000
 
 
 class WriteFileAction(Action):
@@ -29,7 +25,8 @@ class WriteFileAction(Action):
         """Show the change. It counts as a command in that folder, so that one grant covers both ways to change it."""
         place = self._locate(action_context)
         if not folder_lock.is_in_use(place.path):
-            self._new_text(place.path)  # An edit that cannot be made is refused before the owner is asked.
+            # An edit that cannot be made is refused before the owner is asked.
+            await file_edits.prepare(place.path, self.old, self.text)
         replaces_all = place.path.exists() and not self.old
         lines = [f"write replace=all: {place.path}" if replaces_all else f"write: {place.path}"]
         if self.old:
@@ -50,7 +47,8 @@ class WriteFileAction(Action):
             new_folders = [folder for folder in path.parents if not folder.exists()]
 
             async def write() -> ActionResult:
-                disk.save_keeping_format(path, self._new_text(path))
+                edit = await file_edits.prepare(path, self.old, self.text)
+                edit.save()
                 return ActionResult(ok=True, text=tell("work.written", path=path))
 
             return await with_undo(action_context, running.seq, new_folders[-1:] or [path], write)
@@ -60,13 +58,3 @@ class WriteFileAction(Action):
         if not place or str(place.path) != self.path or (place.path.exists() and not place.path.is_file()):
             raise RequestError("request.not_in_folder", path=self.path[:200])
         return place
-
-    def _new_text(self, path: Path) -> str:
-        if not self.old:
-            return self.text
-        if path.exists() and path.stat().st_size > MAX_EDITED_BYTES:
-            raise RequestTooLargeError("request.too_large", limit=MAX_EDITED_BYTES)
-        old_text = disk.read_text(path) or ""
-        if old_text.count(self.old) != 1:
-            raise RequestError("request.old_not_once", count=old_text.count(self.old))
-        return old_text.replace(self.old, self.text)
