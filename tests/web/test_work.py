@@ -94,7 +94,7 @@ def test_jobs_and_grants_are_added_steered_and_ended(tab, life, model):
     assert tab.faults() == []
     tab.get_by_label("Five fields").fill("0 9 29 2 *")
     tab.button("Add").click()
-    tab.shows("At 09:00 on")
+    tab.shows("every year on 29 February at 09:00")
     tab.button("Pause").click()
     tab.shows("paused")
     tab.button("Resume and renew its grants").click()

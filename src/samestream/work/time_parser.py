@@ -4,18 +4,24 @@ Whatever could be read in two ways is refused, because a reminder at the wrong t
 """
 
 import re
-from datetime import datetime, timedelta, tzinfo
-from functools import partial
+import unicodedata
+from datetime import datetime, tzinfo
 from itertools import pairwise
 from typing import NamedTuple
 
 from cronsim import CronSim, CronSimError
-from dateutil import parser, tz
+from dateutil import tz
 
+from samestream.core.entries import Schedule
 from samestream.core.timestamps import to_datetime, to_milliseconds
 from samestream.errors import RequestError
 from samestream.home.config import Config
-from samestream.work.time_text import format_time
+from samestream.i18n import tell
+from samestream.work.time_text import describe_schedule, format_time, zone_name
+from samestream.work.times import chinese, english, spans
+from samestream.work.times.moments import moments_of
+from samestream.work.times.parts import And, Every, Parts, Rule, Span, UnclearTime, Weekday, Zone, split_into_parts
+from samestream.work.times.repeats import UnfitRepeat, schedules_of
 
 MAX_TEXT_CHARS = 100
 MAX_CRON_CHARS = 200
@@ -23,32 +29,12 @@ MAX_CRON_CHARS = 200
 MAX_SPAN_SECONDS = 3660 * 86_400
 # A time beyond this many milliseconds, in about the year 4200, is quoted in an error rather than formatted.
 MAX_SHOWN_TIME = 2**46
-# A date with no time of day means this hour.
-DEFAULT_HOUR = 9
+MAX_CHOICES = 4
 CRON_FIELDS = 5
 # A cron line is refused unless it has this many runs ahead of it.
 MIN_CRON_RUNS = 8
 
-UNIT_SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
-UNIT_SPELLINGS = {
-    "weeks": "w|weeks?|周|星期",
-    "days": "d|days?|天",
-    "hours": "h|hrs?|hours?|小时",
-    "minutes": "m|mins?|minutes?|分钟?",
-    "seconds": "s|secs?|seconds?|秒",
-}
-_ANY_UNIT = "|".join(f"(?P<{unit}>{spellings})" for unit, spellings in UNIT_SPELLINGS.items())
-# This matches one part of a span, such as "1.5h". The last group that it matches has the name of the unit.
-_SPAN_PART = re.compile(r"(?P<amount>\d{1,9}(?:\.\d{1,3})?) ?(?:" + _ANY_UNIT + ")(?![a-z]) ?")
-
-_MONTH_NAME = "jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec"
-_YEAR_FIRST_DATE = r"\d{4}[./-]\d+[./-]\d"
-# This matches "9am", "9:30 pm", "18:00" or "18:00+08:00".
-_TIME_OF_DAY = r"[\d:.]+ ?[ap]m\b|\d+:\d[\d:.]*(?:z| ?[+-][\d:]+)?"
-# This matches "9:00-10:00" or "9-10am". After a "T" or after seconds, as in ISO 8601, a minus sign begins an offset.
-_TIME_RANGE = r"(?<![\d:./-])(?<!\dt)\d\d?(?:[:.]\d\d)? ?(?:[ap]m)? ?- ?\d\d?(?!\d)"
-# This matches "8.30" or "8.5", but no part of a date or of a fraction of a second.
-_DECIMAL_NUMBER = r"(?<![\d:.])\d\d?\.\d"
+_PLAIN_PUNCTUATION = str.maketrans("\u2013\u2014\u2019", "--'")
 
 
 class CronLine(NamedTuple):
@@ -64,38 +50,39 @@ def zone_of(config: Config) -> tzinfo:
 
 
 def parse_span(text: str) -> int:
-    """Return the seconds in a span such as "90m", "1h 30m" or "2 days"."""
-    text = text[:MAX_TEXT_CHARS]
-    normalised = " ".join(text.lower().split())
-    parts = [float(part["amount"]) * UNIT_SECONDS[part.lastgroup or ""] for part in _SPAN_PART.finditer(normalised)]
-    total = round(sum(parts))
-    unread = _SPAN_PART.sub("", normalised)
-    if unread or not 0 < total <= MAX_SPAN_SECONDS:
-        raise RequestError("request.bad_span", text=text)
-    return total
-
-
-def parse_time(text: str, now: int, zone: tzinfo) -> int:
-    """Return the future time, in milliseconds, that a text such as "fri 9am", "2027-01-31" or "in 20m" means.
-
-    A date must have its year first or its month in letters. A weekday or a time of day means the next such.
-    """
-    text = text[:MAX_TEXT_CHARS]
-    today = to_datetime(now, zone).replace(hour=0, minute=0, second=0, microsecond=0)
-    normalised = _with_western_separators(text.strip().lower())
-    delay = re.fullmatch(r"(?:in |\+)(.+)", normalised)
-    if delay:
-        return now + parse_span(delay[1]) * 1000
+    """Return the seconds in a span such as "90m", "1h 30m", "an hour" or "两天"."""
     try:
-        if re.search(_TIME_RANGE, normalised):
-            raise ValueError(text)
-        at = _parse_date_and_time(_rewrite_for_parser(normalised, today), today, now)
+        normalised = _normalise(text)
+        if not re.fullmatch(spans.SPAN, normalised):
+            raise UnclearTime
+        span = spans.read_span(normalised)
+        if span.months or not 0 < span.seconds <= MAX_SPAN_SECONDS:
+            raise UnclearTime
+    except UnclearTime as error:
+        raise RequestError("request.bad_span", text=text[:MAX_TEXT_CHARS]) from error
+    return span.seconds
+
+
+def parse_schedule(text: str, now: int, zone: tzinfo, *, repeats: bool = False) -> Schedule:
+    """Return the schedule that a text such as "in an hour", "明天上午9点" or "weekdays 8am" means.
+
+    With `repeats`, the text is read as if it began with "every".
+    """
+    quoted = text[:MAX_TEXT_CHARS]
+    try:
+        schedules = _readings(_normalise(text), to_datetime(now, zone), repeats)
+    except UnfitRepeat as error:
+        raise RequestError(error.code, text=quoted) from error
     except (ValueError, OverflowError, OSError) as error:
-        raise RequestError("request.bad_time", text=text) from error
-    if not now < at < now + MAX_SPAN_SECONDS * 1000:
-        shown = format_time(at, zone) if 0 < at < MAX_SHOWN_TIME else text
-        raise RequestError("request.past_time", at=shown, now=format_time(now, zone))
-    return at
+        # Besides `UnclearTime`, these come from numbers that no calendar has.
+        raise RequestError("request.bad_repeat" if repeats else "request.bad_time", text=quoted) from error
+
+    for schedule in schedules:
+        _require_to_come(schedule, quoted, now, zone)
+    if len(schedules) > 1:
+        choices = [tell("when.choice", text=_spell(schedule, zone)) for schedule in schedules[:MAX_CHOICES]]
+        raise RequestError("request.two_times", text=quoted, choices=" / ".join(choices))
+    return schedules[0]
 
 
 def parse_cron(text: str, zone: tzinfo, now: int) -> CronLine:
@@ -118,69 +105,73 @@ def parse_cron(text: str, zone: tzinfo, now: int) -> CronLine:
     return CronLine(expression, min(gaps))
 
 
-def _with_western_separators(text: str) -> str:
-    """Turn a Chinese date such as "2027年1月31日9：00" into "2027-1-31 9:00"."""
-    return re.sub("[年月]", "-", text).replace("日", " ").replace("：", ":")
+def _normalise(text: str) -> str:
+    """Return the text in lower case and simplified characters, with plain digits, punctuation and spaces."""
+    if len(text) > MAX_TEXT_CHARS:
+        raise UnclearTime
+    plain = unicodedata.normalize("NFKC", text).lower().translate(chinese.TO_SIMPLIFIED | _PLAIN_PUNCTUATION)
+    return " ".join(plain.split())
 
 
-def _rewrite_for_parser(text: str, today: datetime) -> str:
-    """Replace what dateutil does not know or would misread."""
-    tomorrow = today.date() + timedelta(days=1)
-    text = re.sub("today|今天", f" {today.date()} ", text)
-    text = re.sub("tomorrow|明天", f" {tomorrow} ", text)
-    # It would drop the minutes of "8.30pm".
-    text = re.sub(r"(?<![\d:.])(\d\d?)\.(\d\d ?[ap]m)", r"\1:\2", text)
-    # It would turn the sign of "UTC+8" round, as POSIX does, but reads a bare "+8" as people mean it.
-    return re.sub(r"\b(?:utc|gmt) ?(?=[+-])", "", text)
+def _readings(text: str, now: datetime, repeats: bool) -> list[Schedule]:
+    """Return the schedules that the text can mean."""
+    parts = split_into_parts(text, (_own_zone_rule(now), *english.RULES, *chinese.RULES))
+    if repeats or parts.all(Every):
+        schedules = schedules_of(parts)
+        interval = schedules[0].every
+        if "每隔" in text and interval and interval % spans.DAY_SECONDS == 0:
+            # "每隔一天" is every day to some speakers, and every other day to others.
+            unit = spans.DAY_SECONDS if text.endswith("天") else spans.WEEK_SECONDS
+            schedules.append(Schedule(every=interval + unit))
+        return schedules
+
+    span = parts.one(Span)
+    if span and not span.months and parts.has_only(Span):
+        return [Schedule(at=to_milliseconds(now) + span.seconds * 1000), Schedule(every=span.seconds)]
+    if len(parts.all(Weekday)) > 1:
+        # "Monday and Wednesday" may be meant for this week or for every week.
+        return [*schedules_of(parts), *_once(_with_first_weekday(parts), now)]
+    return _once(parts, now)
 
 
-def _parse_date_and_time(text: str, today: datetime, now: int) -> int:
-    """Return the time that the text means, filling in what it leaves out. Raise `ValueError` if it is unclear."""
-    date_part = re.sub(_TIME_OF_DAY, "", text)
-    is_clear_date = re.search(_YEAR_FIRST_DATE, date_part) or re.search(_MONTH_NAME, date_part)
-    if re.search(r"\d", date_part) and not is_clear_date:
-        # Each of "fri 9", "2h" and "03/04" could be read in two ways.
-        raise ValueError(text)
-    times_without_sign = re.findall(rf"(?<![\d:+-])(?:{_TIME_OF_DAY})", text)
-    if len(times_without_sign) > 1 or re.search(_DECIMAL_NUMBER, text):
-        # dateutil would keep only the last time, and only the whole part of the number.
-        raise ValueError(text)
-    default = today if re.search(_TIME_OF_DAY, text) else today.replace(hour=DEFAULT_HOUR)
-    later_default = _later_default(default, text)
-    find_zone = partial(_find_zone, today)
-    earliest = parser.parse(text.upper(), default=default, tzinfos=find_zone)
-    later = parser.parse(text.upper(), default=later_default, tzinfos=find_zone)
-    when = earliest if earliest.timestamp() * 1000 > now else later
-    _require_weekday(text, when)
-    return to_milliseconds(when)
+def _once(parts: Parts, now: datetime) -> list[Schedule]:
+    return [Schedule(at=to_milliseconds(moment)) for moment in moments_of(parts, now)]
 
 
-def _require_weekday(text: str, when: datetime) -> None:
-    """Raise `ValueError` if the text names another weekday. dateutil ignores a weekday that stands beside a date."""
-    names = parser.parserinfo()
-    for word in re.findall("[a-z]+", text):
-        if names.weekday(word) not in (None, when.weekday()):
-            raise ValueError(text)
+def _with_first_weekday(parts: Parts) -> Parts:
+    others = [part for part in parts.in_order if not isinstance(part, Weekday | And)]
+    return Parts([parts.all(Weekday)[0], *others])
 
 
-def _later_default(default: datetime, text: str) -> datetime:
-    """Return the date that completes a text which would lie in the past if today's date completed it.
+def _own_zone_rule(now: datetime) -> Rule:
+    """Return the rule for the names of the owner's zone. No other zone's count, as most stand for several."""
+    # January and July between them give the names of both winter and summer time.
+    names = {now.replace(month=month, day=1).tzname() or "" for month in (1, 7)}
+    names.add(zone_name(now))
+    # In London "GMT" still means UTC in summer.
+    own_names = [re.escape(name.lower()) for name in names if name[:1].isalpha() and name != "GMT"]
+    if now.utcoffset() == chinese.BEIJING_OFFSET and not now.dst():
+        own_names.append("北京时间")
+    return "|".join(sorted(own_names, key=len, reverse=True)) or "(?!)", lambda _: [Zone(None)]
 
-    That is next year if the text names a month, and otherwise tomorrow.
-    """
-    if re.search(_MONTH_NAME, text):
-        return default.replace(year=default.year + 1, day=1)
-    tomorrow = datetime.fromordinal(default.toordinal() + 1)
-    return tomorrow.replace(hour=default.hour, tzinfo=default.tzinfo)
+
+def _require_to_come(schedule: Schedule, text: str, now: int, zone: tzinfo) -> None:
+    """Refuse a schedule that is past, too far ahead, or never due."""
+    at = schedule.at
+    if at is not None and not now < at < now + MAX_SPAN_SECONDS * 1000:
+        shown = format_time(at, zone) if 0 < at < MAX_SHOWN_TIME else text
+        raise RequestError("request.past_time", at=shown, now=format_time(now, zone))
+    if schedule.every is not None and not 0 < schedule.every <= MAX_SPAN_SECONDS:
+        raise RequestError("request.bad_span", text=text)
+    if schedule.cron:
+        try:
+            parse_cron(schedule.cron, zone, now)
+        except RequestError as error:
+            raise RequestError("request.bad_repeat", text=text) from error
 
 
-def _find_zone(today: datetime, abbreviation: str | None, offset: int | None) -> tzinfo | None:
-    """Return the zone that a text names. Only the owner's own abbreviations count, as most stand for several zones."""
-    if offset is not None:
-        return tz.tzoffset(abbreviation, offset)
-    if abbreviation:
-        # January and July between them give the names of both winter and summer time.
-        own_abbreviations = {today.replace(month=month, day=1).tzname() for month in (1, 7)}
-        if abbreviation not in own_abbreviations:
-            raise ValueError(abbreviation)
-    return today.tzinfo
+def _spell(schedule: Schedule, zone: tzinfo) -> str:
+    """Return a text that can only be read as this schedule."""
+    if schedule.at:
+        return f"{to_datetime(schedule.at, zone):%Y-%m-%d %H:%M}"
+    return describe_schedule(schedule, zone)

@@ -8,7 +8,7 @@ from samestream.core.entries import Schedule
 from samestream.core.work import job_rules
 from samestream.work import skills, time_parser
 from samestream.work.actions import fetch
-from samestream.work.time_text import describe_schedule, format_span, format_time
+from samestream.work.time_text import describe_schedule, format_span
 from support.fuzzing import NOW, YAML, ZONES, bounded, phrases, tried
 
 
@@ -20,9 +20,9 @@ def test_times_and_spans(text, zone):
     with bounded():
         assert format_span(time_parser.parse_span(text))
     with bounded():
-        at = time_parser.parse_time(text, NOW, zone)
-        assert at > NOW
-        assert format_time(at, zone)
+        schedule = time_parser.parse_schedule(text, NOW, zone)
+        assert job_rules.next_due(schedule, NOW, zone) > NOW
+        assert describe_schedule(schedule, zone)
 
 
 @tried(40)

@@ -38,7 +38,7 @@ def test_a_daily_job_runs_once_a_day_at_its_local_time_across_both_clock_changes
         ("mon 9:00", "2027-01-11 09:00"), ("8:00", "2027-01-05 08:00"), ("2 Jan", "2028-01-02 09:00"),
         ("9:30 pm", "2027-01-04 21:30"),
         ("In 1h 30 min", "2027-01-04 13:30"), ("03/04/2027", "unclear"), ("soon", "unclear"), ("9", "unclear"),
-        ("9:00 PST", "unclear"), ("2026-01-01", "not within"), ("9999-01-01", "not within"), ("in 0m", "span"),
+        ("9:00 PST", "unclear"), ("2026-01-01", "not within"), ("9999-01-01", "not within"), ("in 0m", "not within"),
         ("20m", "unclear"), ("fri 9", "unclear"), ("9:00 03/04", "unclear"), ("9am EST", "unclear"),
         ("2027-01-31 09:00 UTC+8", "2027-01-31 02:00"), ("Fri 2027-01-08 09:00 CET", "2027-01-08 09:00"),
         ("tomorrow 1pm", "2027-01-05 13:00"), ("明天13:00", "2027-01-05 13:00"),
@@ -46,7 +46,7 @@ def test_a_daily_job_runs_once_a_day_at_its_local_time_across_both_clock_changes
 )  # fmt: skip
 def test_a_time_is_read_as_it_was_meant_or_refused(given, meant):
     try:
-        assert time_parser.parse_time(given, ms("2027-01-04 12:00"), BERLIN) == ms(meant)
+        assert time_parser.parse_schedule(given, ms("2027-01-04 12:00"), BERLIN).at == ms(meant)
     except SamestreamError as error:
         assert meant in str(error)
         assert not meant[0].isdigit()

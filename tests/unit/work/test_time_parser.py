@@ -21,6 +21,10 @@ def at(text):
     return round(datetime.fromisoformat(text).timestamp() * 1000)
 
 
+def parse_time(text, now, zone):
+    return time_parser.parse_schedule(text, now, zone).at
+
+
 def in_language(tongue, function, *arguments):
     context = copy_context()
     context.run(current_language.set, tongue)
@@ -53,6 +57,8 @@ def test_without_one_in_the_config_the_owners_zone_is_the_machines(monkeypatch):
         ("5分10秒", 310),
         ("1周2天", 777_600),
         ("1星期", 604_800),
+        ("一小时", 3600),
+        ("half an hour", 1800),
         ("3660d", 316_224_000),
     ],
 )
@@ -61,7 +67,7 @@ def test_a_span_is_a_sum_of_numbers_with_units(text, seconds):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "90", "h", "0s", "0.4s", "-5m", "1 month", "5ms", "1h later", "3660d 1s", "一小时"]
+    "text", ["", "90", "h", "0s", "0.4s", "-5m", "1 month", "5ms", "1h later", "3660d 1s", "一个月"]
 )
 def test_a_span_without_a_known_unit_or_beyond_ten_years_is_refused(text):
     with pytest.raises(SamestreamError) as caught:
@@ -97,7 +103,7 @@ def test_a_span_without_a_known_unit_or_beyond_ten_years_is_refused(text):
     ],
 )
 def test_a_time_is_the_next_such_on_the_owners_clock_and_a_day_alone_means_nine(text, moment):
-    assert time_parser.parse_time(text, NOON, BERLIN) == at(moment)
+    assert parse_time(text, NOON, BERLIN) == at(moment)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +123,7 @@ def test_a_time_is_the_next_such_on_the_owners_clock_and_a_day_alone_means_nine(
     ],
 )
 def test_a_time_may_have_an_offset_or_an_abbreviation_of_the_owners_zone(text, moment):
-    assert time_parser.parse_time(text, NOON, BERLIN) == at(moment)
+    assert parse_time(text, NOON, BERLIN) == at(moment)
 
 
 @pytest.mark.parametrize(
@@ -125,10 +131,10 @@ def test_a_time_may_have_an_offset_or_an_abbreviation_of_the_owners_zone(text, m
     [
         ("", "request.bad_time"),
         ("soon", "request.bad_time"),
-        ("03/04", "request.bad_time"),
-        ("03/04/2027", "request.bad_time"),
+        ("03/04", "request.two_times"),
+        ("03/04/2027", "request.two_times"),
         ("fri 9", "request.bad_time"),
-        ("2h", "request.bad_time"),
+        ("2h", "request.two_times"),
         ("8.5pm", "request.bad_time"),
         ("tomorrow 8.30", "request.bad_time"),
         ("tomorrow 9:00-10:00", "request.bad_time"),
@@ -142,7 +148,7 @@ def test_a_time_may_have_an_offset_or_an_abbreviation_of_the_owners_zone(text, m
         ("25:00", "request.bad_time"),
         ("2027-02-30", "request.bad_time"),
         ("9am PST", "request.bad_time"),
-        ("in a while", "request.bad_span"),
+        ("in a while", "request.bad_time"),
         ("today 14:00", "request.past_time"),
         ("2026-05-03 18:00", "request.past_time"),
         ("1960-01-01", "request.past_time"),
@@ -152,7 +158,7 @@ def test_a_time_may_have_an_offset_or_an_abbreviation_of_the_owners_zone(text, m
 )
 def test_a_time_that_is_ambiguous_past_or_over_ten_years_off_is_refused(text, code):
     with pytest.raises(SamestreamError) as caught:
-        time_parser.parse_time(text, NOON, BERLIN)
+        parse_time(text, NOON, BERLIN)
     assert caught.value.code == code
 
 
@@ -161,7 +167,7 @@ def test_a_time_that_is_ambiguous_past_or_over_ten_years_off_is_refused(text, co
 )
 def test_the_refusal_of_a_past_time_says_how_it_was_read_and_what_time_it_is(text, named):
     with pytest.raises(SamestreamError) as caught:
-        in_language("en", time_parser.parse_time, text, NOON, BERLIN)
+        in_language("en", parse_time, text, NOON, BERLIN)
     assert named in str(caught.value)
     assert "Mon 2026-05-04 14:00 CEST" in str(caught.value)
 
@@ -213,12 +219,17 @@ def test_a_span_is_shown_in_the_units_that_it_has(seconds, english, chinese):
     ("schedule", "english", "chinese"),
     [
         (Schedule(), "no date", "没有期限"),
-        (Schedule(at=NOON), "Mon 2026-05-04 14:00 CEST", "周一 2026-05-04 14:00 CEST"),
+        (Schedule(at=NOON), "Monday 4 May 2026 at 14:00 (Europe/Berlin)", "2026年5月4日 星期一 14:00（Europe/Berlin）"),
         (Schedule(every=5400), "every 1h 30m", "每 1 小时 30 分钟"),
         (Schedule(cron="5 8 * * *"), "every day at 08:05", "每天 08:05"),
         (Schedule(cron="0 */6 * * *"), "every day at 00:00, 06:00, 12:00, 18:00", "每天 00:00, 06:00, 12:00, 18:00"),
         (Schedule(cron="0 8 * * 1,FRI"), "every Mon, Fri at 08:00", "每周一, 周五 08:00"),
         (Schedule(cron="0 8 * * 0"), "every Sun at 08:00", "每周日 08:00"),
+        (Schedule(cron="0 8 1,22 * *"), "every month on the 1st, 22nd at 08:00", "每月1日, 22日 08:00"),
+        (Schedule(cron="0 8 L * *"), "the last day of every month at 08:00", "每月最后一天 08:00"),
+        (Schedule(cron="0 8 * * 1#2"), "the second Mon of every month at 08:00", "每月第二个周一 08:00"),
+        (Schedule(cron="0 8 * * 5L"), "the last Fri of every month at 08:00", "每月最后一个周五 08:00"),
+        (Schedule(cron="0 8 5 3 *"), "every year on 5 March at 08:00", "每年3月5日 08:00"),
         (Schedule(cron="0 8 * * 7"), "every Sun at 08:00", "每周日 08:00"),
     ],
     ids=str,
@@ -231,12 +242,12 @@ def test_a_simple_schedule_is_put_into_plain_words(schedule, english, chinese):
 @pytest.mark.parametrize(
     ("cron", "words"),
     [
-        ("*/15 8 * * *", "15"),
+        ("*/10 8 * * *", "10"),
         ("0 8-12 * * *", "12"),
-        ("0 8 1 * *", "month"),
+        ("0 8 1-5 * *", "month"),
         ("0 8 * 6 *", "June"),
-        ("0 8 * * 1#2", "second Monday"),
-        ("0 8 * * 5L", "last Friday"),
+        ("0 8 * 6 1#2", "second Monday"),
+        ("0 8 * 6 5L", "last Friday"),
     ],
 )
 def test_any_other_cron_is_explained_in_english_and_quoted_in_chinese(cron, words):

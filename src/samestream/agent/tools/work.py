@@ -63,7 +63,7 @@ class ScheduleTool(Tool):
 
     text: str = ""
     kind: JobKind = "reminder"
-    at: Annotated[str, Meta(description="2027-01-31 09:00, or: in 20m")] = ""
+    at: Annotated[str, Meta(description="2027-01-31 09:00; in 20m; weekdays 8am")] = ""
     every: Annotated[str, Meta(description="Such as 2h")] = ""
     cron: str = ""
     to: Annotated[str, Meta(description="A chat app, if not this one")] = ""
@@ -115,6 +115,9 @@ async def _order(invocation: ToolInvocation, name: str, arguments: dict[str, Any
     if declaration.shows_receipt:
         invocation.notices.add(Phrase("notice.plain", why=receipt.text))
     text = f"Order #{order.seq}: {receipt.ending}.\n{receipt.text}"
+    if declaration.shows_receipt and receipt.ending == "done":
+        # The receipt has the job's number. Beside the order's, a model cannot tell which one to use later.
+        text = f"Done: {receipt.text}"
     if len(text) > invocation.room:
         text = f"{text[: invocation.room]}\n[More: read the path #{order.outcome.seq}]"
     return invocation.result(text, [order.outcome.seq], outside=declaration.outside)

@@ -7,19 +7,19 @@ import click
 from samestream.cli.terminal.connection import call_resident
 from samestream.cli.terminal.options import json_option, number_argument
 from samestream.cli.terminal.output import paint, print_item, print_json, print_notice, sanitize
-from samestream.cli.work.listing import listing_group
+from samestream.cli.work.listing import format_owners_time, listing_group
 from samestream.core.api.work import GrantInfo, GrantRequest
 from samestream.core.entries import Want
 from samestream.core.text import make_encodable
 from samestream.core.work.order_text import format_want
-from samestream.i18n import format_local_time, tell, tell_principal
+from samestream.i18n import tell, tell_principal
 
 
 def print_grant(grant: GrantInfo) -> None:
     """Print what a grant allows, whose turns have it, and when it ends."""
     allowed_action = format_want(Want(grant.action, grant.where))
     holder = tell_principal(grant.principal)
-    end = tell("work.until", at=format_local_time(grant.ends_at))
+    end = tell("work.until", at=format_owners_time(grant.ends_at, grant.timezone))
     print(paint(f"#{grant.seq}", "cyan"), sanitize(allowed_action), paint(f"{holder} · {end}"))
 
 

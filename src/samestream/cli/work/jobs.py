@@ -7,10 +7,10 @@ import click
 from samestream.cli.terminal.connection import call_resident
 from samestream.cli.terminal.options import json_option, number_argument
 from samestream.cli.terminal.output import join_facts, paint, print_item, sanitize
-from samestream.cli.work.listing import listing_group
+from samestream.cli.work.listing import format_owners_time, listing_group
 from samestream.core.api.work import JobControlRequest, JobInfo
 from samestream.core.text import make_encodable
-from samestream.i18n import format_local_time, tell
+from samestream.i18n import tell
 
 
 def print_job(job: JobInfo) -> None:
@@ -18,15 +18,16 @@ def print_job(job: JobInfo) -> None:
     facts = [tell(f"job.{job.kind}"), job.schedule]
     if job.to:
         facts.append(f"→ {job.to}")
-    if job.next_at:
-        facts.append(tell("when.next", at=format_local_time(job.next_at)))
+    if job.next_run:
+        facts.append(tell("when.next", at=job.next_run))
     elif job.state != "active":
         facts.append(tell(f"state.{job.state}"))
 
     print(paint(f"#{job.seq} {join_facts(*facts)}", "cyan"))
     print(sanitize(job.text))
     if job.grants_end_at:
-        print(paint(tell("job.grants", grants="; ".join(job.grants), at=format_local_time(job.grants_end_at))))
+        end = format_owners_time(job.grants_end_at, job.timezone)
+        print(paint(tell("job.grants", grants="; ".join(job.grants), at=end)))
 
 
 jobs = listing_group(
@@ -40,8 +41,8 @@ jobs = listing_group(
 
 @jobs.command()
 @click.argument("text", nargs=-1, required=True)
-@click.option("--at", default="", metavar="TIME", help='Once: "2027-01-31 09:00", "fri 9am" or "in 20m".')
-@click.option("--every", default="", metavar="SPAN", help="At an interval, such as 2h.")
+@click.option("--at", default="", metavar="TIME", help='Such as "in an hour", "fri 9am" or "weekdays 8am".')
+@click.option("--every", default="", metavar="SPAN", help='Such as hour, 90m or "Mon and Wed at 9am".')
 @click.option("--cron", default="", metavar="FIELDS", help='Such as "0 9 * * 1-5", in your time zone.')
 @click.option(
     "--kind",

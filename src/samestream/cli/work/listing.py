@@ -1,7 +1,9 @@
 """This module makes the command groups for work, each of which lists its items when it is given no command."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import TypeVar
+from zoneinfo import ZoneInfo
 
 import click
 
@@ -26,3 +28,9 @@ def listing_group(
         print_items(items, print_plain, as_json=as_json, if_empty=f"work.no_{name}")
 
     return group
+
+
+def format_owners_time(at: str, timezone: str | None) -> str:
+    """Format an RFC 3339 time to the minute, in the config's zone or else the machine's, and name that zone."""
+    when = datetime.fromisoformat(at).astimezone(ZoneInfo(timezone) if timezone else None)
+    return f"{when:%Y-%m-%d %H:%M %Z}"

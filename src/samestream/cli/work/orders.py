@@ -11,10 +11,10 @@ import click
 from samestream.cli.terminal.connection import call_resident, connect
 from samestream.cli.terminal.options import json_option, number_argument
 from samestream.cli.terminal.output import paint, print_item, sanitize
-from samestream.cli.work.listing import listing_group
+from samestream.cli.work.listing import format_owners_time, listing_group
 from samestream.core.api.work import OrderAnswerRequest, OrderInfo
 from samestream.core.text import make_encodable
-from samestream.i18n import format_local_time, tell
+from samestream.i18n import tell
 
 OPEN_STATES = ("waiting", "approved", "running")
 MAX_SUMMARY_CHARS = 200
@@ -28,7 +28,7 @@ def print_order(order: OrderInfo, *, in_full: bool = False) -> None:
 
     is_waiting = order.state == "waiting"
     if is_waiting:
-        expiry = tell("work.expires", at=format_local_time(order.expires_at))
+        expiry = tell("work.expires", at=format_owners_time(order.expires_at, order.timezone))
         grant_hint = tell("work.lend", grant=order.lendable) if order.lendable else ""
         print(paint(f"{expiry} {grant_hint}"))
 
@@ -134,7 +134,7 @@ def _answer_order(seq: int, answer: OrderAnswerRequest, *, as_json: bool) -> Non
 
 
 def _heading(order: OrderInfo) -> str:
-    facts = [format_local_time(order.at), tell(f"state.{order.state}"), order.asker]
+    facts = [format_owners_time(order.at, order.timezone), tell(f"state.{order.state}"), order.asker]
     if order.allowed_by:
         facts.append(tell("work.allowed_by", seq=order.allowed_by))
     if order.undoable:

@@ -9,7 +9,12 @@ from samestream.core.identity.handshake import Seq
 
 
 class JobInfo(Struct, frozen=True):
-    """A job. Its `schedule` is in plain words, and `to` is the chat app that its results go to."""
+    """A job.
+
+    - `schedule` is in plain words, and so is `next_run`, which is null unless it adds to that.
+    - `to` is the chat app that its results go to.
+    - `timezone` is the config's, or null for the machine's.
+    """
 
     seq: int
     kind: JobKind
@@ -22,6 +27,8 @@ class JobInfo(Struct, frozen=True):
     grants: list[str]
     grants_end_at: str | None
     failures: int
+    next_run: str | None = None
+    timezone: str | None = None
 
 
 class OrderInfo(Struct, frozen=True):
@@ -46,6 +53,7 @@ class OrderInfo(Struct, frozen=True):
     allowed_by: int | None
     output: str
     undoable: bool
+    timezone: str | None = None
 
 
 class GrantInfo(Struct, frozen=True):
@@ -56,6 +64,7 @@ class GrantInfo(Struct, frozen=True):
     where: dict[str, str]
     principal: str
     ends_at: str
+    timezone: str | None = None
 
 
 class WorkQuery(Struct, frozen=True):

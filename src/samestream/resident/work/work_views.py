@@ -13,7 +13,7 @@ from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItem, WorkItems
 from samestream.work import time_parser
 from samestream.work.actions import undo
-from samestream.work.time_text import describe_schedule, format_time
+from samestream.work.time_text import describe_schedule, format_time, time_in_words
 
 MAX_UPDATES_PER_KIND = 50
 BEYOND_ANY_SEQ = 2**62
@@ -49,11 +49,13 @@ def job_info(job: WorkItem[Job], config: Config) -> JobInfo:
     mark = job.mark
     due = mark.due if mark.state == "active" else None
     wants = body.wants if mark.until else ()  # Without an end time, its grants have been revoked.
+    zone = time_parser.zone_of(config)
+    says_more = due != body.schedule.at
     return JobInfo(
         seq=job.seq,
         kind=body.sort,
         text=body.text,
-        schedule=describe_schedule(body.schedule, time_parser.zone_of(config)),
+        schedule=describe_schedule(body.schedule, zone),
         state=mark.state,
         next_at=to_iso_time(due) if due else None,
         to=body.to or None,
@@ -61,6 +63,8 @@ def job_info(job: WorkItem[Job], config: Config) -> JobInfo:
         grants=[format_want(want) for want in wants],
         grants_end_at=to_iso_time(mark.until) if wants else None,
         failures=mark.failures,
+        next_run=time_in_words(due, zone) if due and says_more else None,
+        timezone=config.timezone,
     )
 
 
@@ -85,16 +89,17 @@ def order_info(order: WorkItem[Order], config: Config, log: str = "", longest: i
         allowed_by=grant_seq,
         output=output[:longest],
         undoable=not undo.why_not_undoable(order, config),
+        timezone=config.timezone,
     )
 
 
-def list_grants(work_items: WorkItems, now: int) -> list[GrantInfo]:
+def list_grants(work_items: WorkItems, config: Config, now: int) -> list[GrantInfo]:
     """List the grants that last beyond `now`, followed by those that came with a job."""
     grants = []
 
     def add_if_current(seq: int, want: Want, principal: str, until: int) -> None:
         if until > now:
-            grants.append(GrantInfo(seq, want.action, want.where, principal, ends_at=to_iso_time(until)))
+            grants.append(GrantInfo(seq, want.action, want.where, principal, to_iso_time(until), config.timezone))
 
     for grant in work_items.open(Grant):
         add_if_current(grant.seq, grant.body.want, grant.body.principal, grant.body.until)

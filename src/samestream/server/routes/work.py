@@ -149,35 +149,40 @@ async def answer_order(
 
 
 @routes.add("GET", "/v1/grants")
-async def list_grants(work_items: WorkItems) -> list[GrantInfo]:
+async def list_grants(work_items: WorkItems, settings: Settings) -> list[GrantInfo]:
     """List the grants that are in force, those of jobs too."""
-    return work_views.list_grants(work_items, now())
+    return work_views.list_grants(work_items, settings.config, now())
 
 
 @routes.add("POST", "/v1/grants", max_body_bytes=MAX_GRANT_BODY_BYTES)
 async def add_grant(
-    body: GrantRequest, work_items: WorkItems, order_manager: OrderManager, reloader: Reloader
+    body: GrantRequest, work_items: WorkItems, order_manager: OrderManager, settings: Settings, reloader: Reloader
 ) -> GrantInfo:
     """Let an action run without an approval, for a time."""
     reloader.reload_config()
     seq = order_manager.add_grant(Want(body.action, body.where), body.principal, time_parser.parse_span(body.duration))
     # The grants are listed as at time 0, because a very short one may already have ended.
-    return next(grant for grant in work_views.list_grants(work_items, 0) if grant.seq == seq)
+    return next(grant for grant in work_views.list_grants(work_items, settings.config, 0) if grant.seq == seq)
 
 
 @routes.add("DELETE", "/v1/grants/{seq}", query_fields=())
 async def revoke_grant(
-    query: WorkQuery, work_items: WorkItems, order_manager: OrderManager, scheduler: JobTimer, reloader: Reloader
+    query: WorkQuery,
+    work_items: WorkItems,
+    order_manager: OrderManager,
+    scheduler: JobTimer,
+    settings: Settings,
+    reloader: Reloader,
 ) -> list[GrantInfo]:
     """Revoke a grant, or all the grants of a job, and list those that are left."""
     reloader.reload_config()
-    if all(grant.seq != query.seq for grant in work_views.list_grants(work_items, now())):
+    if all(grant.seq != query.seq for grant in work_views.list_grants(work_items, settings.config, now())):
         raise NotFoundError("request.no_grant", seq=query.seq)
     if work_items.get(Grant, query.seq):
         order_manager.revoke_grant(query.seq)
     else:
         scheduler.control(query.seq, "ungrant")
-    return work_views.list_grants(work_items, now())
+    return work_views.list_grants(work_items, settings.config, now())
 
 
 @routes.add("GET", "/v1/tidings", is_public=False)

@@ -1,6 +1,6 @@
 // The Jobs tab: reminders, scheduled tasks and goals.
 import { ConfirmDialog } from "../components/dialogs.js";
-import { DateTime, EmptyState, ErrorMessage, Fact, Section } from "../components/elements.js";
+import { EmptyState, ErrorMessage, Fact, Section } from "../components/elements.js";
 import { html, useState } from "../components/html.js";
 import { previewOf, VerbatimText } from "../components/invisible_characters.js";
 import { notify } from "../components/notices.js";
@@ -78,7 +78,7 @@ function pauseOrResumeLabel(job) {
 function JobFacts({ job }) {
   return html`<dl class="facts">
     <${Fact} name=${tell("job.when")}>${job.schedule}<//>
-    ${job.next_at && html`<${Fact} name=${tell("job.next")}><${DateTime} at=${job.next_at} /><//>`}
+    ${job.next_run && html`<${Fact} name=${tell("job.next")}>${job.next_run}<//>`}
     ${job.to && html`<${Fact} name=${tell("job.to")}>${tellName("origin", job.to)}<//>`}
     ${job.kind !== "reminder" && html`<${Fact} name=${tell("job.contract")}>${job.scope}<//>`}
     ${job.grants.length > 0 && html`<${GrantsFact} grants=${job.grants} endsAt=${job.grants_end_at} />`}

@@ -2,9 +2,11 @@
 import { Dialog } from "../components/dialogs.js";
 import { ErrorMessage } from "../components/elements.js";
 import { html, useState } from "../components/html.js";
+import { notify } from "../components/notices.js";
 import { useOperation } from "../components/operation.js";
 import { call } from "../connection/api.js";
 import { useConnection } from "../connection/connection.js";
+import { joinFacts } from "../i18n/formats.js";
 import { tell } from "../i18n/phrases.js";
 import { nonEmptyLines } from "./forms.js";
 
@@ -28,7 +30,8 @@ export function NewJobDialog({ onClose }) {
 
   const save = handlerFor(async (event) => {
     const { text, when, to = "", wants = "" } = Object.fromEntries(new FormData(event.target));
-    await call("POST", "jobs", { kind, text, [scheduleType]: when.trim(), to, grants: nonEmptyLines(wants) });
+    const request = { kind, text, [scheduleType]: when.trim(), to, grants: nonEmptyLines(wants) };
+    confirmJob(await call("POST", "jobs", request));
     onClose();
   });
 
@@ -46,6 +49,11 @@ export function NewJobDialog({ onClose }) {
       <footer><button class="primary" disabled=${busy}>${tell("memory.add")}</button></footer>
     </form>
   <//>`;
+}
+
+/** Says when a job that was just saved will run, so that a misread time is seen at once. */
+function confirmJob(job) {
+  notify(joinFacts([`#${job.seq}`, job.schedule, job.next_run && tell("job.next_run", job)]));
 }
 
 function KindField({ kind, onChange }) {

@@ -6,7 +6,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from samestream.core.entries import EntryDraft, Job, JobKind, Mark, Origin, Schedule
-from samestream.core.timestamps import DAY_MS, to_datetime
+from samestream.core.timestamps import DAY_MS
 from samestream.core.trust import audiences, contracts
 from samestream.core.work import job_rules
 from samestream.core.work.grant_rules import ActionEffect
@@ -16,11 +16,10 @@ from samestream.errors import NotFoundError, RequestError, SamestreamError
 from samestream.home.config import Config
 from samestream.i18n import tell
 from samestream.ledger.work import WorkItem
-from samestream.work import time_parser
+from samestream.work import job_arguments, time_parser
 from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder, never
-from samestream.work.actions import send
 from samestream.work.grant_syntax import normalise_grant
-from samestream.work.time_text import describe_schedule, format_span, format_time
+from samestream.work.time_text import describe_schedule, format_time, time_in_words
 
 
 class ScheduleAction(Action):
@@ -32,7 +31,7 @@ class ScheduleAction(Action):
 
     text: Annotated[str, Meta(max_length=MAX_JOB_TEXT_CHARS)]
     kind: JobKind = "reminder"
-    # This is asked for as a text such as "in 1h". In an order it is "@" and then the time in milliseconds.
+    # This is a time in words. In an order, one that does not repeat is "@" and then the time in milliseconds.
     at: str = ""
     every: str = ""
     cron: str = ""
@@ -42,17 +41,12 @@ class ScheduleAction(Action):
 
     def with_fixed_time(self, action_context: ActionContext) -> "ScheduleAction":
         """Return the action with `at` as a fixed time, so that "in 1h" counts from the request and not the approval."""
-        if not self.at:
-            return self
-        at = time_parser.parse_time(self.at, action_context.now, time_parser.zone_of(action_context.config))
-        return replace(self, at=f"@{at}")
+        return replace(self, at=job_arguments.fix_time(self.at, action_context))
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         """Show the job. One with grants gives standing authority, so only the owner can approve it."""
         job = self.build_job(action_context)
-        when = self.cron or self.every
-        if job.schedule.at:
-            when = f"{to_datetime(job.schedule.at, time_parser.zone_of(action_context.config)):%Y-%m-%d %H:%M %Z}"
+        when = job_arguments.show_timing(self._timing, action_context.config)
         heading = f"schedule {job.sort}"
         if when:
             heading += f" ({when})"
@@ -78,47 +72,20 @@ class ScheduleAction(Action):
             raise RequestError("request.no_jobs")
         if len(action_context.work_items.open(Job)) >= job_rules.MAX_JOBS:
             raise RequestError("request.many_jobs", limit=job_rules.MAX_JOBS)
-        if not self.text.strip() or not self._has_fitting_schedule():
+        if not self.text.strip():
             raise RequestError("request.one_schedule")
         if self.grants and self.kind == "reminder":
             raise RequestError("request.reminder_grants")
-        if self.to:
-            # "APP:GROUP" would name a group, and a job reports only to the owner.
-            app, colon, _ = self.to.partition(":")
-            if colon:
-                raise RequestError("request.job_in_group", to=self.to[:80], app=app[:80])
-            send.require_chat(action_context.config, action_context.chats, app)
-        schedule = self._read_schedule(action_context.config, action_context.now)
+        to = job_arguments.read_destination(self.to, action_context)
+        schedule = job_arguments.read_schedule(self._timing, self.kind, action_context)
         wants = tuple(normalise_grant(action_context.config, parse_want(grant)) for grant in self.grants)
         # Each run of the job begins a new chain of turns.
         origin = replace(action_context.origin, depth=0)
-        return Job(self.kind, self.text.strip(), schedule, origin, to=self.to.lower(), wants=wants)
+        return Job(self.kind, self.text.strip(), schedule, origin, to=to, wants=wants)
 
-    def _has_fitting_schedule(self) -> bool:
-        """Say whether there is exactly one of `at`, `every` and `cron`. A goal needs none, and cannot repeat."""
-        if self.kind == "goal":
-            return not self.every and not self.cron
-        schedule_arguments = [argument for argument in (self.at, self.every, self.cron) if argument]
-        return len(schedule_arguments) == 1
-
-    def _read_schedule(self, config: Config, now: int) -> Schedule:
-        """Return the schedule that the arguments give, unless it repeats too often for this kind of job."""
-        if self.every:
-            interval_seconds = time_parser.parse_span(self.every)
-            self._check_gap(interval_seconds)
-            return Schedule(every=interval_seconds)
-        if self.cron:
-            cron_line = time_parser.parse_cron(self.cron, time_parser.zone_of(config), now)
-            self._check_gap(cron_line.shortest_gap_seconds)
-            return Schedule(cron=cron_line.expression)
-        if self.at:
-            return Schedule(at=int(self.at[1:]))
-        return Schedule()
-
-    def _check_gap(self, gap_seconds: float) -> None:
-        min_gap_seconds = job_rules.MIN_INTERVAL_SECONDS[self.kind]
-        if gap_seconds and gap_seconds < min_gap_seconds:
-            raise RequestError("request.too_often", span=format_span(min_gap_seconds))
+    @property
+    def _timing(self) -> job_arguments.Timing:
+        return job_arguments.Timing(self.at, self.every, self.cron)
 
 
 class UnscheduleAction(Action):
@@ -193,7 +160,9 @@ def describe_job(seq: int, job: Job, mark: Mark, config: Config) -> str:
     if mark.state not in ("active", "running"):
         parts.append(tell(f"state.{mark.state}"))
     elif mark.due and mark.due != job.schedule.at:
-        parts.append(tell("when.next", at=format_time(mark.due, zone)))
+        parts.append(tell("when.next", at=time_in_words(mark.due, zone)))
+    if job.to:
+        parts.append(f"→ {job.to}")
     if mark.until:
         grants = "; ".join(format_want(want) for want in job.wants)
         parts.append(tell("job.grants", grants=grants, at=format_time(mark.until, zone)))
