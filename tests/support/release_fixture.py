@@ -197,6 +197,7 @@ def chat(life, telegram, discord):
     telegram.say("It is her birthday soon.", who=ANN, chat=GROUP)
     answered(telegram.say, "@stream_bot 她会收到什么礼物？", who=ANN, chat=GROUP)
     life.run("jobs", "add", "--cron", "0 9 1 1 *", "--to", "telegram", "Look at the hives")
+    life.run("jobs", "change", str(newest(life, "job")), "--at", "every year on 2 January")
     answered(life.run, "jobs", "run", str(newest(life, "job")))
 
 

@@ -80,6 +80,32 @@ def test_orders_are_shown_exactly_answered_and_undone(tab, life, model):
     tab.shows("There is no order #1")
 
 
+def test_a_job_is_changed_and_a_new_text_keeps_its_grants_only_if_asked(tab, life):
+    tab.may_be_refused()
+    job = life.json("jobs", "add", "--kind", "task", "--every", "9h", "--grant", "run", "Look.")
+    tab.visit("work?tab=jobs")
+    tab.button("Change…").click()
+    tab.get_by_label("Time, such as").fill("Monday, Wednesday at 9am")
+    tab.button("Save").click()
+    tab.shows("every Mon, Wed at 09:00", "dialog")
+    tab.get_by_label("Time, such as").fill("every Monday and Wednesday at 9")
+    tab.get_by_role("textbox", name="Text").fill("Look closely.")
+    tab.get_by_label("Let the new text").check()
+    assert tab.faults() == []
+    tab.button("Save").click()
+    tab.shows("every Mon, Wed at 09:00 · next", ".notices")
+    [changed] = life.lines("jobs")
+    assert (changed["seq"], changed["text"], changed["grants"]) == (job["seq"], "Look closely.", ["run"])
+    tab.shows(changed["next_run"], ".facts")
+
+    tab.button("Change…").click()
+    tab.get_by_role("textbox", name="Text").fill("Something else.")
+    tab.button("Save").click()
+    tab.shows("Something else.", ".typed")
+    [changed] = life.lines("jobs")
+    assert (changed["schedule"], changed["grants"]) == ("every Mon, Wed at 09:00", [])
+
+
 def test_jobs_and_grants_are_added_steered_and_ended(tab, life, model):
     tab.may_be_refused()
     tab.visit("work?tab=jobs")

@@ -183,6 +183,15 @@ class Job(Body, frozen=True, tag="job"):
     wants: tuple[Want, ...] = ()  # It may do these without asking, for as long as its latest `Mark` says.
 
 
+class JobChange(Body, frozen=True, tag="job_change"):
+    """A job gets these terms in place of its earlier ones. This cites the job, and then the order that changed it."""
+
+    text: str
+    schedule: Schedule
+    to: str = ""
+    wants: tuple[Want, ...] = ()
+
+
 class Grant(Body, frozen=True, tag="grant"):
     """The owner allows a principal to run an action without asking, for a time."""
 
@@ -195,7 +204,8 @@ class Grant(Body, frozen=True, tag="grant"):
 class Order(Body, frozen=True, tag="order"):
     """One exact action, which runs once it is approved.
 
-    It cites the tool call and the message that led to it, or else the entry that did.
+    It cites the tool call and the message that led to it, or else the entry that did. Before the last of those, it
+    cites any entry whose text it repeats.
     """
 
     action: str
@@ -241,7 +251,7 @@ class Outcome(Body, frozen=True, tag="outcome"):
 class Bulletin(Body, frozen=True, tag="bulletin"):
     """A message to the owner that is no reply, such as a reminder or a warning. It needs no turn and no model.
 
-    It cites the job or the order that it is about, if there is one.
+    It cites the order or the job that it is about, if there is one, or else that job's latest change.
     """
 
     text: str
@@ -938,7 +948,7 @@ class Archive(Body, frozen=True, tag="archive"):
 
 AnyBody: TypeAlias = (
     Visit | Manner | Renewal | Closing | Closed | Revocation
-    | Job | Grant | Order | Mark | Outcome | Bulletin
+    | Job | JobChange | Grant | Order | Mark | Outcome | Bulletin
     | Device | Unpairing | Chat | Pairing | Position | Posting | Delivery
     | Instructions | Recall | Drop | Trim | Sleep | Settle
     | Preference | ModelChoice | Errand | ModelRequest | Usage | Setback

@@ -156,6 +156,7 @@ TABLE: dict[type[e.AnyBody], Kind] = {
 
     # Work               content erase       bench      seen_by      search    read others  past history act       cites
     e.Job:          Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.JobChange:    Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  2),
     e.Grant:        Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
     e.Order:        Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  YES,    "write",  0),
     e.Mark:         Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  1),

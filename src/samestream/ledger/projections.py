@@ -127,6 +127,8 @@ def _project_by_kind(connection: Connection, entry: Entry) -> None:
         case "outcome":
             update_item = update(agenda).where(agenda.c.seq == entry.cites[0])
             connection.execute(update_item.values(outcome=entry.seq, open=False))
+        case "job_change":
+            connection.execute(update(agenda).where(agenda.c.seq == entry.cites[0]).values(outcome=entry.seq))
         case "closed":
             _close_visit(connection, entry)
         case "memory_commit" if isinstance(entry.body, MemoryCommit):
@@ -204,6 +206,12 @@ def _forget(connection: Connection, seqs: Sequence[int]) -> None:
     for table in (pending, agenda, forgotten):
         connection.execute(delete(table).where(table.c.seq.in_(seqs)))
     connection.execute(insert(forgotten), [{"seq": seq} for seq in seqs])
+    _end_jobs_changed_by(connection, seqs)
+
+
+def _end_jobs_changed_by(connection: Connection, seqs: Sequence[int]) -> None:
+    """End each job whose latest change goes. It must not fall back to terms that the owner has replaced."""
+    connection.execute(delete(agenda).where(agenda.c.kind == "job", agenda.c.outcome.in_(seqs)))
 
 
 def _erase(connection: Connection, entry: Entry) -> None:
@@ -211,6 +219,7 @@ def _erase(connection: Connection, entry: Entry) -> None:
     recall_index.hide(connection, entry.cites, erased=True)
     for table in (pending, agenda, files, imports):
         connection.execute(delete(table).where(table.c.seq.in_(entry.cites)))
+    _end_jobs_changed_by(connection, entry.cites)
     connection.execute(update(inbox).where(inbox.c.seq.in_(entry.cites)).values(key=None))
     if isinstance(entry.body, Erase) and entry.body.posts:
         rows = [{"seq": entry.seq, "post": hash_key(post)} for post in entry.body.posts]

@@ -148,7 +148,7 @@ agenda = Table(
     Column("kind", Text, nullable=False),  # This is the entry's kind, or "task" for an order to run code.
     Column("open", Boolean, nullable=False),  # More is to come of an open item.
     Column("mark", BigInteger),  # This is the latest entry that changed the item's state.
-    Column("outcome", BigInteger),  # This entry says how an order ended.
+    Column("outcome", BigInteger),  # This entry says how an order ended, or is the latest change of a job.
     Index("agenda_open", "open"),
     Index("agenda_kind", "kind", "seq"),
 )

@@ -4,14 +4,15 @@ from typing import Generic, NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, select
 
-from samestream.core.entries import Body, Entry, Grant, Job, Mark, Order, Outcome, Want
+from samestream.core.entries import Body, Entry, Grant, Job, JobChange, Mark, Order, Outcome, Want
+from samestream.core.work import job_rules
 from samestream.ledger.schema import agenda
 from samestream.ledger.store import Ledger
 
 BodyT = TypeVar("BodyT", bound=Body, covariant=True)
 
 # Entries of these kinds can change an item.
-WORK_KINDS = ("job", "grant", "order", "mark", "outcome", "erase", "forget")
+WORK_KINDS = ("job", "job_change", "grant", "order", "mark", "outcome", "erase", "forget")
 MAX_LISTED_ORDERS = 50
 
 
@@ -19,13 +20,19 @@ class WorkItem(NamedTuple, Generic[BodyT]):
     """A work item is a job, an order or a grant, with the entries that say what has become of it."""
 
     entry: Entry
-    body: BodyT  # This is the entry's body, with its exact type.
+    body: BodyT  # This is the entry's body, with its exact type. That of a job has its latest change in it.
     mark_entry: Entry | None  # This is the item's latest mark.
     outcome: Entry | None
+    change: Entry | None = None  # This is a job's latest change.
 
     @property
     def seq(self) -> int:
         return self.entry.seq
+
+    @property
+    def wording(self) -> Entry:
+        """Return the entry that has the item's present text. Whatever repeats that text must cite it."""
+        return self.change or self.entry
 
     @property
     def mark(self) -> Mark:
@@ -74,7 +81,7 @@ class WorkItems:
             self._open_items = self._read(Body, agenda.c.open.is_(True))[::-1]
         # Each item is built again so that the type checker knows the type of its body.
         return [
-            WorkItem(item.entry, item.body, item.mark_entry, item.outcome)
+            WorkItem(item.entry, item.body, item.mark_entry, item.outcome, item.change)
             for item in self._open_items
             if isinstance(item.body, kind)
         ]
@@ -129,6 +136,13 @@ class WorkItems:
         items: list[WorkItem[BodyT]] = []
         for seq, mark_seq, outcome_seq in rows:
             entry = entry_by_seq[seq]
-            if isinstance(entry.body, kind):
-                items.append(WorkItem(entry, entry.body, entry_by_seq.get(mark_seq), entry_by_seq.get(outcome_seq)))
+            body = entry.body
+            outcome = entry_by_seq.get(outcome_seq)
+            change = None
+            if isinstance(body, Job) and outcome and isinstance(outcome.body, JobChange):
+                body = job_rules.with_change(body, outcome.body)
+                change = outcome
+                outcome = None
+            if isinstance(body, kind):
+                items.append(WorkItem(entry, body, entry_by_seq.get(mark_seq), outcome, change))
         return items

@@ -15,6 +15,7 @@ from samestream.work.actions.fetch import FetchAction
 from samestream.work.actions.install_skill import InstallSkillAction
 from samestream.work.actions.jobs import RenewJobAction, ScheduleAction, UnscheduleAction
 from samestream.work.actions.merge import MergeAction
+from samestream.work.actions.reschedule import RescheduleAction
 from samestream.work.actions.run import RunAction
 from samestream.work.actions.search import SearchAction
 from samestream.work.actions.send import SendAction
@@ -31,6 +32,7 @@ ACTIONS: tuple[type[Action], ...] = (
     MergeAction,
     InstallSkillAction,
     ScheduleAction,
+    RescheduleAction,
     UnscheduleAction,
     RenewJobAction,
     PermitAction,

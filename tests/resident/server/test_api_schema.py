@@ -106,6 +106,7 @@ def work(owner, life, model):
     """Have a job, an order, a grant and a webhook's call."""
     job = owner.ok("POST", "/v1/jobs", {"text": "Look at the hives.", "every": "1d"})
     assert owner.ok("GET", "/v1/jobs") != []
+    owner.ok("POST", f"/v1/jobs/{job['seq']}/change", {"at": "weekdays 8am"})
     owner.ok("POST", f"/v1/jobs/{job['seq']}", {"act": "cancel"})
 
     model.script(Answer(calls=[act("greet", name="Ada")]), Answer("Asked."))

@@ -57,7 +57,8 @@ ONCE = {
     "05-04 14:45": "in forty-five minutes | 四十五分钟后 | quarter to 3pm | 下午2点三刻 | 下午两点四十五",
     "05-04 15:00": "in an hour | In One Hour | an hour from now | 1h later | 一小时后 | 1个小时后 | 3pm | 3 P.M."
     " | 15点",
-    "05-04 15:05": "in 1 hour and 5 minutes | 一小时零五分钟后 | 下午三点零五分 | 下午3点05 | 下午3:05 | 下午\uff13：\uff10\uff15",
+    "05-04 15:05": "in 1 hour and 5 minutes | 一小时零五分钟后 | 下午三点零五分 | 下午3点05 | 下午3:05"
+    " | 下午\uff13：\uff10\uff15",
     "05-04 15:30": "in an hour and a half | in one and a half hours | in 1.5 hours | 一个半小时后"
     " | this afternoon at 3:30",
     "05-04 20:00": "tonight | tonight at 8 | 8 tonight | today at 8 | 8 in the evening | 今晚8点 | 晚上八点钟"

@@ -27,7 +27,7 @@ from samestream.ledger.retractions import as_heard
 from samestream.ledger.store import Ledger
 from samestream.memory.change_batches import Batch, batch_numbered
 
-WORK_KINDS = ("job", "grant")
+WORK_KINDS = ("job", "job_change", "grant")
 # The owner is shown the entries of these kinds. Any others that go are copies of them.
 SHOWN_KINDS = (*TALK_KINDS, "file", *WORK_KINDS)
 MAX_PREVIEW_CHARS = 100

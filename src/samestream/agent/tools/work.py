@@ -15,6 +15,7 @@ from samestream.work import catalogue
 from samestream.work.action import ActionContext
 from samestream.work.action_guide import search_actions
 from samestream.work.actions import jobs
+from samestream.work.actions.reschedule import RescheduleAction
 
 MAX_JOB_LINE_CHARS = 400
 
@@ -69,15 +70,20 @@ class ScheduleTool(Tool):
     to: Annotated[str, Meta(description="A chat app, if not this one")] = ""
     grants: Annotated[list[str], Meta(description="The actions that it needs, such as: fetch host=a.org")] = []  # noqa: RUF012
     end: Annotated[int, Meta(description="Instead, the number of a job to cancel, or of a goal that is done")] = 0
+    change: Annotated[int, Meta(description="A job's number, to change only what you give")] = 0
 
     def subject(self) -> str:
         return ""
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
-        """End a job, set one, or list them, according to the arguments that were given."""
+        """End a job, change one, set one, or list them, according to the arguments that were given."""
+        if self.end and self.change:
+            raise ToolRefusal("Give either `end` or `change`.")
         if self.end:
             return await _order(invocation, "unschedule", {"job": self.end})
-        if self.text:
+        if self.change:
+            return await _order(invocation, RescheduleAction.declaration.name, self._change_arguments())
+        if self.text or self.at or self.every or self.cron:
             arguments = {name: value for name, value in asdict(self).items() if value}
             return await _order(invocation, "schedule", arguments)
 
@@ -85,7 +91,15 @@ class ScheduleTool(Tool):
         config = invocation.settings.config
         lines = [jobs.describe_job(job.seq, job.body, job.mark, config)[:MAX_JOB_LINE_CHARS] for job in known_jobs]
         listing = "\n".join(lines)[: invocation.room]
-        return invocation.result(listing or "There are none.", [job.seq for job in known_jobs])
+        return invocation.result(listing or "There are none.", [job.wording.seq for job in known_jobs])
+
+    def _change_arguments(self) -> dict[str, Any]:
+        """Return the arguments of a change. A job's grants stay with it, so the owner is asked if it has any."""
+        if self.grants:
+            raise ToolRefusal("A change keeps the job's grants, and adds none. Leave out `grants`, or set a new job.")
+        # The default kind may only mean that none was given.
+        given = {name: value for name, value in asdict(self).items() if value and (name, value) != ("kind", "reminder")}
+        return {"job": given.pop("change"), **given, "keep_grants": True}
 
 
 def _action_context(invocation: ToolInvocation) -> ActionContext:

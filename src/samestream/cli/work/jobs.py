@@ -1,15 +1,17 @@
-"""This module holds `samestream jobs`, which lists, adds and controls reminders, scheduled tasks and goals."""
+"""This module holds `samestream jobs`, which lists, adds, changes and controls reminders, scheduled tasks and goals."""
 
 from collections.abc import Sequence
 
 import click
 
-from samestream.cli.terminal.connection import call_resident
+from samestream.cli.terminal.connection import call_resident, connect
 from samestream.cli.terminal.options import json_option, number_argument
-from samestream.cli.terminal.output import join_facts, paint, print_item, sanitize
+from samestream.cli.terminal.output import join_facts, paint, print_item, print_notice, sanitize
 from samestream.cli.work.listing import format_owners_time, listing_group
-from samestream.core.api.work import JobControlRequest, JobInfo
+from samestream.core.api.work import GrantInfo, JobChangeRequest, JobControlRequest, JobInfo
+from samestream.core.entries import Want
 from samestream.core.text import make_encodable
+from samestream.core.work.order_text import format_want
 from samestream.i18n import tell
 
 
@@ -37,13 +39,16 @@ jobs = listing_group(
     response_type=list[JobInfo],
     print_plain=print_job,
 )
+at_option = click.option("--at", default="", metavar="TIME", help='Such as "in an hour", "fri 9am" or "weekdays 8am".')
+every_option = click.option("--every", default="", metavar="SPAN", help='Such as hour, 90m or "Mon and Wed at 9am".')
+cron_option = click.option("--cron", default="", metavar="FIELDS", help='Such as "0 9 * * 1-5", in your time zone.')
 
 
 @jobs.command()
 @click.argument("text", nargs=-1, required=True)
-@click.option("--at", default="", metavar="TIME", help='Such as "in an hour", "fri 9am" or "weekdays 8am".')
-@click.option("--every", default="", metavar="SPAN", help='Such as hour, 90m or "Mon and Wed at 9am".')
-@click.option("--cron", default="", metavar="FIELDS", help='Such as "0 9 * * 1-5", in your time zone.')
+@at_option
+@every_option
+@cron_option
 @click.option(
     "--kind",
     type=click.Choice(["reminder", "task", "goal"], case_sensitive=False),
@@ -61,6 +66,34 @@ def add(text: Sequence[str], grants: Sequence[str], as_json: bool, **options: st
     request["grants"] = [make_encodable(grant) for grant in grants]
     job = call_resident("POST", "/v1/jobs", JobInfo, request, timeout=None)
     print_item(job, print_job, as_json=as_json)
+
+
+@jobs.command()
+@number_argument
+@click.argument("text", nargs=-1)
+@at_option
+@every_option
+@cron_option
+@click.option("--to", metavar="APP", help='The chat app that it reaches you in, or "" for the usual one.')
+@click.option("--keep-grants", is_flag=True, help="Let a new text have the job's grants, which otherwise end.")
+@json_option
+def change(seq: int, text: Sequence[str], to: str | None, keep_grants: bool, as_json: bool, **timing: str) -> None:
+    """Give it a new time, text or chat app."""
+    request = JobChangeRequest(
+        text=make_encodable(" ".join(text)),
+        to=to and make_encodable(to),
+        keep_grants=keep_grants,
+        **{name: make_encodable(value) for name, value in timing.items()},
+    )
+    with connect() as connection:
+        grants_before = _grants_of(seq, connection.call("GET", "/v1/grants", list[GrantInfo]))
+        job = connection.call("POST", f"/v1/jobs/{seq}/change", JobInfo, request)
+        grants_after = _grants_of(seq, connection.call("GET", "/v1/grants", list[GrantInfo]))
+    print_item(job, print_job, as_json=as_json)
+    if grants_before and not grants_after:
+        print_notice(tell("job.grants_dropped", grants="; ".join(grants_before)))
+    if job.next_at and job.grants_end_at and job.grants_end_at <= job.next_at:
+        print_notice(tell("job.grants_end_first", seq=seq))
 
 
 @jobs.command()
@@ -98,3 +131,7 @@ def cancel(seq: int, as_json: bool) -> None:
 def _control_job(seq: int, request: JobControlRequest, *, as_json: bool) -> None:
     job = call_resident("POST", f"/v1/jobs/{seq}", JobInfo, request, timeout=None)
     print_item(job, print_job, as_json=as_json)
+
+
+def _grants_of(seq: int, grants: Sequence[GrantInfo]) -> list[str]:
+    return [format_want(Want(grant.action, grant.where)) for grant in grants if grant.principal == f"job:{seq}"]

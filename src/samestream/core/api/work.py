@@ -94,6 +94,20 @@ class JobControlRequest(Struct, frozen=True):
     act: Literal["pause", "resume", "run", "cancel"]
 
 
+class JobChangeRequest(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What is to change in a job. One of `at`, `every` and `cron` gives it a new time, and a `to` of "" the usual app.
+
+    A new `text` ends the job's grants, unless `keep_grants` is set.
+    """
+
+    text: str = ""
+    at: str = ""
+    every: str = ""
+    cron: str = ""
+    to: str | None = None
+    keep_grants: bool = False
+
+
 class GrantRequest(Struct, frozen=True):
     """This asks for a grant.
 

@@ -14,6 +14,7 @@ ErasableBody: TypeAlias = (
     e.Message | e.File | e.Remark | e.ToolCall | e.ToolResult | e.Reply | e.Failure | e.Opinion | e.Instructions
     | e.Recall | e.Sleep | e.Setback | e.Errand | e.MemoryCommit | e.Candidate | e.Sign | e.Gloss | e.Import
     | e.Imported | e.Manner | e.Job | e.Grant | e.Order | e.Outcome | e.Bulletin | e.Correction | e.Retraction
+    | e.JobChange
 )  # fmt: skip
 
 
@@ -58,6 +59,10 @@ def texts_of(body: ErasableBody) -> Iterator[str]:
             yield from body.lines.values()
         case e.Job():
             yield from (body.text, body.origin.contract.manner)
+            for want in body.wants:
+                yield from want.where.values()
+        case e.JobChange():
+            yield body.text
             for want in body.wants:
                 yield from want.where.values()
         case e.Grant():

@@ -43,7 +43,7 @@ def describe(entry: e.Entry) -> str:
             return _describe_message(body)
         case e.Reply() | e.Remark() | e.ToolResult() | e.Opinion() | e.Imported() | e.Manner():
             return body.text
-        case e.Instructions() | e.Recall() | e.Sleep() | e.Errand() | e.Job() | e.Bulletin():
+        case e.Instructions() | e.Recall() | e.Sleep() | e.Errand() | e.Job() | e.JobChange() | e.Bulletin():
             return body.text
         case e.File():
             return body.name

@@ -29,6 +29,7 @@ class ActionEffect(NamedTuple):
     facts: Mapping[str, str] = {}  # A grant can name these.
     privileges: tuple[str, ...] = ()  # A grant must name these facts.
     destination: tuple[str, ...] | None = None  # These facts say where it sends. None means that any of them may.
+    quoted: tuple[int, ...] = ()  # `shown` repeats the text of these entries, so the order goes when they are erased.
 
     @property
     def narrowest_grant(self) -> Want | None:

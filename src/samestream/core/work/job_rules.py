@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 from cronsim import CronSim
 from msgspec.structs import replace
 
-from samestream.core.entries import Job, Mark, Schedule
+from samestream.core.entries import Job, JobChange, Mark, Schedule
 from samestream.core.timestamps import DAY_MS, MINUTE_MS, to_datetime, to_milliseconds
 
 JobCommand: TypeAlias = Literal["pause", "resume", "run", "cancel", "ungrant"]
@@ -74,6 +74,21 @@ def mark_after_command(job: Job, mark: Mark, act: JobCommand, now: int, zone: tz
             return replace(mark, due=now) if mark.state == "active" else None
         case "ungrant":
             return replace(mark, until=0)
+
+
+def with_change(job: Job, change: JobChange) -> Job:
+    """Return the job as it stands after a change. Its kind, and the trust that it was set under, never change."""
+    return replace(job, text=change.text, schedule=change.schedule, to=change.to, wants=change.wants)
+
+
+def mark_after_change(job: Job, mark: Mark, change: JobChange, now: int, zone: tzinfo) -> Mark:
+    """Return the job's mark after a change, which neither resumes the job nor makes its grants last longer."""
+    if change.schedule != job.schedule:
+        mark = replace(mark, due=next_due(change.schedule, now, zone), failures=0)
+    if job.wants and not change.wants:
+        # A job that has lapsed waits only for grants, which it no longer has.
+        mark = replace(mark, state="paused" if mark.state == "lapsed" else mark.state, until=0)
+    return mark
 
 
 def next_step(job: Job, mark: Mark, now: int, revoked: bool) -> JobStep:

@@ -88,7 +88,7 @@ class JobRunner:
             Source("job", origin, text=_lateness_note(job, zone)),
             text=f"{job.body.sort.capitalize()} #{job.seq}: {job.body.text}",
             key=f"job/{job.seq}/{message_seq}",
-            cause=job.entry,
+            cause=job.wording,
             after=[EntryDraft(running_mark, cites=(job.seq,), view=job.entry.view)],
         )
 
@@ -118,7 +118,7 @@ class JobRunner:
         """Append the job's new mark, and in the same commit any bulletin for the owner."""
         drafts = [EntryDraft(mark, cites=(job.seq,))]
         if bulletin:
-            drafts += bulletin_about(bulletin, job.entry, chat)
+            drafts += bulletin_about(bulletin, job.wording, chat)
         self._writer.append(job.entry.view, drafts)
 
 

@@ -49,6 +49,7 @@ from samestream.work import catalogue
 from samestream.work.action import ActionContext, ActionResult
 from samestream.work.actions import send
 from samestream.work.actions.jobs import ScheduleAction
+from samestream.work.actions.reschedule import RescheduleAction
 from samestream.work.grant_syntax import WAKE, normalise_grant
 from samestream.work.mcp_servers import McpServers
 from samestream.work.time_text import format_span
@@ -113,7 +114,7 @@ class OrderManager:
 
         granted = self._work_items.granted_wants(origin.principal, now())
         grant_seq = grant_rules.allowed_by(effect, origin.principal, view.audience, tainted, granted)
-        draft = EntryDraft(order, "agent", cites)
+        draft = EntryDraft(order, "agent", (*cites[:-1], *effect.quoted, *cites[-1:]))
         if grant_seq is None:
             return self._ask_owner(order, draft, view)
         # A cite of -1 means the draft before. A `grant_seq` of 0 means that no grant was needed.
@@ -124,9 +125,9 @@ class OrderManager:
         self, origin: Origin, name: str, arguments: dict[str, Any], view: View = MAIN
     ) -> WorkItem[Order]:
         """Run an action that the owner gave as a command, and wait for its end. The command is its own approval."""
-        order, _ = await self._draft_order(origin, view.audience, name, arguments)
+        order, effect = await self._draft_order(origin, view.audience, name, arguments)
         approval = EntryDraft(Mark("approved"), "owner", (-1,))
-        recorded = self._record(view, EntryDraft(order, "owner"), approval)
+        recorded = self._record(view, EntryDraft(order, "owner", effect.quoted), approval)
         ended = await self.wait(recorded.seq, timeout_seconds=None)
         return ended or recorded
 
@@ -251,7 +252,7 @@ class OrderManager:
         context = self.action_context(origin, audience)
         arguments = msgspec.json.decode(self._settings.redact(raw_json))
         action = catalogue.resolve_action(context.config, name, arguments)
-        if isinstance(action, ScheduleAction):
+        if isinstance(action, ScheduleAction | RescheduleAction):
             # Fix a time such as "in an hour" here, so that it does not move while the order waits.
             action = action.with_fixed_time(context)
             arguments["at"] = action.at

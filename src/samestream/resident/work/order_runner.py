@@ -255,7 +255,7 @@ def _outcome_drafts(
     view = order.entry.view
     drafts = []
     for draft in result.drafts:
-        draft_view = bulletin_view(order.entry) if isinstance(draft.body, Bulletin) else view
+        draft_view = bulletin_view(order.entry) if isinstance(draft.body, Bulletin) else draft.view or view
         drafts.append(replace(draft, view=draft_view))
 
     copies: list[EntryDraft] = []

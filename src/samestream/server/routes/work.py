@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import msgspec
+
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
 from samestream.core.api.work import (
     GrantInfo,
     GrantRequest,
+    JobChangeRequest,
     JobControlRequest,
     JobInfo,
     OrderAnswerRequest,
@@ -31,6 +34,7 @@ from samestream.server.parts import Reloader
 from samestream.server.route_table import RouteTable
 from samestream.work import catalogue, time_parser
 from samestream.work.actions.jobs import ScheduleAction
+from samestream.work.actions.reschedule import RescheduleAction
 
 MAX_JOB_BODY_BYTES = 64_000
 MAX_GRANT_BODY_BYTES = 16_000
@@ -86,6 +90,30 @@ async def control_job(
     job = work_items.get(Job, query.seq)
     assert job
     return work_views.job_info(job, settings.config)
+
+
+@routes.add("POST", "/v1/jobs/{seq}/change", query_fields=(), max_body_bytes=MAX_JOB_BODY_BYTES)
+async def change_job(
+    body: JobChangeRequest,
+    query: WorkQuery,
+    order_manager: OrderManager,
+    work_items: WorkItems,
+    settings: Settings,
+    reloader: Reloader,
+) -> JobInfo:
+    """Change a job's time, text or chat app. It keeps its number."""
+    reloader.reload_config()
+    job = work_items.get(Job, query.seq)
+    if not job:
+        raise NotFoundError("request.no_job", seq=query.seq)
+    # The owner may change any job, so the order is made on the job's own terms and heard by its own audience.
+    origin = Origin("owner", job.body.origin.contract, job.body.origin.lane)
+    arguments = msgspec.to_builtins(body) | {"job": job.seq}
+    order = await order_manager.run_for_owner(origin, RescheduleAction.declaration.name, arguments, job.entry.view)
+    changed_job = work_items.get(Job, job.seq)
+    if order.state != "done" or not changed_job:
+        raise SamestreamError("notice.plain", why=order.receipt.text if order.receipt else order.state)
+    return work_views.job_info(changed_job, settings.config)
 
 
 @routes.add("GET", "/v1/orders", query_fields=("which",))

@@ -8,7 +8,7 @@ import { useOperation } from "../components/operation.js";
 import { call, useGet } from "../connection/api.js";
 import { formatDateTime } from "../i18n/formats.js";
 import { tell, tellName } from "../i18n/phrases.js";
-import { NewJobDialog } from "./new_job_dialog.js";
+import { ChangeJobDialog, NewJobDialog } from "./job_dialogs.js";
 import { StateBadge } from "./order_states.js";
 
 /** A job in one of these states does not run until it is resumed. */
@@ -46,6 +46,7 @@ function controlJob(job, act) {
 function JobCard({ job }) {
   const { handlerFor, error } = useOperation();
   const [isEnding, setEnding] = useState(false);
+  const [isChanging, setChanging] = useState(false);
 
   const pauseOrResume = handlerFor(() => controlJob(job, isStopped(job) ? "resume" : "pause"));
   const runNow = handlerFor(async () => {
@@ -60,9 +61,11 @@ function JobCard({ job }) {
     <${ErrorMessage} error=${error} />
     <footer>
       <button type="button" class="danger" onClick=${() => setEnding(true)}>${tell("job.end")}…</button>
+      <button type="button" onClick=${() => setChanging(true)}>${tell("job.change")}…</button>
       <button type="button" onClick=${pauseOrResume}>${pauseOrResumeLabel(job)}</button>
       <button type="button" disabled=${job.state !== "active"} onClick=${runNow}>${tell("job.run")}</button>
     </footer>
+    ${isChanging && html`<${ChangeJobDialog} job=${job} onClose=${() => setChanging(false)} />`}
     ${isEnding && html`<${EndJobDialog} job=${job} onClose=${() => setEnding(false)} />`}
   <//>`;
 }

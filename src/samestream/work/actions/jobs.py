@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
-from samestream.core.entries import EntryDraft, Job, JobKind, Mark, Origin, Schedule
+from samestream.core.entries import EntryDraft, Job, JobKind, Mark, Order, Origin, Schedule
 from samestream.core.timestamps import DAY_MS
 from samestream.core.trust import audiences, contracts
 from samestream.core.work import job_rules
@@ -96,8 +96,9 @@ class UnscheduleAction(Action):
     job: int
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
-        job = _require_job(action_context, self.job).body
-        return ActionEffect(self.declaration.name, shown=f"unschedule #{self.job}: {job.text}", risk="none")
+        job = require_job(action_context, self.job)
+        shown = f"unschedule #{self.job}: {job.body.text}"
+        return ActionEffect(self.declaration.name, shown=shown, risk="none", quoted=(job.wording.seq,))
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         mark = EntryDraft(Mark("ended"), cites=(self.job,))
@@ -112,13 +113,14 @@ class RenewJobAction(Action):
     job: int
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
-        job = _require_job(action_context, self.job).body
-        shown = f"renew #{self.job} ({job_rules.GRANT_TERM_MS // DAY_MS}d): {job.text}{_format_grants(job)}"
-        return ActionEffect(self.declaration.name, shown=shown, risk="high")
+        job = require_job(action_context, self.job)
+        shown = f"renew #{self.job} ({job_rules.GRANT_TERM_MS // DAY_MS}d): {job.body.text}{_format_grants(job.body)}"
+        quoted = (job.change.seq,) if job.change else ()  # The order cites the job itself as its cause.
+        return ActionEffect(self.declaration.name, shown=shown, risk="high", quoted=quoted)
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Give the grants a new end. A job that has lapsed runs again, but one that is paused stays so."""
-        job = _require_job(action_context, self.job)
+        job = require_job(action_context, self.job)
         state = "active" if job.mark.state == "lapsed" else job.mark.state
         mark = replace(job.mark, state=state, until=action_context.now + job_rules.GRANT_TERM_MS, asked=False)
         text = describe_job(job.seq, job.body, mark, action_context.config)
@@ -147,7 +149,7 @@ def visible_jobs(action_context: ActionContext) -> list[WorkItem[Job]]:
     return [
         job
         for job in action_context.work_items.open(Job)
-        if _may_know_of(action_context.origin, job.body.origin)
+        if may_know_of(action_context.origin, job.body.origin)
         and audiences.hears(action_context.audience, job.entry.audience)
     ]
 
@@ -170,18 +172,20 @@ def describe_job(seq: int, job: Job, mark: Mark, config: Config) -> str:
     return " · ".join(parts)
 
 
-def _may_know_of(asker: Origin, job_origin: Origin) -> bool:
+def may_know_of(asker: Origin, job_origin: Origin) -> bool:
     """Say whether the job was set on the asker's own lane and terms, or is part of a past that the asker shares."""
     if contracts.keeps_bench(asker.contract) and job_origin.contract.scope == "continuity":
         return True
     return job_origin.lane == asker.lane and job_origin.contract == asker.contract
 
 
-def _require_job(action_context: ActionContext, seq: int) -> WorkItem[Job]:
+def require_job(action_context: ActionContext, seq: int) -> WorkItem[Job]:
     """Return an open job. To a visit that may not know of it, it does not exist."""
     for job in visible_jobs(action_context):
         if job.seq == seq:
             return job
+        if job.entry.cites == (seq,) and action_context.work_items.get(Order, seq):
+            raise RequestError("request.order_for_job", order=seq, seq=job.seq)
     raise NotFoundError("request.no_job", seq=seq)
 
 

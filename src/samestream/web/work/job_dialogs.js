@@ -1,10 +1,10 @@
-// The dialog that adds a job.
+// The dialogs that add a job and change one.
 import { Dialog } from "../components/dialogs.js";
 import { ErrorMessage } from "../components/elements.js";
 import { html, useState } from "../components/html.js";
 import { notify } from "../components/notices.js";
 import { useOperation } from "../components/operation.js";
-import { call } from "../connection/api.js";
+import { call, useGet } from "../connection/api.js";
 import { useConnection } from "../connection/connection.js";
 import { joinFacts } from "../i18n/formats.js";
 import { tell } from "../i18n/phrases.js";
@@ -51,6 +51,56 @@ export function NewJobDialog({ onClose }) {
   <//>`;
 }
 
+/** The dialog that changes a job. With its time left empty, the job keeps the one that it has. */
+export function ChangeJobDialog({ job, onClose }) {
+  const { status } = useConnection();
+  const { value: grants = [] } = useGet("grants");
+  const [text, setText] = useState(job.text);
+  const [scheduleType, setScheduleType] = useState(DEFAULT_SCHEDULE_TYPE);
+  const { handlerFor, busy, error } = useOperation();
+
+  const pairedChannels = status.channels.filter((channel) => channel.paired);
+  const hasGrants = job.grants.length > 0 || grants.some((grant) => grant.principal === `job:${job.seq}`);
+  // A text field gives its line breaks as "\n", whatever the job has.
+  const hasNewText = text.trim() !== job.text.replaceAll("\r\n", "\n");
+
+  const save = handlerFor(async (event) => {
+    const { when, to, keep } = Object.fromEntries(new FormData(event.target));
+    const request = { text: hasNewText ? text : job.text, [scheduleType]: when.trim(), keep_grants: Boolean(keep) };
+    confirmJob(await call("POST", `jobs/${job.seq}/change`, to === (job.to ?? "") ? request : { ...request, to }));
+    onClose();
+  });
+
+  return html`<${Dialog} title=${tell("job.change_title", job)} onClose=${onClose}>
+    <form class="fields" onSubmit=${save}>
+      <label>
+        ${tell("job.text")}
+        <textarea
+          rows="2"
+          required
+          maxlength="4000"
+          dir="auto"
+          value=${text}
+          onInput=${(event) => setText(event.target.value)}
+        />
+      </label>
+      <${ScheduleFields} kind=${job.kind} scheduleType=${scheduleType} onChangeType=${setScheduleType} isOptional />
+      <small>${tell("job.keep_time", job)}</small>
+      ${pairedChannels.length > 0 && html`<${ChannelField} channels=${pairedChannels} chosen=${job.to} />`}
+      ${hasGrants && hasNewText && html`<${KeepGrantsField} />`}
+      <${ErrorMessage} error=${error} />
+      <footer><button class="primary" disabled=${busy}>${tell("job.save")}</button></footer>
+    </form>
+  <//>`;
+}
+
+function KeepGrantsField() {
+  return html`<label class="tick">
+    <input type="checkbox" name="keep" />
+    <span>${tell("job.keep_grants")}</span>
+  </label>`;
+}
+
 /** Says when a job that was just saved will run, so that a misread time is seen at once. */
 function confirmJob(job) {
   notify(joinFacts([`#${job.seq}`, job.schedule, job.next_run && tell("job.next_run", job)]));
@@ -68,7 +118,7 @@ function KindField({ kind, onChange }) {
   </fieldset>`;
 }
 
-function ScheduleFields({ kind, scheduleType, onChangeType }) {
+function ScheduleFields({ kind, scheduleType, onChangeType, isOptional = false }) {
   // The key empties the field when the type changes, since what was typed for one type does not fit another.
   return html`
     <label>
@@ -79,17 +129,20 @@ function ScheduleFields({ kind, scheduleType, onChangeType }) {
     </label>
     <label key=${scheduleType}>
       ${tell(`job.${scheduleType}_how`)}
-      <input name="when" required=${kind !== "goal"} autocomplete="off" autocapitalize="off" />
+      <input name="when" required=${kind !== "goal" && !isOptional} autocomplete="off" autocapitalize="off" />
     </label>
   `;
 }
 
-function ChannelField({ channels }) {
+function ChannelField({ channels, chosen = null }) {
+  const [name, setName] = useState(chosen ?? "");
+  // A job's app may have been unpaired since. It stays a choice, or saving would move the job unasked.
+  const names = new Set([...channels.map((channel) => channel.name), chosen].filter(Boolean));
   return html`<label>
     ${tell("job.to")}
-    <select name="to">
+    <select name="to" value=${name} onChange=${(event) => setName(event.target.value)}>
       <option value="">${tell("job.to_any")}</option>
-      ${channels.map(({ name }) => html`<option value=${name}>${tell(`origin.${name}`)}</option>`)}
+      ${[...names].map((each) => html`<option value=${each}>${tell(`origin.${each}`)}</option>`)}
     </select>
   </label>`;
 }
