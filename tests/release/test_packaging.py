@@ -11,12 +11,13 @@ import tomllib
 import pytest
 
 from support.paths import ROOT
+from support.standin import Answer
 
 
 @pytest.mark.skipif(not shutil.which("uv"), reason="needs uv")
 @pytest.mark.parametrize("source", ["wheel", "git"])
 @pytest.mark.sqlite_only
-def test_an_installed_copy_holds_a_conversation(life, tmp_path, source):
+def test_an_installed_copy_holds_a_conversation_and_has_its_manual(life, model, tmp_path, source):
     def run(*command):
         return subprocess.run(command, cwd=tmp_path, env=os.environ | life.env, check=True, capture_output=True).stdout
 
@@ -27,7 +28,9 @@ def test_an_installed_copy_holds_a_conversation(life, tmp_path, source):
     package = next(tmp_path.glob("dist/*.whl"), f"git+{ROOT.as_uri()}")
     run("uv", "venv", "env", "--python", sys.executable)
     run("uv", "pip", "install", "--python", "env", "--constraint", ROOT / "requirements.lock", package)
+    model.script(Answer(calls=[("read", {"path": "self/manual?连接电报"})]))
     assert run(tmp_path / "env" / "bin" / "samestream", "say", "hello") == b"Noted.\n"
+    assert "samestream setup telegram" in model.requests[-1]["messages"][-1]["content"]
 
 
 def test_the_lock_pins_every_dependency():

@@ -1,5 +1,7 @@
 """The parts that all visits share. Only the resident's constructor and `VisitContext` take them as a whole."""
 
+from collections.abc import Callable, Sequence
+
 from samestream.agent.bench.token_gauge import TokenGauge
 from samestream.agent.erasure.database_rebuild import Scrubber
 from samestream.agent.erasure.retraction_taker import RetractionTaker
@@ -9,6 +11,7 @@ from samestream.agent.models.model_selector import ModelChoices
 from samestream.agent.models.spend_totals import SpendTotals
 from samestream.agent.settings import Settings
 from samestream.agent.work.order_taker import OrderTaker
+from samestream.core.api.status import ChannelStatus
 from samestream.ledger.store import Ledger
 from samestream.memory.correction_index import CorrectionIndex
 from samestream.memory.working_tree import WorkingTree
@@ -37,3 +40,5 @@ class Services:
         self.memory_files = MemoryFiles(writer.main, ledger, settings, self.tree)
         self.corrections = CorrectionIndex(ledger)
         self.scrubber = Scrubber(settings.home, ledger.database)
+        # The hub of the chat apps is built after the resident, and then puts its own function here.
+        self.channel_statuses: Callable[[], Sequence[ChannelStatus]] = tuple

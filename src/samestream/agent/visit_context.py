@@ -125,6 +125,8 @@ class VisitContext:
             note_editor=note_editor,
             side_turn=side_turn,
             symbols=self.symbols,
+            spending=self._services.spending,
+            channel_statuses=self._services.channel_statuses,
             consult=self.second_opinions.consult,
             request_sleep=self.sleep_runner.request_sleep,
         )

@@ -54,6 +54,7 @@ class ChannelHub:
         self._start_problems: dict[str, Phrase] = {}
         self._outbox_changed = asyncio.Event()
         self._writer.subscribe(self._on_entry)
+        resident.take_channel_statuses_from(self.statuses)
 
     async def run(self) -> None:
         """Follow the config and the outbox until cancelled, and then close every channel."""

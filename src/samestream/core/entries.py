@@ -214,6 +214,7 @@ class Order(Body, frozen=True, tag="order"):
     origin: Origin
     expires: int
     lendable: Want | None = None  # This is what is granted if the owner approves the order for a time.
+    risk: Literal["none", "low", "medium", "high"] | None = None  # This was its effect's. Version 0.1.0 kept none.
 
 
 class Mark(Body, frozen=True, tag="mark"):

@@ -47,6 +47,7 @@ class Home:
         self.scan_record = device / "scanned"  # It records which notes of a large vault equal their versions.
         self.ledger_url_file = device / "ledger"  # It holds PostgreSQL's URL, if the ledger is there.
         self.former_ledgers = device / "ledger.former"  # It lists the copies that changes of engine have left behind.
+        self.config_copies = device / "configs"  # It holds config.toml as it was before each approved change.
         self.move_snapshot = device / "snapshot.age"  # The snapshot of a move lies here until it is restored.
 
         # Each of these markers exists while some work is unfinished, so that a crash cannot lose that work.

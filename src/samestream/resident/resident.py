@@ -1,6 +1,6 @@
 """This module builds the parts of a running persona, and gives each part the others that it uses."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from datetime import UTC
 
@@ -19,6 +19,7 @@ from samestream.agent.services import Services
 from samestream.agent.settings import Settings
 from samestream.agent.symbols.symbol_commands import SymbolCommands
 from samestream.agent.visit_context import VisitContext
+from samestream.core.api.status import ChannelStatus
 from samestream.core.entries import Entry
 from samestream.core.media.attachments import IncomingFile
 from samestream.core.timestamps import to_datetime
@@ -256,6 +257,10 @@ class Resident:
     @property
     def secrets(self) -> Secrets:
         return self.settings.secrets
+
+    def take_channel_statuses_from(self, statuses: Callable[[], Sequence[ChannelStatus]]) -> None:
+        """Let the agent look up how the chat apps stand."""
+        self._services.channel_statuses = statuses
 
     def reload_config(self) -> None:
         """Read the config and the secrets again, if they have changed."""

@@ -105,6 +105,8 @@ class ActionDeclaration(Struct, frozen=True, kw_only=True):
     watches_files: bool = False
     # It makes a folder for the one file that it writes, and an undo removes that folder too.
     makes_folder: bool = False
+    # It takes back the order with that seq, and returns what the owner should know. It may refuse by raising.
+    undo: Callable[[ActionContext, int], str] | None = None
     # It can forget or erase its own order, which repeats the words that it removes. It still gets a receipt.
     may_remove_its_order: bool = False
     # These arguments depend on when it was asked, so two orders that differ only in them are the same.

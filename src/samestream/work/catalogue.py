@@ -10,6 +10,7 @@ from samestream.home.config import Config
 from samestream.work.action import Action, ActionDeclaration
 from samestream.work.actions import custody
 from samestream.work.actions.coding_agents import CodeAction, PermitAction
+from samestream.work.actions.configure import ConfigureAction
 from samestream.work.actions.configured import CONFIGURED, CommandAction, McpToolAction
 from samestream.work.actions.fetch import FetchAction
 from samestream.work.actions.install_skill import InstallSkillAction
@@ -31,6 +32,7 @@ ACTIONS: tuple[type[Action], ...] = (
     CodeAction,
     MergeAction,
     InstallSkillAction,
+    ConfigureAction,
     ScheduleAction,
     RescheduleAction,
     UnscheduleAction,

@@ -147,9 +147,9 @@ def test_the_phrases_of_the_actions_exist(language):
     ("config", "scope", "expected"),
     [
         (Config(), "instant", ["run", "fetch"]),
-        (Config(), "continuity", ["run", "fetch", "install_skill"]),
+        (Config(), "continuity", ["run", "fetch", "install_skill", "configure"]),
         (FULL_CONFIG, "instant", ["run", "fetch", "search", "send"]),
-        (FULL_CONFIG, "continuity", ["run", "fetch", "search", "send", "code", "merge", "install_skill"]),
+        (FULL_CONFIG, "continuity", ["run", "fetch", "search", "send", "code", "merge", "install_skill", "configure"]),
     ],
 )
 def test_what_a_model_is_offered(config, scope, expected):

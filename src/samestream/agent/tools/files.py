@@ -1,14 +1,14 @@
 """The `read` and `write` tools."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
 from samestream.agent.memory.note_editor import ProposedWrite
-from samestream.agent.tools import file_access, notes
+from samestream.agent.tools import file_access, notes, self_paths
 from samestream.agent.tools.file_access import PLACES
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.tool import Tool, ToolFacts, ToolRefusal
@@ -39,6 +39,7 @@ class ReadText(NamedTuple):
     text: str
     source: Entry | None = None  # The text is a copy of this entry.
     outside: bool = False  # The text comes neither from the owner nor from memory.
+    copies: Sequence[int] = ()  # A text with no one source repeats these entries.
 
 
 class ReadTool(Tool):
@@ -46,7 +47,7 @@ class ReadTool(Tool):
 
     facts = ToolFacts(name="read", offered="always", webhook_may_use=True, recalls_the_past=True)
 
-    path: Annotated[str, Meta(description=f"One of, or under: {PLACES}")]
+    path: Annotated[str, Meta(description=f"One of, or under: {PLACES}, self/ (your manual, status, config)")]
     offset: Annotated[int, Meta(ge=0, description="The character to start at, for a long file")] = 0
 
     def subject(self) -> str:
@@ -57,6 +58,9 @@ class ReadTool(Tool):
         reach = invocation.reach.for_lookup()
         if re.fullmatch(r"#[0-9]{1,15}", self.path):
             content = _read_entry(invocation.ledger, reach, int(self.path[1:]))
+        elif self_paths.is_self_path(self.path):
+            found = self_paths.read(invocation, self.path)
+            content = ReadText(found.text, outside=found.outside, copies=found.copies)
         else:
             if "[[" in self.path:
                 await invocation.memory_files.catch_up(if_quick=True)
@@ -71,7 +75,7 @@ class ReadTool(Tool):
         if not page.strip():
             return invocation.result("[nothing there]")
         if not content.source:
-            return invocation.result(page, outside=content.outside)
+            return invocation.result(page, content.copies, outside=content.outside)
         marks, corrections = invocation.lookups.corrections_of(content.source, page)
         return invocation.result(marks + page, [content.source.seq, *corrections], outside=content.outside)
 

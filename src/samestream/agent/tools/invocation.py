@@ -9,6 +9,7 @@ from samestream.agent.memory.memory_files import MemoryFiles
 from samestream.agent.memory.model_view import ModelView
 from samestream.agent.memory.note_editor import NoteEditor
 from samestream.agent.models.model_selector import ModelSelector
+from samestream.agent.models.spend_totals import SpendTotals
 from samestream.agent.recall.model_lookups import ModelLookups
 from samestream.agent.settings import Settings
 from samestream.agent.symbols.visit_symbols import VisitSymbols
@@ -16,6 +17,7 @@ from samestream.agent.trust.visit_reach import VisitReach
 from samestream.agent.turn.notices import PendingNotices
 from samestream.agent.work import unattended_turns
 from samestream.agent.work.order_taker import OrderTaker
+from samestream.core.api.status import ChannelStatus
 from samestream.core.bench import drops
 from samestream.core.bench.contents import answer_audience_of
 from samestream.core.bench.request_benches import with_side_request
@@ -63,6 +65,8 @@ class ToolInvocation:
     lookups: ModelLookups
     note_editor: NoteEditor
     symbols: VisitSymbols
+    spending: SpendTotals
+    channel_statuses: Callable[[], Sequence[ChannelStatus]]
     # This takes the call, a question and a model's name, and returns the other model's answer.
     consult: Callable[[Entry, str, str], Awaitable[str]]
     request_sleep: Callable[[], None]

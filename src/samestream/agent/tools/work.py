@@ -130,7 +130,7 @@ async def _order(invocation: ToolInvocation, name: str, arguments: dict[str, Any
         invocation.notices.add(Phrase("notice.plain", why=receipt.text))
     text = f"Order #{order.seq}: {receipt.ending}.\n{receipt.text}"
     if declaration.shows_receipt and receipt.ending == "done":
-        # The receipt has the job's number. Beside the order's, a model cannot tell which one to use later.
+        # The receipt has the number to use later, such as a job's. Beside the order's, a model cannot tell which.
         text = f"Done: {receipt.text}"
     if len(text) > invocation.room:
         text = f"{text[: invocation.room]}\n[More: read the path #{order.outcome.seq}]"

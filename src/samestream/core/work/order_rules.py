@@ -1,6 +1,7 @@
 """This module holds the limits on orders, and decides whether an order repeats another."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from msgspec import json
 
@@ -36,3 +37,18 @@ def is_repeat(order: e.Order, earlier: e.Order, relative_arguments: Iterable[str
     arguments: dict[str, object] = json.decode(order.arguments)
     earlier_arguments: dict[str, object] = json.decode(earlier.arguments)
     return (arguments | blanks) == (earlier_arguments | blanks)
+
+
+def why_it_asked(
+    order: e.Order, audience: e.Audience
+) -> Literal["high_risk", "unattended", "exposed", "narrow_turn", "no_grant", "unknown"]:
+    """Return why an order that was put to the owner did not just run. `audience` is that of its turn."""
+    if order.risk is None:
+        return "unknown"
+    if order.risk == "high":
+        return "high_risk"
+    if order.origin.principal != "owner" and (order.risk == "none" or audience == "owner"):
+        return "unattended"
+    if order.risk == "none":
+        return "exposed"
+    return "no_grant" if audience == "owner" else "narrow_turn"

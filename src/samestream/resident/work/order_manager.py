@@ -263,7 +263,7 @@ class OrderManager:
         may_become_grant = audience == "owner" and origin.contract.scope != "instant"
         lendable = effect.narrowest_grant if may_become_grant else None
         order = Order(name, arguments_json, shown, origin, expires=now() + ORDER_LIFETIME_MS, lendable=lendable)
-        return order, effect
+        return replace(order, risk=effect.risk), effect
 
     def _find_duplicate(self, order: Order, cites: tuple[int, ...]) -> WorkItem[Order] | None:
         """Return the same order if this turn raised it before a restart, whatever became of it, or if it waits."""

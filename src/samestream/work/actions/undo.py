@@ -39,6 +39,8 @@ class UndoAction(Action):
             subject = shlex.join(_command_action_of(order).fill_in(command_config, command_config.undo))
         elif receipt.commit:
             subject = receipt.commit
+        elif _declaration_of(order, action_context.config).undo:
+            subject = order.body.action
         else:
             subject = ", ".join(record.path for record in receipt.changed)
         return ActionEffect(self.declaration.name, shown=f"undo #{self.order}: {subject}", risk="high")
@@ -51,7 +53,10 @@ class UndoAction(Action):
 
         output = ""
         command_config = action_context.config.actions.get(order.body.action)
-        if receipt.commit:
+        own_undo = _declaration_of(order, action_context.config).undo
+        if own_undo:
+            output = own_undo(action_context, order.seq)
+        elif receipt.commit:
             output = await _revert_merge(action_context, order, receipt.commit)
         elif command_config:
             result = await _command_action_of(order).run(action_context, command_config.undo)
@@ -90,6 +95,8 @@ def why_not_undoable(order: WorkItem[Order], config: Config) -> str | None:
         return "undone"
     command_config = config.actions.get(order.body.action)
     if receipt.changed or receipt.commit or (command_config and command_config.undo):
+        return None
+    if receipt.ending == "done" and _declaration_of(order, config).undo:
         return None
     if receipt.lasting:
         return "lasting"
