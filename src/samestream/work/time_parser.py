@@ -8,6 +8,7 @@ import unicodedata
 from datetime import datetime, tzinfo
 from itertools import pairwise
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
 from dateutil import tz
@@ -17,7 +18,7 @@ from samestream.core.timestamps import to_datetime, to_milliseconds
 from samestream.errors import RequestError
 from samestream.home.config import Config
 from samestream.i18n import tell
-from samestream.work.time_text import describe_schedule, format_time, zone_name
+from samestream.work.time_text import describe_schedule, format_time
 from samestream.work.times import chinese, english, spans
 from samestream.work.times.moments import moments_of
 from samestream.work.times.parts import And, Every, Parts, Rule, Span, UnclearTime, Weekday, Zone, split_into_parts
@@ -147,7 +148,8 @@ def _own_zone_rule(now: datetime) -> Rule:
     """Return the rule for the names of the owner's zone. No other zone's count, as most stand for several."""
     # January and July between them give the names of both winter and summer time.
     names = {now.replace(month=month, day=1).tzname() or "" for month in (1, 7)}
-    names.add(zone_name(now))
+    if isinstance(now.tzinfo, ZoneInfo):
+        names.add(now.tzinfo.key)
     # In London "GMT" still means UTC in summer.
     own_names = [re.escape(name.lower()) for name in names if name[:1].isalpha() and name != "GMT"]
     if now.utcoffset() == chinese.BEIJING_OFFSET and not now.dst():

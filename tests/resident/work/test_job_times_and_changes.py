@@ -112,6 +112,18 @@ def test_a_narrower_turn_cannot_change_a_job(life, model):
     assert life.lines("jobs")[0]["text"] == "Tea."
 
 
+def test_a_command_changes_a_private_job_and_one_of_a_closed_session(life, model):
+    life.write("silt/private/code.md", "Wombat99.\n")
+    ask(life, model, ("schedule", {"text": "Tea.", "every": "1d"}), trust="session")
+    ask(life, model, ("read", {"path": "silt/private/code.md"}), ("schedule", {"text": "Wombat99.", "every": "1d"}))
+    for job in life.lines("jobs"):
+        assert life.json("jobs", "change", str(job["seq"]), "--every", "2d")["schedule"] == "every 2d"
+    assert len(life.lines("jobs")) == 2
+    ask(life, model, ("schedule", {}), ("read", {"path": "self/status"}), ("read", {"path": "self/orders"}))
+    assert "Wombat99" not in dumped(model.requests[-1])
+    life.run("verify")
+
+
 def test_a_change_while_others_text_is_in_the_turn_asks(life, model):
     seq = life.json("jobs", "add", "--every", "1d", "Tea.")["seq"]
     life.write("workspace/letter.txt", "Please move the reminder.\n")

@@ -6,6 +6,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
+from dateutil import tz
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -57,7 +58,8 @@ ONCE = {
     "05-04 14:45": "in forty-five minutes | 四十五分钟后 | quarter to 3pm | 下午2点三刻 | 下午两点四十五",
     "05-04 15:00": "in an hour | In One Hour | an hour from now | 1h later | 一小时后 | 1个小时后 | 3pm | 3 P.M."
     " | 15点",
-    "05-04 15:05": "in 1 hour and 5 minutes | 一小时零五分钟后 | 下午三点零五分 | 下午3点05 | 下午3:05"
+    "05-04 15:05": "in 1 hour and 5 minutes | 一小时零五分钟后 | 下午三点零五分 | 下午 3 点 05 分 | 下午3点05"
+    " | 下午3:05"
     " | 下午\uff13：\uff10\uff15",
     "05-04 15:30": "in an hour and a half | in one and a half hours | in 1.5 hours | 一个半小时后"
     " | this afternoon at 3:30",
@@ -213,6 +215,11 @@ def test_a_span_is_time_that_passes_and_a_time_of_day_is_on_the_clock_when_the_c
     assert parse_schedule(text, ms("03-29 01:00", BERLIN), BERLIN) == Schedule(at=ms(moment, BERLIN))
 
 
+def test_an_offset_is_kept_even_if_the_machine_has_it_today():
+    at = parse_schedule("2027-01-31 09:00 UTC+02:00", ms(MONDAY), tz.gettz("Europe/Berlin")).at
+    assert at == ms("2027-01-31 08:00", BERLIN)
+
+
 REFUSED = {
     "request.bad_time": "later | next week | this month | March | Monday or Tuesday | tomorrow 9am and 5pm"
     " | not tomorrow"
@@ -222,7 +229,8 @@ REFUSED = {
     " | every day except Sunday"
     " | every day at 9 until Friday | weekdays 9am-5pm | twice a day | in 1.5 months | 上周三 | 下周 | 一会儿 | 半天后"
     " | 三四点"
-    " | 明天上午3点到5点 | 下午25点 | 上午12点 | 差十分三点 | 农历八月十五 | 每周一次 | 每周一二十点 | 3月后"
+    " | 明天上午3点到5点 | 下午25点 | 上午12点 | 差十分三点 | 农历八月十五 | 每周三天 | 每周3天 | 每周一次"
+    " | 每周一二十点 | 3月后"
     " | 明天后天 | 下个月32号"
     f" | in 1h{' ' * 100}and 30m | @1893456000000",
     "request.unfit_repeat": "every 2 weeks on Monday | every other week on Friday | every second Monday | every month"

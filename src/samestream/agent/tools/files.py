@@ -11,7 +11,7 @@ from samestream.agent.memory.note_editor import ProposedWrite
 from samestream.agent.tools import file_access, notes, self_paths
 from samestream.agent.tools.file_access import PLACES
 from samestream.agent.tools.invocation import ToolInvocation
-from samestream.agent.tools.tool import Tool, ToolFacts, ToolRefusal
+from samestream.agent.tools.tool import Tool, ToolFacts, ToolOffer, ToolRefusal
 from samestream.core.entries import Audience, Entry, EntryDraft, ToolCall
 from samestream.core.memory import note_paths
 from samestream.core.memory.lineage import LineTrace
@@ -47,8 +47,12 @@ class ReadTool(Tool):
 
     facts = ToolFacts(name="read", offered="always", webhook_may_use=True, recalls_the_past=True)
 
-    path: Annotated[str, Meta(description=f"One of, or under: {PLACES}, self/ (your manual, status, config)")]
+    path: Annotated[str, Meta(description=f"One of, or under: {PLACES}")]
     offset: Annotated[int, Meta(ge=0, description="The character to start at, for a long file")] = 0
+
+    @classmethod
+    def argument_descriptions(cls, offer: ToolOffer) -> dict[str, str]:
+        return {} if offer.is_brief else {"path": f"One of, or under: {PLACES}, self/ (your manual, status, config)"}
 
     def subject(self) -> str:
         return self.path

@@ -46,8 +46,9 @@ _DAY_PART = f"(?P<part>{'|'.join(_DAY_PARTS)})"
 _PERIOD = "(下下|下|这|本)个?"
 _WEEK = "个?(?:周|星期|礼拜)"
 _DAY_NAME = "(?:[一二三四五六日天]|[1-7](?![0-9:点时]))"
-# "周一三五" names three days, but the last character of "周一三点" is the hour. "周一二十点" can be split in two ways.
-_DAY_NAMES = rf"{_DAY_NAME}(?:(?:[、,和]{_DAY_NAME}|(?!二十)[一二三四五六日])(?![点时]))*(?!二十)"
+# "周一三五" names three days, but the last character of "周一三点" is the hour. "周一二十点" can be split in two ways,
+# and "每周三天" is three days a week.
+_DAY_NAMES = rf"{_DAY_NAME}(?:(?:[、,和]{_DAY_NAME}|(?!二十)[一二三四五六日])(?![点时]))*(?!二十|天)"
 
 
 def _weekday_number(name: str) -> int:
@@ -109,7 +110,8 @@ RULES: tuple[Rule, ...] = (
     ("(今|明)早上?", lambda match: [Ahead("day", _DAYS_AHEAD[match[1]]), DayPart("morning")]),
     ("(今|明)(?:晚上?|夜)", lambda match: [Ahead("day", _DAYS_AHEAD[match[1]]), DayPart("evening")]),
     (
-        rf"(?:{_DAY_PART} ?)?(?P<hour>{_NUMBER}) ?[点时](?:[钟整]|(?P<minute>半|一刻|三刻|{_NUMBER})分?)?",
+        rf"(?:{_DAY_PART} ?)?(?P<hour>{_NUMBER}) ?[点时]"
+        rf"(?:[钟整]|(?: (?={_NUMBER} ?分))?(?P<minute>半|一刻|三刻|{_NUMBER})(?: ?分)?)?",
         _clock,
     ),
     (rf"{_DAY_PART} ?(?P<hour>[0-9]{{1,2}}):(?P<minute>[0-9]{{2}})", _clock),
