@@ -36,7 +36,7 @@ def propose(old_content: bytes, changes: Mapping[str, Any], path: Path) -> Confi
         parse_config(old_text, path)
     except (UnicodeDecodeError, SamestreamError) as error:
         why = error if isinstance(error, SamestreamError) else "UTF-8"
-        raise RequestError("configure.faulty", why=why) from error
+        raise RequestError("request.config_faulty", why=why) from error
 
     values = _read_changes(changes)
     old_tables = tomllib.loads(old_text)
@@ -44,9 +44,9 @@ def propose(old_content: bytes, changes: Mapping[str, Any], path: Path) -> Confi
     _apply(new_tables, values)
     changed_keys = config_values.changed_keys(old_tables, new_tables)
     if not changed_keys:
-        raise RequestError("configure.same")
+        raise RequestError("request.config_same")
     if ("ledger", "url") in changed_keys:
-        raise RequestError("configure.ledger")
+        raise RequestError("request.config_ledger")
 
     new_text = _edit(old_text, values, new_tables)
     try:
@@ -54,7 +54,7 @@ def propose(old_content: bytes, changes: Mapping[str, Any], path: Path) -> Confi
         if ("trust", "default") in changed_keys:
             load_contract(config.trust.default, path.parent)
     except SamestreamError as error:
-        raise RequestError("configure.invalid", why=error) from error
+        raise RequestError("request.config_invalid", why=error) from error
     byte_order_mark = codecs.BOM_UTF8 if old_content.startswith(codecs.BOM_UTF8) else b""
     diff = config_values.describe_changes(old_tables, tomllib.loads(new_text))
     return ConfigProposal(byte_order_mark + new_text.encode(), config, diff)
@@ -70,11 +70,11 @@ def _read_changes(changes: Mapping[str, Any]) -> dict[KeyPath, Any]:
     """Return each new value by its path. A table that is given adds its keys to those that are there."""
     values = {(*_read_key(path[0]), *path[1:]): value for path, value in config_values.flatten(changes).items()}
     if len(values) > MAX_CHANGES:
-        raise RequestError("configure.many", limit=MAX_CHANGES)
+        raise RequestError("request.config_many", limit=MAX_CHANGES)
     for path, value in values.items():
         # A model that copies a value back from what it was shown would overwrite the secret.
         if any(mark in str(value) for mark in (config_values.HIDDEN, "[secret]")):
-            raise RequestError("configure.secret", key=".".join(path)[:MAX_KEY_CHARS])
+            raise RequestError("request.config_secret", key=".".join(path)[:MAX_KEY_CHARS])
     return values
 
 
@@ -85,7 +85,7 @@ def _read_key(key: str) -> KeyPath:
             raise ValueError(key)
         (path,) = config_values.flatten(tomllib.loads(f"{key} = 0"))
     except ValueError as error:
-        raise RequestError("configure.key", key=key[:MAX_KEY_CHARS]) from error
+        raise RequestError("request.config_key", key=key[:MAX_KEY_CHARS]) from error
     return path
 
 
@@ -117,11 +117,11 @@ def _edit(old_text: str, values: Mapping[KeyPath, Any], expected: Mapping[str, A
         new_text = _with_old_bytes(old_text, tomlkit.dumps(document))
         new_values = config_values.flatten(tomllib.loads(new_text))
     except (ValueError, TypeError, tomlkit.exceptions.TOMLKitError) as error:
-        raise RequestError("configure.layout") from error
+        raise RequestError("request.config_layout") from error
     # A table with no heading of its own goes with its last key, which changes nothing.
     expected_values = config_values.flatten(expected)
     if any(expected_values.get(path, {}) != new_values.get(path, {}) for path in expected_values | new_values):
-        raise RequestError("configure.layout")
+        raise RequestError("request.config_layout")
     return new_text
 
 

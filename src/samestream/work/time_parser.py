@@ -15,7 +15,7 @@ from dateutil import tz
 
 from samestream.core.entries import Schedule
 from samestream.core.timestamps import to_datetime, to_milliseconds
-from samestream.errors import RequestError
+from samestream.errors import RequestError, error_for
 from samestream.home.config import Config
 from samestream.i18n import tell
 from samestream.work.time_text import describe_schedule, format_time
@@ -73,7 +73,7 @@ def parse_schedule(text: str, now: int, zone: tzinfo, *, repeats: bool = False) 
     try:
         schedules = _readings(_normalise(text), to_datetime(now, zone), repeats)
     except UnfitRepeat as error:
-        raise RequestError(error.code, text=quoted) from error
+        raise error_for(error.code, text=quoted) from error
     except (ValueError, OverflowError, OSError) as error:
         # Besides `UnclearTime`, these come from numbers that no calendar has.
         raise RequestError("request.bad_repeat" if repeats else "request.bad_time", text=quoted) from error

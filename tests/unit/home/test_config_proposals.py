@@ -115,7 +115,7 @@ def test_a_removed_table_leaves_the_comments_around_it():
 def test_what_is_refused(changes, code):
     with pytest.raises(RequestError) as caught:
         proposed(FILE, changes)
-    assert caught.value.code == f"configure.{code}"
+    assert caught.value.code == f"request.config_{code}"
 
 
 def test_a_faulty_file_is_refused_without_its_values():

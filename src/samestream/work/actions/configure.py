@@ -53,7 +53,7 @@ class ConfigureAction(Action):
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         """Show the diff, and a digest of the file, so that the order is not run if the file changes while it waits."""
         if action_context.origin.principal.startswith("hook:"):
-            raise RequestError("configure.webhook")
+            raise RequestError("request.config_webhook")
         path = action_context.home.config
         old_content = _read(path)
         proposal = config_proposals.propose(old_content, self.changes, path)
