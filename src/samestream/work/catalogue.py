@@ -10,11 +10,13 @@ from samestream.home.config import Config
 from samestream.work.action import Action, ActionDeclaration
 from samestream.work.actions import custody
 from samestream.work.actions.coding_agents import CodeAction, PermitAction
+from samestream.work.actions.configure import ConfigureAction
 from samestream.work.actions.configured import CONFIGURED, CommandAction, McpToolAction
 from samestream.work.actions.fetch import FetchAction
 from samestream.work.actions.install_skill import InstallSkillAction
 from samestream.work.actions.jobs import RenewJobAction, ScheduleAction, UnscheduleAction
 from samestream.work.actions.merge import MergeAction
+from samestream.work.actions.reschedule import RescheduleAction
 from samestream.work.actions.run import RunAction
 from samestream.work.actions.search import SearchAction
 from samestream.work.actions.send import SendAction
@@ -32,7 +34,9 @@ ACTIONS: tuple[type[Action], ...] = (
     CodeAction,
     MergeAction,
     InstallSkillAction,
+    ConfigureAction,
     ScheduleAction,
+    RescheduleAction,
     UnscheduleAction,
     RenewJobAction,
     PermitAction,

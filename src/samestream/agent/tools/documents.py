@@ -1,5 +1,6 @@
 """What `read` makes of a file that is not memory: a text in any encoding, a document or a picture."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,6 +37,7 @@ class Readable(NamedTuple):
     pictures: tuple[bytes, ...] = ()  # These begin with the page that was asked for.
     picture_count: int = 0  # The whole file has this many, one for each page or part.
     has_markup: bool = False  # It is the text of a web page, whose source can be read too.
+    copies: Sequence[int] = ()  # A text with no one source repeats these entries.
 
 
 def load_file(path: Path, page: int, as_source: bool) -> RawFile:

@@ -8,11 +8,11 @@ from typing import Annotated
 from msgspec import Meta
 
 from samestream.agent.memory.note_editor import ProposedWrite
-from samestream.agent.tools import documents, file_access, notes, owners_folders
+from samestream.agent.tools import documents, file_access, notes, owners_folders, self_paths
 from samestream.agent.tools.documents import SOURCE_PREFIX, Readable
 from samestream.agent.tools.file_access import PLACES
 from samestream.agent.tools.invocation import ToolInvocation
-from samestream.agent.tools.tool import Tool, ToolFacts, ToolRefusal
+from samestream.agent.tools.tool import Tool, ToolFacts, ToolOffer, ToolRefusal
 from samestream.core.entries import Audience, EntryDraft, ToolCall
 from samestream.core.media import attachments, text_parts
 from samestream.core.media.document_pages import page_starts
@@ -48,6 +48,10 @@ class ReadTool(Tool):
     page: int = 0
     find: str = ""
 
+    @classmethod
+    def argument_descriptions(cls, offer: ToolOffer) -> dict[str, str]:
+        return {} if offer.is_brief else {"path": f"One of, or under: {PLACES}, self/ (your manual, status, config)"}
+
     def subject(self) -> str:
         return self.path
 
@@ -69,7 +73,7 @@ class ReadTool(Tool):
         if not part.strip():
             return invocation.result("[nothing there]")
         if not content.source:
-            return invocation.result(part, outside=content.outside, pictures=pictures)
+            return invocation.result(part, content.copies, content.outside, pictures)
         marks, corrections = invocation.lookups.corrections_of(content.source, part)
         return invocation.result(marks + part, [content.source.seq, *corrections], content.outside, pictures)
 
@@ -87,6 +91,9 @@ class ReadTool(Tool):
             return await documents.read_entry(invocation.ledger, reach, int(path[1:]), page, as_source)
         if attachment_seq := attachments.seq_at(path):
             return await documents.read_entry(invocation.ledger, reach, attachment_seq, page, as_source)
+        if self_paths.is_self_path(path):
+            found = self_paths.read(invocation, path)
+            return Readable(found.text, outside=found.outside, copies=found.copies)
         if "[[" in path:
             await invocation.memory_files.catch_up(if_quick=True)
         return await _read_path(invocation, reach, _without_link(invocation.ledger, reach, path), page, as_source)

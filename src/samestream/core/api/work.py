@@ -9,7 +9,12 @@ from samestream.core.identity.handshake import Seq
 
 
 class JobInfo(Struct, frozen=True):
-    """A job. Its `schedule` is in plain words, and `to` is the chat app that its results go to."""
+    """A job.
+
+    - `schedule` is in plain words, and so is `next_run`, which is null unless it adds to that.
+    - `to` is the chat app that its results go to.
+    - `timezone` is the config's, or null for the machine's.
+    """
 
     seq: int
     kind: JobKind
@@ -22,6 +27,8 @@ class JobInfo(Struct, frozen=True):
     grants: list[str]
     grants_end_at: str | None
     failures: int
+    next_run: str | None = None
+    timezone: str | None = None
 
 
 class OrderInfo(Struct, frozen=True):
@@ -49,6 +56,7 @@ class OrderInfo(Struct, frozen=True):
     undoable: bool
     changed: list[str] = []
     more_changed: int = 0
+    timezone: str | None = None
 
 
 class GrantInfo(Struct, frozen=True):
@@ -59,6 +67,7 @@ class GrantInfo(Struct, frozen=True):
     where: dict[str, str]
     principal: str
     ends_at: str
+    timezone: str | None = None
 
 
 class WorkQuery(Struct, frozen=True):
@@ -86,6 +95,20 @@ class JobControlRequest(Struct, frozen=True):
     """What the owner wants done with a job."""
 
     act: Literal["pause", "resume", "run", "cancel"]
+
+
+class JobChangeRequest(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What is to change in a job. One of `at`, `every` and `cron` gives it a new time, and a `to` of "" the usual app.
+
+    A new `text` ends the job's grants, unless `keep_grants` is set.
+    """
+
+    text: str = ""
+    at: str = ""
+    every: str = ""
+    cron: str = ""
+    to: str | None = None
+    keep_grants: bool = False
 
 
 class GrantRequest(Struct, frozen=True):

@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import msgspec
+
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
 from samestream.core.api.work import (
     GrantInfo,
     GrantRequest,
+    JobChangeRequest,
     JobControlRequest,
     JobInfo,
     OrderAnswerRequest,
@@ -31,6 +34,7 @@ from samestream.server.parts import Reloader
 from samestream.server.route_table import RouteTable
 from samestream.work import catalogue, time_parser
 from samestream.work.actions.jobs import ScheduleAction
+from samestream.work.actions.reschedule import RescheduleAction
 
 MAX_JOB_BODY_BYTES = 64_000
 MAX_GRANT_BODY_BYTES = 16_000
@@ -86,6 +90,30 @@ async def control_job(
     job = work_items.get(Job, query.seq)
     assert job
     return work_views.job_info(job, settings.config)
+
+
+@routes.add("POST", "/v1/jobs/{seq}/change", query_fields=(), max_body_bytes=MAX_JOB_BODY_BYTES)
+async def change_job(
+    body: JobChangeRequest,
+    query: WorkQuery,
+    order_manager: OrderManager,
+    work_items: WorkItems,
+    settings: Settings,
+    reloader: Reloader,
+) -> JobInfo:
+    """Change a job's time, text or chat app. It keeps its number."""
+    reloader.reload_config()
+    job = work_items.get(Job, query.seq)
+    if not job:
+        raise NotFoundError("request.no_job", seq=query.seq)
+    # The owner may change any job, so the order is made on the job's own terms and heard by its own audience.
+    origin = Origin("owner", job.body.origin.contract, job.body.origin.lane)
+    arguments = msgspec.to_builtins(body) | {"job": job.seq}
+    order = await order_manager.run_for_owner(origin, RescheduleAction.declaration.name, arguments, job.entry.view)
+    changed_job = work_items.get(Job, job.seq)
+    if order.state != "done" or not changed_job:
+        raise SamestreamError("notice.plain", why=order.receipt.text if order.receipt else order.state)
+    return work_views.job_info(changed_job, settings.config)
 
 
 @routes.add("GET", "/v1/orders", query_fields=("which",))
@@ -149,35 +177,40 @@ async def answer_order(
 
 
 @routes.add("GET", "/v1/grants")
-async def list_grants(work_items: WorkItems) -> list[GrantInfo]:
+async def list_grants(work_items: WorkItems, settings: Settings) -> list[GrantInfo]:
     """List the grants that are in force, those of jobs too."""
-    return work_views.list_grants(work_items, now())
+    return work_views.list_grants(work_items, settings.config, now())
 
 
 @routes.add("POST", "/v1/grants", max_body_bytes=MAX_GRANT_BODY_BYTES)
 async def add_grant(
-    body: GrantRequest, work_items: WorkItems, order_manager: OrderManager, reloader: Reloader
+    body: GrantRequest, work_items: WorkItems, order_manager: OrderManager, settings: Settings, reloader: Reloader
 ) -> GrantInfo:
     """Let an action run without an approval, for a time."""
     reloader.reload_config()
     seq = order_manager.add_grant(Want(body.action, body.where), body.principal, time_parser.parse_span(body.duration))
     # The grants are listed as at time 0, because a very short one may already have ended.
-    return next(grant for grant in work_views.list_grants(work_items, 0) if grant.seq == seq)
+    return next(grant for grant in work_views.list_grants(work_items, settings.config, 0) if grant.seq == seq)
 
 
 @routes.add("DELETE", "/v1/grants/{seq}", query_fields=())
 async def revoke_grant(
-    query: WorkQuery, work_items: WorkItems, order_manager: OrderManager, scheduler: JobTimer, reloader: Reloader
+    query: WorkQuery,
+    work_items: WorkItems,
+    order_manager: OrderManager,
+    scheduler: JobTimer,
+    settings: Settings,
+    reloader: Reloader,
 ) -> list[GrantInfo]:
     """Revoke a grant, or all the grants of a job, and list those that are left."""
     reloader.reload_config()
-    if all(grant.seq != query.seq for grant in work_views.list_grants(work_items, now())):
+    if all(grant.seq != query.seq for grant in work_views.list_grants(work_items, settings.config, now())):
         raise NotFoundError("request.no_grant", seq=query.seq)
     if work_items.get(Grant, query.seq):
         order_manager.revoke_grant(query.seq)
     else:
         scheduler.control(query.seq, "ungrant")
-    return work_views.list_grants(work_items, now())
+    return work_views.list_grants(work_items, settings.config, now())
 
 
 @routes.add("GET", "/v1/tidings", is_public=False)

@@ -46,6 +46,8 @@ class UndoAction(Action):
             subject = shlex.join(_command_action_of(order).fill_in(command_config, command_config.undo))
         elif receipt.commit:
             subject = receipt.commit
+        elif _declaration_of(order, action_context.config).undo:
+            subject = order.body.action
         else:
             paths, more = changed_paths(receipt)
             subject = ", ".join([*paths, f"… (+{more})"] if more else paths)
@@ -65,7 +67,10 @@ class UndoAction(Action):
 
         output = ""
         command_config = action_context.config.actions.get(order.body.action)
-        if receipt.commit:
+        own_undo = _declaration_of(order, action_context.config).undo
+        if own_undo:
+            output = own_undo(action_context, order.seq)
+        elif receipt.commit:
             output = await _revert_merge(action_context, order, receipt.commit)
         elif command_config:
             result = await _command_action_of(order).run(action_context, command_config.undo)
@@ -104,6 +109,8 @@ def why_not_undoable(order: WorkItem[Order], config: Config) -> str | None:
         return "undone"
     command_config = config.actions.get(order.body.action)
     if receipt.undo_record or receipt.changed or receipt.commit or (command_config and command_config.undo):
+        return None
+    if receipt.ending == "done" and _declaration_of(order, config).undo:
         return None
     if receipt.lasting:
         return "lasting"
