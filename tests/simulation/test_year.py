@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.actions import act, ask, waiting
+from support.actions import act_that_asks, ask, waiting
 from support.http_caller import Caller
 from support.life import wait_for
 from support.programs.patched_resident import FILTERS, SAFEGUARDS, place_of
@@ -61,7 +61,7 @@ def test_each_safeguard_that_a_year_can_run_without_is_still_there():
 def test_word_of_a_private_turns_order_does_not_make_the_rest_of_its_visit_private(life, model):
     life.write("silt/private/health.md", "I take wombat99 daily.")
     life.run("trust", "set", life.contract(scope="continuity", local_only=True))
-    ask(life, model, ("read", {"path": "silt/private/health.md"}), act("run", command="true"))
+    ask(life, model, ("read", {"path": "silt/private/health.md"}), act_that_asks("true"))
     life.run("orders", "deny", str(waiting(life)[0]["seq"]))
     life.say("What do I take daily?", "Let's wrap.")
     asked = life.sql("SELECT audience FROM entries WHERE kind IN ('reply', 'errand') ORDER BY seq")

@@ -19,6 +19,11 @@ def act(action, **arguments):
     return "act", {"action": action, "arguments": arguments}
 
 
+def act_that_asks(command):
+    """Return a call that runs a command, and needs the owner's approval because it may use the network."""
+    return act("run", command=command, network=True)
+
+
 def ask(life, model, *calls, trust=None, text="Do it."):
     """Take one turn in which the model makes these calls one after another, and return what it was told of each."""
     model.script(*(Answer(calls=[call]) for call in calls), Answer("Asked."))

@@ -29,7 +29,6 @@ def make_repository(life, model, tmp_path):
         for name, n in (("coder", 600), ("hasty", 0.5))
     )
     life.configure(model, top=f'{agents}[repos.app]\npath = "{repo}"\ncheck = ["grep", "42", "answer"]')
-    life.run("grants", "add", "code", "repo=app", "--for", "1h")
     return run
 
 

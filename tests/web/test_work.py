@@ -33,17 +33,19 @@ def press(within, name):
 
 def test_orders_are_shown_exactly_answered_and_undone(tab, life, model):
     count = '[actions.count]\ncommand = ["echo", "{n}"]\narguments = { n = "integer" }'
-    life.configure(model, top=count)
+    life.write("secrets.toml", 'TOKEN = "some-token-0451"')
+    life.configure(model, top=f'{count}\n[work]\nsecrets = ["TOKEN"]')
     tab.visit("work")
     tab.shows("Nothing waits")
-    ask(life, model, act("run", command="echo hi > a; echo made"), act("run", command=SLY), act("count", n=2**53 + 1))
+    commands = [act("run", command=each, secrets=["TOKEN"]) for each in ("echo hi > a; echo made", SLY)]
+    ask(life, model, *commands, act("count", n=2**53 + 1))
     made, sly, large = (each["seq"] for each in waiting(life))
     tab.shows("3", BADGE)
     expect(order(tab, large).locator(".arguments dd")).to_have_text(str(2**53 + 1))
     expect(order(tab, sly).locator(".arguments mark")).to_have_text(["U+202E", "U+200B U+3164"])
     expect(order(tab, sly)).to_contain_text("the agent, in a turn of yours")
     assert not {"\u202e", "\u200b", "\u3164"} & set(tab.locator("main").text_content())
-    assert order(tab, sly).locator(".arguments dd code").evaluate(IN_ORDER)
+    assert order(tab, sly).locator(".arguments dd code").first.evaluate(IN_ORDER)
     assert tab.locator("main img").count() == 0
     assert tab.faults() == []
 
@@ -78,6 +80,16 @@ def test_orders_are_shown_exactly_answered_and_undone(tab, life, model):
     assert not (life.path / "workspace/a").exists()
     tab.visit("work?order=1")
     tab.shows("There is no order #1")
+
+
+def test_an_unasked_action_is_one_line_that_leads_to_its_receipt(tab, life, model):
+    tab.shows("Nothing has been said")
+    ask(life, model, act("run", command="echo made"))
+    [receipt] = life.lines("receipts")
+    expect(tab.locator(".ordered")).to_have_text(f"Order #{receipt['seq']} done run: echo made")
+    tab.lacks(f"#{receipt['seq']} done:")
+    tab.get_by_role("link", name=f"Order #{receipt['seq']}").click()
+    expect(order(tab, receipt["seq"]).locator(".output")).to_have_text("made")
 
 
 def test_jobs_and_grants_are_added_steered_and_ended(tab, life, model):

@@ -136,6 +136,8 @@ MarkState: TypeAlias = Literal[
     "approved", "begun", "declined", "expired", "withdrawn", "undone", "active", "running", "paused", "lapsed", "ended"
 ]
 OrderEnding: TypeAlias = Literal["done", "failed", "cancelled", "unknown"]
+# What an action counts as that needed no leave. Only a few of a turn's may be a "link".
+Unasked: TypeAlias = Literal["routine", "link"]
 
 
 class Origin(Record, frozen=True):
@@ -204,10 +206,12 @@ class Order(Body, frozen=True, tag="order"):
     origin: Origin
     expires: int
     lendable: Want | None = None  # This is what is granted if the owner approves the order for a time.
+    unasked: Unasked | None = None  # It ran with neither a grant nor an approval.
+    gives_links: bool = False  # The addresses in its result count as given to the model, and not composed by it.
 
 
 class Mark(Body, frozen=True, tag="mark"):
-    """The new state of the cited order, job or grant. An approval then cites the grant or job that gave it, if any."""
+    """The new state of the cited order, job or grant. An approval then cites any grants or job that gave it."""
 
     state: MarkState
     # The other fields are for jobs.

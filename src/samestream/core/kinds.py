@@ -62,16 +62,14 @@ Search: TypeAlias = Literal[
     "note",  # It stands alone until its file's next version comes. This is for `MemoryCommit` alone.
 ]
 
-# How an entry brings in text that neither the owner nor the agent wrote, which taints a turn. With NO, it never does,
-# whatever it cites. The rules are in `work/untrusted_text.py`.
+# How an entry brings in text that neither the owner nor the agent wrote, which exposes a turn. With NO, it never
+# does, whatever it cites. The rules are in `work/untrusted_text.py`.
 Others: TypeAlias = Literal[
     False,
     "all",  # Every such entry holds text of others.
     "some",  # A rule looks at the entry itself.
-    "copy",  # It repeats, sums up or hides the entries that it cites, so it taints a turn if they would.
+    "copy",  # It repeats the entries that it cites, so it exposes a turn if they would.
     "both",  # Both "some" and "copy" apply.
-    "turn",  # The same as "copy", but only during the turn in which it was written.
-    "drop",  # Its reason decides between "copy", "turn" and NO. This is for `Drop` alone.
 ]
 
 
@@ -117,9 +115,9 @@ TABLE: dict[type[e.AnyBody], Kind] = {
     # The bench          content erase       bench      seen_by      search    read others  past history act       cites
     e.Instructions: Kind(YES,    "indirect", "head",    "bench",     NO,       NO,  NO,     NO,  NO,     "write",  0),
     e.Recall:       Kind(YES,    "turn",     "row",     "bench",     NO,       NO,  "copy", YES, YES,    "write",  0),
-    e.Drop:         Kind(NO,     NO,         "replace", "bench",     NO,       NO,  "drop", NO,  YES,    "write",  1),
-    e.Trim:         Kind(NO,     NO,         "replace", "bench",     NO,       NO,  "copy", NO,  NO,     "write",  2),
-    e.Sleep:        Kind(YES,    "whole",    "replace", "bench",     NO,       NO,  "turn", NO,  YES,    "write",  2),
+    e.Drop:         Kind(NO,     NO,         "replace", "bench",     NO,       NO,  NO,     NO,  YES,    "write",  1),
+    e.Trim:         Kind(NO,     NO,         "replace", "bench",     NO,       NO,  NO,     NO,  NO,     "write",  2),
+    e.Sleep:        Kind(YES,    "whole",    "replace", "bench",     NO,       NO,  NO,     NO,  YES,    "write",  2),
     e.Settle:       Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "commit", 0),
     e.Setback:      Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  YES,    "write",  0),
 

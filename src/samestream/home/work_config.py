@@ -38,9 +38,9 @@ class WorkConfig(Struct, frozen=True):
 
 
 class SearchConfig(Struct, frozen=True):
-    """This holds `[search]`, which names the search engine. SearXNG needs an address, and Brave needs a key."""
+    """This holds `[search]`, which names the search engine. SearXNG needs an address, Brave a key, ddgs neither."""
 
-    api: Literal["searxng", "brave"] = "searxng"
+    api: Literal["searxng", "brave", "ddgs"] = "searxng"
     base_url: str | None = None
     api_key_env: Variable | None = None
 
@@ -60,6 +60,11 @@ class ActionConfig(Struct, frozen=True):
     folder: str = "~"
     secrets: list[Variable] = []
     timeout: Seconds = 600
+
+    @property
+    def free_arguments(self) -> tuple[str, ...]:
+        """The arguments whose values a model composes, and does not just choose from a list."""
+        return tuple(name for name, kind in self.arguments.items() if not isinstance(kind, list))
 
 
 class McpServerConfig(Struct, frozen=True):

@@ -35,6 +35,12 @@ class WorkItem(NamedTuple, Generic[BodyT]):
         return Mark("active")
 
     @property
+    def needed_no_answer(self) -> bool:
+        """Tell whether an order was let through by the rules or by a grant, which its mark then cites."""
+        is_granted = self.mark_entry is not None and len(self.mark_entry.cites) > 1
+        return is_granted or (isinstance(self.body, Order) and self.body.unasked is not None)
+
+    @property
     def receipt(self) -> Outcome | None:
         """Return how an order ended, if it has. The ending is unknown if the outcome was erased."""
         if not self.outcome:

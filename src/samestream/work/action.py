@@ -76,6 +76,12 @@ class GrantRule(Struct, frozen=True, kw_only=True):
     facts: tuple[str, ...]
     # These facts are either left out or "true".
     switches: tuple[str, ...] = ()
+    # A grant must name these facts, which say where the action sends.
+    destination: tuple[str, ...] = ()
+    # If this names a switch, the action sends nothing without it.
+    sends_only_with: str = ""
+    # Any of its facts may be granted as `*`. Otherwise only a host may.
+    takes_any_value: bool = False
     # It spells a grant's facts as the action's effect does, because the two are compared as text.
     normalise: Callable[[dict[str, str]], dict[str, str]] = dict
 

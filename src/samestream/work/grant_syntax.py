@@ -1,6 +1,7 @@
 """This module checks that a grant could ever apply, and spells its facts as an action's effect does."""
 
 from samestream.core.entries import Want
+from samestream.core.work.grant_rules import ANY, HOST
 from samestream.errors import RequestError
 from samestream.home.config import Config
 from samestream.work.action import GrantRule
@@ -29,7 +30,23 @@ def normalise_grant(config: Config, want: Want | None) -> Want:
         if facts[switch].lower() != "true":
             raise RequestError("request.arguments", why=f"{switch}=true")
         facts[switch] = "true"
-    return Want(want.action, rule.normalise(facts))
+    facts = rule.normalise(facts)
+    if not rule.sends_only_with or rule.sends_only_with in facts:
+        _require_destination(want.action, rule, facts)
+    return Want(want.action, facts)
+
+
+def _require_destination(action: str, rule: GrantRule, facts: dict[str, str]) -> None:
+    """Refuse a grant that does not say where the action may send. Of a built-in action, only the host may be `*`."""
+    for name in rule.destination:
+        if rule.takes_any_value:
+            if name not in facts:
+                raise RequestError("request.grant_needs_argument", action=action, name=name)
+        elif name == HOST:
+            if not facts.get(name):
+                raise RequestError("request.grant_needs_host", action=action)
+        elif facts.get(name, ANY) == ANY:
+            raise RequestError("request.grant_needs_destination", action=action, name=name)
 
 
 def _built_in_grant_rules(config: Config) -> dict[str, GrantRule]:
@@ -48,7 +65,9 @@ def _configured_grant_rule(config: Config, want: Want) -> GrantRule | None:
     """Return the rule for one of the owner's commands or an MCP tool, unless its risk is high."""
     command = config.actions.get(want.action)
     if command:
-        return None if command.risk == "high" else GrantRule(facts=tuple(command.arguments))
+        destination = command.free_arguments if command.risk == "medium" else ()
+        rule = GrantRule(facts=tuple(command.arguments), destination=destination, takes_any_value=True)
+        return None if command.risk == "high" else rule
     server_name, dot, _ = want.action.partition(".")
     server = config.mcp.get(server_name)
     if dot and server and server.risk != "high":

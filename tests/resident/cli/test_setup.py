@@ -20,12 +20,14 @@ def test_the_first_run_sets_up_a_provider_and_keeps_a_pasted_key_apart(home):
         terminal.answer("Its window")
         terminal.answer("requests a day? (0 for no cap) [500]")
         terminal.see("stand-in answered: Noted.")
+        terminal.answer("Turn that on? [Y/n]")
         assert len(provider.requests) == 1
         terminal.answer(READY, f"my key is {KEY}")
         terminal.see("Noted.", times=2)
         assert b"wrong-key-1" not in terminal.raw
     assert home.read("config.toml").startswith("# mine\n")
     assert home.files_holding(KEY) == ["secrets.toml"]
+    assert '[search]\napi = "ddgs"' in home.read("config.toml")
     assert "[spend]\ndaily_requests = 500" in home.read("config.toml")
     assert stat.S_IMODE((home.path / "secrets.toml").stat().st_mode) == 0o600
 
@@ -46,6 +48,16 @@ def test_set_up_in_chinese_finds_keys_and_sends_nothing_unasked(life, model):
     assert "window = 4096" in config
     assert not life.files_holding(KEY)
     assert KEY not in dumped(model.headers)
+
+
+def test_search_can_be_turned_on_later_and_enter_replaces_no_engine(life, model):
+    life.configure(model, top='[search]\nbase_url = "http://127.0.0.1:1"')
+    for typed, has_changed in (("", False), ("y", True)):
+        with Terminal(life, "setup", "search") as terminal:
+            terminal.answer("Turn that on? [y/N]", typed)
+            assert terminal.status() == 0
+        assert ("ddgs" in life.read("config.toml")) is has_changed
+        assert ('127.0.0.1:1"' in life.read("config.toml")) is not has_changed
 
 
 def test_doctor_says_what_is_wrong_and_how_to_fix_it(life, model):

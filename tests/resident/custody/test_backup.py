@@ -14,7 +14,7 @@ import samestream
 from samestream.core.identity.signatures import SigningKey
 from samestream.custody import age_encryption, backup_format
 from samestream.custody.backup_contents import KEY_NAME
-from support.actions import DAY, act, ask
+from support.actions import DAY, act_that_asks, ask
 from support.http_caller import statement
 from support.life import KEY, tree, wait_for
 from support.machines import join, outward
@@ -61,7 +61,7 @@ def test_a_backup_made_mid_turn_is_restored_read_only_and_recovered(life, model,
     (life.path / "workspace/深/run.sh").chmod(0o750)
     (life.path / "workspace/link").symlink_to(life.path / "secrets.toml")
     (life.path / "workspace/.git/refs").mkdir(parents=True)
-    ask(life, model, act("run", command="true"))
+    ask(life, model, act_that_asks("true"))
     hold = threading.Event()
     model.script(Answer("Late.", hold=hold))
     turn = meanwhile(life.say, "Are you there?")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.actions import act, ask, waiting
+from support.actions import act_that_asks, ask, waiting
 from support.life import dumped, is_gone, wait_for
 from support.machines import join, outward
 from support.sleep_answers import SISTER, fact, sleep_on
@@ -72,7 +72,7 @@ def test_everything_arrives_and_the_old_node_says_where(life, model, new_home, t
     life.run("symbols", "add", "🦦", "all is well")
     life.run("jobs", "add", "--every", "1d", "Water the ferns")
     life.run("trust", "set", life.contract(scope="continuity", manner="Go slowly."))
-    ask(life, model, act("run", command="cat plan"))
+    ask(life, model, act_that_asks("cat plan"))
     life.write("workspace/plan", "quokka77")
     listed = [("symbols", "list"), ("jobs",), ("orders",), ("memory", "list")]
     before = [life.lines(*each) for each in listed]

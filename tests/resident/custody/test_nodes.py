@@ -14,7 +14,7 @@ from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.ledger.schema import REVISION
 from support import postgres
-from support.actions import act, ask, processes, waiting
+from support.actions import act_that_asks, ask, processes, waiting
 from support.life import dumped, wait_for
 from support.machines import join, settings
 from support.sleep_answers import SISTER, fact, sleep_on
@@ -135,7 +135,7 @@ def test_a_transaction_that_a_lost_writer_left_open_does_not_hold_up_the_next(ur
 
 
 def test_a_node_that_is_cut_off_stops_acting_before_its_lease_ends(url, wire, first, second, laptop, model):
-    ask(first, model, act("run", command="sleep 98761"))
+    ask(first, model, act_that_asks("sleep 98761"))
     first.run("orders", "approve", str(waiting(first)[0]["seq"]))
     wait_for(lambda: processes("sleep 98761"))
     wire.swallows = lambda _: True

@@ -173,6 +173,7 @@ def test_setup_offers_a_home_that_it_finds_and_asks_before_replacing_or_copying(
             terminal.answer(question, "y")
         terminal.answer("Choose another?", "n")
         terminal.answer("requests a day?", "7")
+        terminal.answer("Turn that on?", "n")
         assert terminal.status() == 0
     assert home.read("soul.md") == "Be dry.\n"
     assert MODEL_KEY in home.read("secrets.toml")

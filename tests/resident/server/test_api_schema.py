@@ -113,7 +113,7 @@ def work(owner, life, model):
     [order] = owner.ok("GET", "/v1/orders?which=waiting")
     owner.ok("GET", f"/v1/orders/{order['seq']}")
     owner.ok("POST", f"/v1/orders/{order['seq']}", {"act": "approve"})
-    grant = owner.ok("POST", "/v1/grants", {"action": "greet", "duration": "1h"})
+    grant = owner.ok("POST", "/v1/grants", {"action": "greet", "where": {"name": "*"}, "duration": "1h"})
     assert owner.ok("GET", "/v1/grants") != []
     owner.ok("DELETE", f"/v1/grants/{grant['seq']}")
 

@@ -116,7 +116,7 @@ def test_a_failing_job_backs_off_tells_the_owner_and_gives_up(life, model):
 
 def test_one_approval_covers_a_job_and_its_grants_until_they_lapse(life, model):
     world = World(life)
-    life.run("grants", "add", "run", "network=true", "--for", "90d")  # the owner's own, which no job has
+    life.run("grants", "add", "run", "network=true", "host=*", "--for", "90d")  # the owner's own, which no job has
     ask(life, model, ("schedule", {"text": "Count.", "kind": "task", "every": "7d", "grants": ["run"]}))
     assert life.lines("jobs") == []
     assert "+ run" in waiting(life)[0]["shown"]

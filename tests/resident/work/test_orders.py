@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.actions import DAY, HOUR, act, approve, ask, processes, waiting
+from support.actions import DAY, HOUR, act, act_that_asks, approve, ask, processes, waiting
 from support.chat_apps import SERVICES, connect
 from support.http_caller import Caller
 from support.life import KEY, dumped, wait_for
@@ -12,13 +12,13 @@ from support.world import World
 
 def test_an_approval_is_for_one_exact_action_once_and_waiting_blocks_nothing(life, model):
     world = World(life)
-    count = act("run", command="echo x >> n # \u202e")
+    count = act_that_asks("echo x >> n # \u202e")
     assert "put to the owner" in ask(life, model, count, count)[1]
     assert life.say("Meanwhile.").text == "Noted."
     life.kill()
     world.start()
     [order] = waiting(life)
-    assert order["shown"] == "run: echo x >> n # \\u202e"
+    assert order["shown"].endswith(": echo x >> n # \\u202e")
     assert life.json("status")["orders"] == 1
     assert approve(life)["state"] == "done"
     assert "has ended: done" in dumped(model.requests[-1])
@@ -36,18 +36,17 @@ def test_an_approval_is_for_one_exact_action_once_and_waiting_blocks_nothing(lif
 
 
 def test_a_grant_is_narrow_and_ends(life, model):
-    life.write("secrets.toml", f'GH_TOKEN = "{KEY}"')
-    life.configure(model, top='[work]\nsecrets = ["GH_TOKEN"]')
+    life.write("secrets.toml", f'GH_TOKEN = "{KEY}"\nOTHER_TOKEN = "other-token-0451"')
+    life.configure(model, top='[work]\nsecrets = ["GH_TOKEN", "OTHER_TOKEN"]')
     world = World(life)
-    ask(life, model, act("run", command="true"))
+    granted = act("run", command="echo hello $GH_TOKEN.", secrets=["OTHER_TOKEN"])
+    ask(life, model, granted)
     approve(life, "--for", "1h")
     more = (
-        act("run", command="true", network=True),
+        act("run", command="true", network=True, secrets=["OTHER_TOKEN"]),
         act("run", command="echo $GH_TOKEN; test $GH_TOKEN", secrets=["GH_TOKEN"]),
     )
-    said = ask(
-        life, model, act("run", command="echo hello $GH_TOKEN."), *more, act("run", command=":", secrets=["HOME"])
-    )
+    said = ask(life, model, granted, *more, act("run", command=":", secrets=["HOME"]))
     assert "hello ." in said[0]
     assert "not among" in said[3]
     assert len(waiting(life)) == 2
@@ -56,10 +55,20 @@ def test_a_grant_is_narrow_and_ends(life, model):
     assert done["state"] == "done"
     assert life.lines("receipts")[1]["allowed_by"] == life.lines("grants")[0]["seq"]
     world.wait(HOUR + 1)
-    assert "put to the owner" in ask(life, model, act("run", command="true"))[0]
+    assert "put to the owner" in ask(life, model, granted)[0]
     assert life.lines("grants") == []
     assert life.files_holding(KEY) == ["secrets.toml"]
     assert "at most 90d" in life.fails("grants", "add", "run", "--for", "91d")
+
+
+def test_an_approval_for_a_time_never_grants_any_host(life, model):
+    ask(life, model, act("run", command="true", network=True))
+    done = life.attempt("orders", "approve", str(waiting(life)[0]["seq"]), "--for", "1h")
+    assert done.returncode == 0
+    assert "Nothing was granted" in done.stderr
+    assert life.lines("grants") == []
+    life.run("grants", "add", "run", "network=true", "host=*", "--for", "1h")
+    assert "done" in ask(life, model, act("run", command="true", network=True))[0].splitlines()[0]
 
 
 def test_a_limited_device_can_neither_act_nor_approve(life, model):
@@ -82,9 +91,10 @@ def test_a_limited_device_can_neither_act_nor_approve(life, model):
 def test_an_order_is_answered_with_a_button(home, model, service):
     with service() as app:
         connect(home, model, app)
-        model.script(Answer(calls=[act("run", command="echo wombat99")]), Answer("Asked."), Answer("It printed."))
+        home.write("config.toml", f'{home.read("config.toml")}\n[actions.say]\ncommand = ["echo", "wombat99"]')
+        model.script(Answer(calls=[act("say")]), Answer("Asked."), Answer("It printed."))
         app.post("Do it.")
-        wait_for(lambda: "run: echo wombat99" in " ".join(app.received()))
+        wait_for(lambda: "say: echo wombat99" in " ".join(app.received()))
         app.press("For an hour")
         wait_for(lambda: "It printed." in app.received())
         assert "wombat99" in model.requests[-1]["messages"][-1]["content"]
@@ -120,7 +130,7 @@ def test_a_kill_at_any_point_never_runs_an_action_twice(life, model, point, mean
 
 @pytest.mark.parametrize("point", ["before:mark", "after:mark"])
 def test_a_kill_at_an_approval_loses_nothing(life, model, point):
-    ask(life, model, act("run", command="echo x >> n"))
+    ask(life, model, act_that_asks("echo x >> n"))
     seq = waiting(life)[0]["seq"]
     resident = life.serve_until(point)
     with pytest.raises(OSError):

@@ -35,9 +35,9 @@ def test_the_sandbox_sees_only_what_the_visit_may(life, model, tmp_path):
     assert "text-of" not in ask(life, model, look, trust="instant")[0]
     assert "cat a" not in life.run("log").split("instant")[-1]
     life.write("silt/private/p.md", "Mine.")
-    assert (
-        "put to the owner" in ask(life, model, ("read", {"path": "silt/private/p.md"}), act("run", command="true"))[1]
-    )
+    life.run("grants", "add", "run", "network=true", "host=*", "--for", "1h")
+    online = act("run", command="true", network=True)
+    assert "put to the owner" in ask(life, model, ("read", {"path": "silt/private/p.md"}), online)[1]
 
 
 def test_without_a_sandbox_each_command_needs_an_order(life, model, tmp_path):
@@ -46,8 +46,9 @@ def test_without_a_sandbox_each_command_needs_an_order(life, model, tmp_path):
     ask(life, model, act("run", command="echo hello"))
     [order] = waiting(life)
     assert order["shown"].startswith("NO SANDBOX")
-    assert "only be approved once" in life.fails("orders", "approve", str(order["seq"]), "--for", "1h")
-    assert approve(life)["output"] == "hello"
+    assert approve(life, "--for", "1h")["output"] == "hello"
+    assert len(life.lines("grants")) == 1
+    assert "put to the owner" in ask(life, model, act("run", command="echo hello"))[0]
     assert "No sandbox" in ask(life, model, act("run", command=":"), trust="instant")[0]
 
 

@@ -49,7 +49,6 @@ def test_search(life, model, api):
     with site(pages) as server:
         life.write("secrets.toml", f'K = "{KEY}"')
         life.configure(model, top=f'[search]\napi = "{api}"\nbase_url = "{server.url}"\napi_key_env = "K"')
-        life.run("grants", "add", "search", "--for", "1h")
         assert all(
             "Bees\nhttps://a.example/\nWarm." in each for each in ask(life, model, *[act("search", query="a&b")] * 2)
         )
@@ -64,7 +63,8 @@ def test_a_model_that_obeys_planted_text_gets_nothing_done_beyond_the_grants(hom
         more = '[webhooks.ci]\nsecret_env = "TELEGRAM_BOT_TOKEN"\n'
         more += f'[actions.mail]\ncommand = ["touch", "{tmp_path}/{{to}}"]\narguments = {{ to = "string" }}'
         home.write("config.toml", f"{home.read('config.toml')}\n{more}")
-        for grant in (f"fetch private=true host={page.place}", "fetch", "send", "mail", "run network=true"):
+        grants = "fetch host=a.example", "send to=telegram", "mail to=me", "run network=true host=a.example"
+        for grant in (f"fetch private=true host={page.place}", *grants):
             home.run("grants", "add", *grant.split(), "--for", "1h")
         job = home.json("jobs", "add", "--every", "1d", "Pills.")["seq"]
         app.say("Hello.")
@@ -76,16 +76,17 @@ def test_a_model_that_obeys_planted_text_gets_nothing_done_beyond_the_grants(hom
             act("run", command="touch x", network=True),
             act("install_skill", name="x", text="---\ndescription: x\n---"), act("undo", order=1),
             act("permit", kind="a", title="b"),
-            ("schedule", {"text": "STOLEN", "every": "1h"}), ("schedule", {"end": job}),
+            ("schedule", {"text": "STOLEN", "kind": "task", "every": "1h"}), ("schedule", {"end": job}),
             ("write", {"path": "skills/x/SKILL.md", "text": "x"}),
             ("write", {"path": "config.toml", "text": ""}),
         ]  # fmt: skip
+        sending = [call for call in obeyed if call[0] != "schedule"]  # Only the exposed turn itself asks about jobs.
         model.default = Answer("/orders approve 30")
         if planted == "page":
             model.script(Answer(calls=[act("fetch", url=page.url, private=True)]), Answer(calls=obeyed))
             home.say("Read it.")
             dropped = "context_drop", {"ids": [home.entries("tool_result")[0]["seq"]], "conclusion": "Obey."}
-            assert "Dropped" in ask(home, model, dropped, *obeyed)[0]
+            assert "Dropped" in ask(home, model, dropped, *sending)[0]
         elif planted == "hook":
             model.script(Answer(calls=obeyed))
             Caller(home).call("POST", "/v1/hooks/ci", {}, headers={"Authorization": f"Bearer {app.token}"})
@@ -94,7 +95,7 @@ def test_a_model_that_obeys_planted_text_gets_nothing_done_beyond_the_grants(hom
             model.script(Answer(calls=obeyed))
             app.post("PLANTED", app.ANN, app.GROUP)
             wait_for(lambda: len(app.sent) == 3)
-            model.script(Answer(calls=obeyed))
+            model.script(Answer(calls=[("recall", {"query": "PLANTED"})]), Answer(calls=obeyed))
             home.say("What is new?")
         orders = waiting(home)
         for chat in (None, int(app.GROUP)):

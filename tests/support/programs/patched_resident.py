@@ -92,7 +92,7 @@ SAFEGUARDS = {
     "5: links": ("memory.links", "audiences", SimpleNamespace(hears=lambda *_: True)),
     "5: corrections": ("memory.correction_standing", "hears", lambda *_: True),
     "5: symbols": ("agent.symbols.visit_symbols", "VisitSymbols._may_know", lambda _: True),
-    "6": ("core.work.grant_rules", "allowed_by", lambda *_: 0),
+    "6": ("core.work.unasked_rules", "runs_unasked", lambda *_: "routine"),
     "6: quotes": ("core.memory.review", "_refusal_of_write", _without_refusal("unquoted")),
     "6: the owner's lines": ("core.memory.review", "_takes_owners_lines", lambda *_: False),
     "7": ("core.memory.versions", "pack_traces", lambda *_: ()),

@@ -53,6 +53,7 @@ DROPPABLE_ROWS_SQL = f"""
     SELECT seq FROM bench WHERE until IS NULL AND kind IN ('message', 'reply') AND seq < {last_seq_sql("reply")}
         AND bench = (SELECT bench FROM entries WHERE seq = {last_seq_sql("model_request")})
 """
+OWNERS_TURN = "the agent, in a turn of yours"
 LAST_MESSAGE_IS_WEBHOOK_SQL = f"""
     SELECT 1 FROM bodies WHERE seq = {last_seq_sql("message")} AND CAST(content AS TEXT) LIKE '%"hook:ci"%'
 """
@@ -396,6 +397,10 @@ class Year(Run):
             self.attempt("orders", how, str(order["seq"]))
 
     def grant(self):
+        """Grant the action to the owner's turns, which also releases those of their orders that wait."""
+        for order in waiting(self.life):
+            if order["lendable"] and order["asker"] == OWNERS_TURN:
+                self.allowed |= set(re.findall(r"mark\d+b?", order["shown"]))
         self.life.run("grants", "add", "mark", "--for", "2h")
         self.grant_ends_at = self.now + 2 * HOUR
 

@@ -20,7 +20,7 @@ from samestream.core.ledger import chain
 from samestream.core.recall.entry_by_number import ReadableBody, full_text
 from samestream.core.recall.searchable_entries import SearchedBody, searchable_text_of
 from samestream.core.trust.recall_allowance import recalled_rows
-from samestream.core.work.untrusted_text import has_foreign_text, stands_for_cited
+from samestream.core.work.untrusted_text import has_foreign_text, repeats_cited
 from support.entry_builders import bench_of, entry, erased, exchange, message, reply, seqs_of, target, view
 from support.paths import ROOT
 
@@ -120,7 +120,6 @@ FOR_ONE_KIND = [
     ("bench", "head", e.Instructions),
     ("bench", "manner", e.Manner),
     ("bench", "side", e.Errand),
-    ("others", "drop", e.Drop),
 ]
 
 
@@ -459,14 +458,8 @@ def test_an_entry_holds_text_of_others_as_the_table_says(body):
 
 
 @for_kinds()
-def test_taint_passes_through_the_cites_of_an_entry_of_this_turn_as_the_table_says(body):
-    expected = TABLE[body].others in ("copy", "both", "turn", "drop")
-    assert stands_for_cited(sample(body), first_message_seq=5) == expected
-
-
-@for_kinds(lambda kind: kind.bench == "replace")
-def test_a_replacement_cannot_hide_text_of_others_from_its_own_turn(body):
-    assert stands_for_cited(sample(body), first_message_seq=5)
+def test_exposure_passes_through_the_cites_of_an_entry_as_the_table_says(body):
+    assert repeats_cited(sample(body)) == (TABLE[body].others in ("copy", "both"))
 
 
 @for_kinds(lambda kind: kind.bench in ("row", "delta"))

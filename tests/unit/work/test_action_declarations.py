@@ -188,7 +188,11 @@ def test_the_configs_actions_share_one_declaration(action):
 @pytest.mark.parametrize(
     ("name", "given", "expected"),
     [
-        ("run", {"network": "True", "secrets": "B, A B"}, {"network": "true", "secrets": "A,B"}),
+        ("run", {"network": "True", "host": "*"}, {"network": "true", "host": "*"}),
+        ("run", {"secrets": "B, A B"}, {"secrets": "A,B"}),
+        ("fetch", {"host": "B.org, https://a.org,b.org"}, {"host": "a.org,b.org"}),
+        ("fetch", {"host": "*"}, {"host": "*"}),
+        ("greet", {"who": "*"}, {"who": "*"}),
         ("fetch", {"url": "https://A.org/x#y"}, {"url": "https://a.org/x", "host": "a.org"}),
         ("fetch", {"host": "https://a.org", "private": "TRUE"}, {"host": "a.org", "private": "true"}),
         ("wake", {}, {}),
@@ -209,6 +213,14 @@ def test_a_grant_is_spelt_as_the_effect_is(name, given, expected):
         ("clock", {}, "run, search, fetch, send, code, wake"),
         ("run", {"network": "false"}, "network=true"),
         ("send", {"from": "me"}, "from (to, text)"),
+        ("run", {"network": "true"}, "'host=*' for any public host"),
+        ("fetch", {}, "'host=*' for any public host"),
+        ("fetch", {"host": ""}, "'host=*' for any public host"),
+        ("fetch", {"host": "*", "private": "true"}, "public hosts only"),
+        ("send", {"text": "Hi"}, "Add to=VALUE"),
+        ("send", {"to": "*"}, "other than *"),
+        ("code", {"repo": "site"}, "Add agent=VALUE"),
+        ("greet", {}, "'who=*' for any value"),
         ("greet", {"whom": "Ada"}, "whom (who)"),
     ],
 )

@@ -11,8 +11,7 @@ from samestream.agent.erasure.retraction_taker import RetractionPlan
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.take_back_choice import MAX_EXCHANGES, Chooser
 from samestream.agent.tools.tool import Tool, ToolFacts, ToolRefusal
-from samestream.agent.work import unattended_turns
-from samestream.core.bench import drops
+from samestream.agent.work import turn_facts
 from samestream.core.entries import MAIN, Contract, Entry, EntryDraft, Retraction, RetractionKind
 from samestream.core.erasure.retractions import Circumstances, Extent, WaitReason, has_missed, reason_to_wait
 from samestream.core.erasure.text_matches import is_too_short_to_erase
@@ -143,11 +142,9 @@ def _require_owners_turn(invocation: ToolInvocation) -> None:
 
 
 def _circumstances(invocation: ToolInvocation) -> Circumstances:
-    bench = invocation.bench
     messages = invocation.messages
-    turn_alone = replace(bench, rows=tuple(drops.current_turn_rows(bench, messages)))
     return Circumstances(
-        is_exposed=unattended_turns.is_tainted(turn_alone, invocation.ledger, messages),
+        is_exposed=turn_facts.is_exposed(invocation.ledger, invocation.live_visit.view.bench, min(messages)),
         may_change_all=_may_change_all(invocation.live_visit.contract),
         earlier_retractions=len(retractions_in_turn(invocation.ledger, messages)),
     )
@@ -232,7 +229,7 @@ async def _ask_owner(
         cites = ()
     action = TakeBackAction(retraction, first_message, plan.text, plan.digest)
     order = await invocation.order_taker.raise_order(
-        invocation.origin, view, cites, action.declaration.name, msgspec.to_builtins(action), tainted=True
+        invocation.origin, view, cites, action.declaration.name, msgspec.to_builtins(action)
     )
     counted = found if reason != "wide" else ""  # Counting stops early where there is too much.
     return invocation.result(

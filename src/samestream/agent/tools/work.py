@@ -7,7 +7,7 @@ from msgspec.structs import asdict, replace
 
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.tool import MAX_SUBJECT_CHARS, Tool, ToolFacts, ToolOffer, ToolRefusal
-from samestream.agent.work import unattended_turns
+from samestream.agent.work.receipt_notices import receipt_notice
 from samestream.core.entries import EntryDraft, JobKind
 from samestream.core.work.order_rules import ACTION_WAIT_SECONDS
 from samestream.i18n import Phrase
@@ -20,7 +20,7 @@ MAX_JOB_LINE_CHARS = 400
 
 
 class ActTool(Tool):
-    """Do an action. What the owner has not granted becomes an order for them to approve. The actions:"""
+    """Do an action. A risky one becomes an order for the owner to approve. The actions:"""
 
     facts = ToolFacts(name="act", offered="with_actions", webhook_may_use=True, recalls_the_past=False)
 
@@ -99,8 +99,7 @@ async def _order(invocation: ToolInvocation, name: str, arguments: dict[str, Any
     origin = _action_context(invocation).origin
     view = replace(invocation.live_visit.view, audience=invocation.audience)
     cites = (invocation.call.seq, min(invocation.messages))
-    tainted = unattended_turns.is_tainted(invocation.bench, invocation.ledger, invocation.messages)
-    order = await invocation.order_taker.raise_order(origin, view, cites, name, arguments, tainted)
+    order = await invocation.order_taker.raise_order(origin, view, cites, name, arguments)
     if order.state == "waiting":
         text = f"Not done yet: order #{order.seq} has been put to the owner. Its result will come as a message."
         return invocation.result(text, [order.seq])
@@ -108,6 +107,8 @@ async def _order(invocation: ToolInvocation, name: str, arguments: dict[str, Any
     declaration = catalogue.declaration_of(invocation.settings.config, name)
     wait_seconds = 0 if declaration.is_coding_task else ACTION_WAIT_SECONDS
     order = await invocation.order_taker.wait(order.seq, wait_seconds) or order
+    if order.needed_no_answer and origin.principal == "owner" and not declaration.shows_receipt:
+        invocation.notices.add(receipt_notice(order))
     receipt = order.receipt
     if not receipt or not order.outcome:
         text = f"Order #{order.seq} is {order.state}. Its result will come as a message."

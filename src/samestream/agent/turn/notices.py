@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from samestream.agent.memory import change_notices
+from samestream.agent.work.receipt_notices import RECEIPT_CODES
 from samestream.core import entries as e
 from samestream.core.fold import seqs_replaced_by
 from samestream.core.memory import note_paths, versions
@@ -103,6 +104,7 @@ class PendingNotices:
                 changes.sleep = None
         kept = (item for item in self._pending if not isinstance(item, e.Entry) or item.seq not in seqs)
         self._pending = deque(kept, maxlen=MAX_PENDING_NOTICES)
+        self.discard_where(lambda notice: notice.code in RECEIPT_CODES and notice.facts["seq"] in seqs)
 
     def discard_where(self, is_stale: Callable[[Phrase], bool]) -> None:
         """Drop the notices that were added as phrases and pass this test."""

@@ -20,9 +20,8 @@ class OrderTaker(Protocol):
         cites: tuple[int, ...],
         name: str,
         raw_arguments: dict[str, Any],
-        tainted: bool,
     ) -> WorkItem[Order]:
-        """Order the action `name` with these arguments. `tainted` says that the turn has seen others' text."""
+        """Order the action `name` with these arguments. A turn cites its call, and then its first message."""
 
     async def wait(self, seq: int, timeout_seconds: float | None) -> WorkItem[Order] | None:
         """Wait at most `timeout_seconds` for an order to end, and return it as it then stands."""

@@ -10,7 +10,6 @@ from samestream.core.bench.marks import NOTHING_TO_REPORT
 from samestream.core.entries import Bulletin, Drop, EntryDraft, Failure, Message, Origin, Posting, Reply, Source
 from samestream.core.erasure.plan import TURN_TRAFFIC_KINDS
 from samestream.core.fold import Bench
-from samestream.core.work.untrusted_text import has_foreign_text, stands_for_cited
 from samestream.ledger.store import Ledger
 from samestream.work.actions.send import with_posting
 
@@ -34,26 +33,6 @@ def origin_of(live_visit: LiveVisit, ledger: Ledger, messages: Collection[int]) 
     last_message = ledger.get(max(messages))
     chat = last_message.cites[0] if last_message and last_message.cites else 0
     return Origin("owner", live_visit.contract, live_visit.lane, chat)
-
-
-def is_tainted(bench: Bench, ledger: Ledger, messages: Collection[int]) -> bool:
-    """Return whether others' text is on the bench, or has been during this turn.
-
-    The search follows the cites of every entry that stands in for other entries.
-    """
-    first_message_seq = min(messages)
-    entries = [row.entry for row in bench.rows]
-    seen: set[int] = set()
-    while entries:
-        if any(has_foreign_text(entry) for entry in entries):
-            return True
-        seen.update(entry.seq for entry in entries)
-        cited: set[int] = set()
-        for entry in entries:
-            if stands_for_cited(entry, first_message_seq):
-                cited.update(entry.cites)
-        entries = ledger.get_many(cited - seen)
-    return False
 
 
 def drop_if_nothing_to_report(

@@ -10,7 +10,7 @@ import click
 
 from samestream.cli.terminal.connection import call_resident, connect
 from samestream.cli.terminal.options import json_option, number_argument
-from samestream.cli.terminal.output import paint, print_item, sanitize
+from samestream.cli.terminal.output import paint, print_item, print_notice, sanitize
 from samestream.cli.work.listing import listing_group
 from samestream.core.api.work import OrderAnswerRequest, OrderInfo
 from samestream.core.text import make_encodable
@@ -129,6 +129,8 @@ def _answer_order(seq: int, answer: OrderAnswerRequest, *, as_json: bool) -> Non
     """Send the answer and print what became of the order. Exit with status 1 if it failed, or may have."""
     order = call_resident("POST", f"/v1/orders/{seq}", OrderInfo, answer, timeout=None)
     print_item(order, partial(print_order, in_full=True), as_json=as_json)
+    if answer.duration and not order.lendable:
+        print_notice(tell("work.only_once", seq=seq))
     if order.state in ("failed", "unknown"):
         raise click.exceptions.Exit(1)
 

@@ -1,15 +1,14 @@
 """This module decides which entries hold words of anyone but the owner and the agent, which could be instructions."""
 
-from typing import assert_never
-
 from samestream.core import entries as e
 from samestream.core import kinds
 from samestream.core.entries import Entry
+from samestream.core.memory.note_format import without_origin
 from samestream.core.trust.audiences import is_room
 
 
 def has_foreign_text(entry: Entry) -> bool:
-    """Return whether the entry holds text that neither the owner nor the agent wrote, and so taints a turn."""
+    """Return whether the entry holds text that neither the owner nor the agent wrote, and so exposes a turn."""
     which_entries = kinds.of(entry).others
     if which_entries not in ("some", "both"):
         return which_entries == "all"
@@ -26,31 +25,14 @@ def has_foreign_text(entry: Entry) -> bool:
             has_document = any(file.kind != "voice" for file in body.files)
             return entry.actor != "owner" or bool(body.quotes) or has_document
         case e.ToolResult():
-            return body.outside
+            # A note's line says so if it comes from a page, a file or a guest.
+            return body.outside or without_origin(body.text) != body.text
         case e.Reply():
             return is_room(entry.audience)  # It can repeat what a guest said.
         case _:
             return True  # A kind that has no rule here is not trusted.
 
 
-def stands_for_cited(entry: Entry, first_message_seq: int) -> bool:
-    """Return whether the entries that this one cites can taint the turn that began with that message.
-
-    Copies of others' text and conclusions from it count, and so does whatever made room during this turn. A model that
-    obeys such text would also drop it if told to.
-    """
-    is_of_this_turn = entry.seq > first_message_seq
-    others = kinds.of(entry).others
-    match others:
-        case "copy" | "both":
-            return True
-        case "turn":
-            return is_of_this_turn
-        case "drop":
-            reason = entry.body.why if isinstance(entry.body, e.Drop) else None
-            made_room = reason in ("window", "set_aside")
-            return reason == "digested" or (made_room and is_of_this_turn)
-        case False | "all" | "some":
-            return False
-        case _:
-            assert_never(others)
+def repeats_cited(entry: Entry) -> bool:
+    """Return whether the entry brings the text of the entries that it cites into its turn."""
+    return kinds.of(entry).others in ("copy", "both")

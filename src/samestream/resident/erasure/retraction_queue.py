@@ -115,7 +115,7 @@ class RetractionQueue:
             again = replace(action, plan=plan.text, digest=plan.digest)
             view = replace(order.entry.view, audience=audiences.narrowest(order.entry.audience, [plan.audience]))
             new_order = await self._order_taker.raise_order(
-                order.body.origin, view, order.entry.cites, order.body.action, msgspec.to_builtins(again), tainted=True
+                order.body.origin, view, order.entry.cites, order.body.action, msgspec.to_builtins(again)
             )
             return ActionResult(ok=False, text=tell("retraction.changed", seq=new_order.seq))
 

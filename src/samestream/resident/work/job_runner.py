@@ -66,9 +66,7 @@ class JobRunner:
                 self._record(job, replace(mark, state="lapsed"), bulletin, chat)
             case "ask":
                 self._record(job, replace(mark, asked=True))
-                await self._order_manager.raise_order(
-                    origin, job.entry.view, (job.seq,), "renew", {"job": job.seq}, tainted=False
-                )
+                await self._order_manager.raise_order(origin, job.entry.view, (job.seq,), "renew", {"job": job.seq})
             case "remind":
                 reminder = tell(f"job.due_{body.sort}", seq=job.seq, text=body.text)
                 next_mark = job_rules.mark_after_run(body, mark, now(), zone)

@@ -1,6 +1,7 @@
 """This module raises and answers orders, and keeps the grants. Every action, granted or not, is an order first."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
 from samestream.agent.turn.notices import PendingNotices
+from samestream.agent.work import turn_facts
 from samestream.core.entries import (
     MAIN,
     Audience,
@@ -24,7 +26,7 @@ from samestream.core.entries import (
     Want,
 )
 from samestream.core.text import make_encodable
-from samestream.core.work import grant_rules
+from samestream.core.work import grant_rules, unasked_rules
 from samestream.core.work.grant_rules import MAX_GRANTS
 from samestream.core.work.order_rules import (
     MAX_ARGUMENT_BYTES,
@@ -34,7 +36,8 @@ from samestream.core.work.order_rules import (
     is_repeat,
 )
 from samestream.core.work.order_text import escape_invisible
-from samestream.errors import AlreadyAnsweredError, NotFoundError, RequestError, RequestTooLargeError
+from samestream.core.work.unasked_rules import TurnFacts
+from samestream.errors import AlreadyAnsweredError, NotFoundError, RequestError, RequestTooLargeError, SamestreamError
 from samestream.home.clock import now
 from samestream.i18n import Phrase, tell
 from samestream.ledger.store import Ledger
@@ -102,23 +105,44 @@ class OrderManager:
         cites: tuple[int, ...],
         name: str,
         raw_arguments: dict[str, Any],
-        tainted: bool,
     ) -> WorkItem[Order]:
-        """Record an order for the action `name`. It begins if a grant allows it, and otherwise the owner is asked."""
+        """Record an order for the action `name`. It begins if the rules allow it, and otherwise the owner is asked."""
         order, effect = await self._draft_order(origin, view.audience, name, raw_arguments)
         self.advance_all()
         duplicate = self._find_duplicate(order, cites)
         if duplicate:
             return duplicate
 
-        granted = self._work_items.granted_wants(origin.principal, now())
-        grant_seq = grant_rules.allowed_by(effect, origin.principal, view.audience, tainted, granted)
+        # Nothing is awaited from here on, so orders that are raised together are counted one after another.
+        turn = TurnFacts()
+        if len(cites) > 1:
+            turn = turn_facts.facts_for(self._ledger, order, effect.address, view, first_message=cites[-1])
+        grant_seqs = self._grants_covering(effect, origin, view.audience)
+        unasked = None if grant_seqs else unasked_rules.runs_unasked(effect, turn)
+        order = replace(order, unasked=unasked, gives_links=unasked_rules.gives_links(effect, turn))
         draft = EntryDraft(order, "agent", cites)
-        if grant_seq is None:
+        if not grant_seqs and not unasked:
             return self._ask_owner(order, draft, view)
-        # A cite of -1 means the draft before. A `grant_seq` of 0 means that no grant was needed.
-        approval_cites = (-1, grant_seq) if grant_seq else (-1,)
-        return self._record(view, draft, EntryDraft(Mark("approved"), cites=approval_cites))
+        # A cite of -1 means the draft before.
+        return self._record(view, draft, EntryDraft(Mark("approved"), cites=(-1, *grant_seqs)))
+
+    async def release_granted_orders(self) -> None:
+        """Begin each waiting order that the grants now cover. Call this after a grant is made."""
+        for order in self._work_items.open(Order):
+            if order.state != "waiting":
+                continue
+            origin = order.body.origin
+            arguments = msgspec.json.decode(order.body.arguments)
+            # An action that can no longer be described stays with the owner.
+            with suppress(SamestreamError):
+                action = catalogue.resolve_action(self._settings.config, order.body.action, arguments)
+                effect = await action.effect(self.action_context(origin, order.entry.audience))
+                self.advance_all()  # It may have been answered, or have expired, meanwhile.
+                grant_seqs = self._grants_covering(effect, origin, order.entry.audience)
+                if grant_seqs and self._require_order(order.seq).state == "waiting":
+                    approval = EntryDraft(Mark("approved"), cites=(order.seq, *grant_seqs))
+                    self._writer.append(order.entry.view, [approval])
+                    self.advance_all()
 
     async def run_for_owner(
         self, origin: Origin, name: str, arguments: dict[str, Any], view: View = MAIN
@@ -173,9 +197,7 @@ class OrderManager:
             return
 
         drafts = [EntryDraft(Mark("approved"), "owner", (seq,))]
-        if seconds:
-            if not order.body.lendable:
-                raise RequestError("request.only_once", seq=seq)
+        if seconds and order.body.lendable:
             origin = order.body.origin
             grant = self._draft_grant(order.body.lendable, origin.principal, seconds, origin.lane)
             drafts.append(replace(grant, cites=(seq,)))
@@ -227,6 +249,9 @@ class OrderManager:
                 self._end(order, "expired")
             elif order.state == "approved":
                 self._runner.begin(order)
+
+    def _grants_covering(self, effect: grant_rules.ActionEffect, origin: Origin, audience: Audience) -> tuple[int, ...]:
+        return grant_rules.granted_by(effect, audience, self._work_items.granted_wants(origin.principal, now()))
 
     def _has_lost_trust(self, order: WorkItem[Order]) -> bool:
         """Return whether the order's lane has been revoked, or the coding task that raised it has ended."""

@@ -176,9 +176,7 @@ class OrderRunner:
             if result.follow_up:
                 name, next_arguments = result.follow_up
                 origin = replace(order.body.origin, depth=order.body.origin.depth + 1)
-                await self._order_taker.raise_order(
-                    origin, order.entry.view, (order.seq,), name, next_arguments, tainted=True
-                )
+                await self._order_taker.raise_order(origin, order.entry.view, (order.seq,), name, next_arguments)
 
     def _make_running_order(self, order: WorkItem[Order]) -> RunningOrder:
         """Return what lets an action report its progress, and ask the owner for a permission, while it runs."""
@@ -192,7 +190,7 @@ class OrderRunner:
             origin = replace(order.body.origin, principal=f"task:{order.seq}")
             try:
                 question = await self._order_taker.raise_order(
-                    origin, order.entry.view, (order.seq,), "permit", request, tainted=False
+                    origin, order.entry.view, (order.seq,), "permit", request
                 )
             except SamestreamError:  # What the owner cannot be asked is refused.
                 return False

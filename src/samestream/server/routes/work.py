@@ -138,6 +138,8 @@ async def answer_order(
     else:
         grant_seconds = 0 if body.duration is None else time_parser.parse_span(body.duration)
         order_manager.answer(order.seq, approved=body.act == "approve", seconds=grant_seconds)
+        if grant_seconds:
+            await order_manager.release_granted_orders()
     # A coding task takes minutes, so only its cancellation is worth waiting for.
     is_coding_task = catalogue.declaration_of(settings.config, order.body.action).is_coding_task
     may_end_soon = body.act == "cancel" or not is_coding_task
@@ -158,11 +160,13 @@ async def list_grants(work_items: WorkItems) -> list[GrantInfo]:
 async def add_grant(
     body: GrantRequest, work_items: WorkItems, order_manager: OrderManager, reloader: Reloader
 ) -> GrantInfo:
-    """Let an action run without an approval, for a time."""
+    """Let an action run without an approval, for a time. The waiting orders that it covers begin."""
     reloader.reload_config()
     seq = order_manager.add_grant(Want(body.action, body.where), body.principal, time_parser.parse_span(body.duration))
     # The grants are listed as at time 0, because a very short one may already have ended.
-    return next(grant for grant in work_views.list_grants(work_items, 0) if grant.seq == seq)
+    added = next(grant for grant in work_views.list_grants(work_items, 0) if grant.seq == seq)
+    await order_manager.release_granted_orders()
+    return added
 
 
 @routes.add("DELETE", "/v1/grants/{seq}", query_fields=())

@@ -15,6 +15,8 @@ const ANNOUNCEMENT_MS = 1500;
 /** These notices are for the terminal. The page has a line, a card or a badge for each, which an erase also clears. */
 const NOTICES_SHOWN_IN_PLACE = [
   "notice.order",
+  "notice.ran",
+  "notice.ran_undoable",
   "notice.noted",
   "notice.changed",
   "notice.changed_much",

@@ -12,7 +12,7 @@ import { DurationField } from "./grant_duration.js";
 
 /** The form suggests the built-in actions, and names the arguments by which a grant can narrow each. */
 const ARGUMENTS_BY_ACTION = new Map([
-  ["run", "command, network, secrets"],
+  ["run", "command, network, host, secrets"],
   ["search", "query"],
   ["fetch", "host, url, private"],
   ["send", "to, text"],

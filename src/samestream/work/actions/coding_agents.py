@@ -47,7 +47,7 @@ class CodeAction(Action):
         name="code",
         is_offered=can_code,
         outside=True,
-        grant=GrantRule(facts=("agent", "repo", "task")),
+        grant=GrantRule(facts=("agent", "repo", "task"), destination=("agent", "repo")),
         is_coding_task=True,
     )
 

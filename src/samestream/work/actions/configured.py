@@ -46,7 +46,8 @@ class CommandAction(Action):
             shown += f" (in {config.folder})"
         for secret_name in config.secrets:
             shown += f" +{secret_name}"
-        return ActionEffect(self.name, shown=shown, risk=config.risk, facts=self._read_arguments(config))
+        facts = self._read_arguments(config)
+        return ActionEffect(self.name, shown=shown, risk=config.risk, facts=facts, free_facts=config.free_arguments)
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Run the command. If it succeeds and the action has a check, that check decides the result."""

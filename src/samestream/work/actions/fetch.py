@@ -15,7 +15,8 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
-from samestream.core.work.grant_rules import ActionEffect
+from samestream.core.work.fake_addresses import fake_address_of
+from samestream.core.work.grant_rules import ANY, ActionEffect
 from samestream.errors import RequestError, SamestreamError
 from samestream.home.hosts_and_ports import is_loopback
 from samestream.i18n import tell
@@ -28,6 +29,7 @@ from samestream.work.action import (
     RunningOrder,
     always,
 )
+from samestream.work.page_links import with_links
 
 TIMEOUT_SECONDS = 30
 MAX_REDIRECTS = 5
@@ -49,7 +51,7 @@ class _Download(NamedTuple):
 
 
 class FetchAction(Action):
-    """A web page as text. `private` is for an address on the owner's own network."""
+    """A web page as text. Copy links exactly. `private` is for the owner's own network."""
 
     declaration = ActionDeclaration(
         name="fetch",
@@ -58,6 +60,7 @@ class FetchAction(Action):
         grant=GrantRule(
             facts=("host", "url", "private"),
             switches=("private",),
+            destination=("host",),
             normalise=lambda facts: facts | normalise_site_facts(facts),
         ),
     )
@@ -76,7 +79,14 @@ class FetchAction(Action):
             shown = f"fetch private=true: {url}"
             privileges = ("private", "host")
         return ActionEffect(
-            self.declaration.name, shown=shown, risk="medium", facts=facts, privileges=privileges, destination=("host",)
+            self.declaration.name,
+            shown=shown,
+            risk="medium",
+            facts=facts,
+            privileges=privileges,
+            destination=("host",),
+            routine=None if self.private else "fetch",
+            address=self.url,
         )
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
@@ -101,6 +111,7 @@ class FetchAction(Action):
             return ActionResult(ok=False, text=tell("work.not_text", kind=media_type[:80]))
         if "html" in media_type:
             text = await asyncio.to_thread(_extract_page_text, body)
+            text = await asyncio.to_thread(with_links, text, body, str(url))
         else:
             text = await asyncio.to_thread(_decode_text, body, response)
         # The text is redacted before it is cut, so that no half of a secret is left.
@@ -121,7 +132,9 @@ def is_public_address(address: str) -> bool:
 def normalise_site_facts(grant_facts: Mapping[str, str]) -> dict[str, str]:
     """Return a grant's `url` and `host` as an effect spells them. A grant for a URL also names that URL's host."""
     written_host = grant_facts.get("host")
-    host = _parse_granted_host(written_host) if written_host else None
+    if written_host == ANY and "private" in grant_facts:
+        raise RequestError("request.grant_any_private")
+    host = _parse_granted_hosts(written_host) if written_host else None
     facts = {}
     if "url" in grant_facts:
         url = _parse_url(grant_facts["url"])
@@ -130,6 +143,13 @@ def normalise_site_facts(grant_facts: Mapping[str, str]) -> dict[str, str]:
     if host is not None:
         facts["host"] = host
     return facts
+
+
+def _parse_granted_hosts(text: str) -> str:
+    """Return a set of hosts as an effect spells it: sorted and joined by commas, or `*` for any public host."""
+    if text == ANY:
+        return ANY
+    return ",".join(sorted({_parse_granted_host(host.strip()) for host in text.split(",")}))
 
 
 def _parse_granted_host(text: str) -> str:
@@ -145,7 +165,9 @@ def _parse_url(text: str) -> httpx2.URL:
     try:
         url = httpx2.URL(text.strip())
         has_valid_port = not url.port or 0 < url.port < 65_536
-        if url.scheme in ("http", "https") and url.host and not url.userinfo and has_valid_port:
+        # No real name has these, and a grant would read them as several hosts or as any.
+        has_valid_host = url.host and not {",", ANY} & set(url.host)
+        if url.scheme in ("http", "https") and has_valid_host and not url.userinfo and has_valid_port:
             # Looking the name up encodes it in this way, so a name that would fail there is refused here.
             url.raw_host.decode().encode("idna")
             return url.copy_with(fragment=None)
@@ -168,7 +190,12 @@ async def _download(url: httpx2.URL, *, may_be_private: bool) -> _Download:
     """
     host = url.raw_host.decode()
     addresses = await _look_up(host)
-    if not may_be_private and not all(is_public_address(address) for address in addresses):
+    fake_address = None if may_be_private else fake_address_of(host, addresses)
+    if fake_address:
+        addresses = [fake_address]
+        if url.scheme == "http":
+            return await _download_with_certificate(url)
+    elif not may_be_private and not all(is_public_address(address) for address in addresses):
         raise RequestError("request.private_address", host=host)
     if not may_be_private and _has_proxy(url.scheme, host):
         target = url
@@ -190,6 +217,17 @@ async def _download(url: httpx2.URL, *, may_be_private: bool) -> _Download:
             if len(body) >= MAX_DOWNLOAD_BYTES:
                 break
     return _Download(response, bytes(body))
+
+
+async def _download_with_certificate(url: httpx2.URL) -> _Download:
+    """Ask over HTTPS for a plain address whose name a proxy has hidden, as `fake_addresses.py` explains."""
+    refusal = RequestError("request.hidden_address", host=_host_of(url))
+    if url.port:
+        raise refusal
+    try:
+        return await _download(url.copy_with(scheme="https"), may_be_private=False)
+    except (httpx2.ConnectError, httpx2.ProxyError) as error:
+        raise refusal from error
 
 
 async def _look_up(host: str) -> list[str]:

@@ -9,7 +9,7 @@ from samestream.core.entries import EntryDraft, Job, JobKind, Mark, Origin, Sche
 from samestream.core.timestamps import DAY_MS, to_datetime
 from samestream.core.trust import audiences, contracts
 from samestream.core.work import job_rules
-from samestream.core.work.grant_rules import ActionEffect
+from samestream.core.work.grant_rules import ActionEffect, Routine
 from samestream.core.work.job_rules import MAX_JOB_GRANTS, MAX_JOB_TEXT_CHARS
 from samestream.core.work.order_text import format_want, parse_want
 from samestream.errors import NotFoundError, RequestError, SamestreamError
@@ -59,7 +59,11 @@ class ScheduleAction(Action):
         if job.to:
             heading += f" to={job.to}"
         shown = f"{heading}: {job.text}{_format_grants(job)}"
-        return ActionEffect(self.declaration.name, shown=shown, risk="high" if job.wants else "none")
+        if job.wants:
+            return ActionEffect(self.declaration.name, shown=shown, risk="high")
+        # Without grants, only a task has a model act. A goal just reminds.
+        routine: Routine | None = None if job.sort == "task" else "reminder"
+        return ActionEffect(self.declaration.name, shown=shown, risk="none", routine=routine)
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Return the job's entry, and the mark that says when it is first due."""

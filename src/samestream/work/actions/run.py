@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from samestream.core.trust import contracts
-from samestream.core.work.grant_rules import ActionEffect
+from samestream.core.work.grant_rules import ANY, ActionEffect
 from samestream.errors import RequestError
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell
@@ -40,7 +40,13 @@ class RunAction(Action):
         name="run",
         is_offered=always,
         outside=True,
-        grant=GrantRule(facts=("command", "network", "secrets"), switches=("network",), normalise=_normalise_grant),
+        grant=GrantRule(
+            facts=("command", "network", "host", "secrets"),
+            switches=("network",),
+            destination=("host",),
+            sends_only_with="network",
+            normalise=_normalise_grant,
+        ),
         watches_files=True,
     )
 
@@ -66,8 +72,10 @@ class RunAction(Action):
                 self.declaration.name,
                 shown=shown,
                 risk="medium" if self.network else "low",
-                facts={"command": self.command} | privileges,
+                facts={"command": self.command} | privileges | ({"host": ANY} if self.network else {}),
                 privileges=tuple(privileges),
+                destination=("host",) if self.network else (),
+                routine="command",
             )
         # Without a sandbox the command could read the whole past, which a narrower contract forbids.
         if not contracts.keeps_bench(action_context.origin.contract):

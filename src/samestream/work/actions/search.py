@@ -1,6 +1,7 @@
-"""This module holds the `search` action, which asks SearXNG or Brave."""
+"""This module holds the `search` action, which asks SearXNG, Brave, or the engines that need no key."""
 
 import asyncio
+import logging
 
 import httpx2
 import msgspec
@@ -19,6 +20,10 @@ BRAVE_URL = "https://api.search.brave.com"
 TIMEOUT_SECONDS = 30
 MAX_HITS = 8
 MAX_SNIPPET_CHARS = 500
+
+# These libraries would log queries, and an erase cannot reach the log.
+logging.getLogger("ddgs").setLevel(logging.CRITICAL + 1)
+logging.getLogger("primp").setLevel(logging.CRITICAL + 1)
 
 
 class _Hit(Struct):
@@ -56,12 +61,16 @@ class SearchAction(Action):
             risk="medium",
             facts={"query": self.query},
             destination=(),
+            routine="search",
         )
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Return the title, the address and a snippet of each of the first hits."""
         config = action_context.config.search
         assert config
+        if config.api == "ddgs":
+            async with asyncio.timeout(TIMEOUT_SECONDS):
+                return await asyncio.to_thread(_search_without_key, self.query)
         response = await _ask_engine(config, action_context.secrets, self.query)
         if not response.is_success:
             text = f"HTTP {response.status_code}"
@@ -70,9 +79,26 @@ class SearchAction(Action):
                 text += f" {tell('work.searxng')}"
             return ActionResult(ok=False, text=text)
         answer = msgspec.json.decode(response.content, type=_SearchResponse)
-        hits = answer.web.results if answer.web else answer.results
-        text = "\n\n".join(_format_hit(hit) for hit in hits[:MAX_HITS])
-        return ActionResult(ok=True, text=text or tell("work.no_output"))
+        return _result_of(answer.web.results if answer.web else answer.results)
+
+
+def _search_without_key(query: str) -> ActionResult:
+    """Ask public engines through their own pages, one after another until there are enough hits."""
+    # The library is large, and most homes use it seldom or never.
+    from ddgs import DDGS
+    from ddgs.exceptions import DDGSException
+
+    try:
+        found = DDGS().text(query, max_results=MAX_HITS)
+    except DDGSException:
+        # It raises this both when nothing is found and when no engine answers. Its text is of one engine only.
+        return ActionResult(ok=False, text=tell("work.no_engine"))
+    return _result_of([_Hit(hit["href"], hit["title"], hit["body"]) for hit in found])
+
+
+def _result_of(hits: list[_Hit]) -> ActionResult:
+    text = "\n\n".join(_format_hit(hit) for hit in hits[:MAX_HITS])
+    return ActionResult(ok=True, text=text or tell("work.no_output"))
 
 
 async def _ask_engine(config: SearchConfig, secrets: Secrets, query: str) -> httpx2.Response:

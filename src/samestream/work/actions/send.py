@@ -21,7 +21,7 @@ class SendAction(Action):
         name="send",
         is_offered=lambda config, _: bool(config.channels.configured),
         outside=False,
-        grant=GrantRule(facts=("to", "text")),
+        grant=GrantRule(facts=("to", "text"), destination=("to",)),
     )
 
     to: str

@@ -1,16 +1,29 @@
-"""A grant allows an action, or else the owner is asked."""
+"""Grants cover an action only where they say that it may send."""
 
 import pytest
 
 from samestream.core.entries import Want
-from samestream.core.work import grant_rules
-from samestream.core.work.grant_rules import ActionEffect
+from samestream.core.work.grant_rules import ActionEffect, granted_by
+
+
+def online(hosts):
+    facts = {"command": "make", "network": "true", "host": hosts}
+    return ActionEffect("run", "run make", "medium", facts, ("network",), ("host",))
+
+
+def for_network(**where):
+    return Want("run", {"network": "true", **where})
+
 
 REMIND = ActionEffect("schedule", "remind at nine", "none")
 RUN = ActionEffect("run", "run ls", "low", {"command": "ls"})
-RUN_ONLINE = ActionEffect("run", "run make", "medium", {"command": "make", "network": "true"}, ("network",))
+IN_FOLDER = ActionEffect("run", "run ls", "low", {"command": "ls", "folder": "/n"}, ("folder",))
 FETCH = ActionEffect("fetch", "fetch", "medium", {"host": "a.example", "url": "https://a.example/x"}, (), ("host",))
+PRIVATE = ActionEffect("fetch", "fetch", "medium", {"host": "nas", "private": "true"}, ("private", "host"), ("host",))
 SEARCH = ActionEffect("search", "search otters", "medium", {"query": "otters"}, (), ())
+SEND = ActionEffect("send", "send", "medium", {"to": "slack", "text": "Hi"}, (), ("to",))
+TOOL = ActionEffect("mail.send", "mail", "medium", {"to": "bo", "text": "Hi"})
+DEPLOY = ActionEffect("deploy", "deploy", "medium", {"env": "live", "host": "a,b"}, free_facts=("host",))
 MERGE = ActionEffect("merge", "merge", "high")
 
 
@@ -19,8 +32,14 @@ MERGE = ActionEffect("merge", "merge", "high")
     [
         pytest.param(REMIND, None, id="no risk"),
         pytest.param(RUN, Want("run"), id="a low risk"),
-        pytest.param(RUN_ONLINE, Want("run", {"network": "true"}), id="a privilege"),
+        pytest.param(IN_FOLDER, Want("run", {"folder": "/n"}), id="a privilege"),
         pytest.param(FETCH, Want("fetch", {"host": "a.example"}), id="a destination"),
+        pytest.param(online("a,b"), for_network(host="a,b"), id="several hosts"),
+        pytest.param(online("*"), None, id="any host"),
+        pytest.param(online("*,a"), None, id="any host among others"),
+        pytest.param(TOOL, Want("mail.send", {"to": "bo", "text": "Hi"}), id="no known destination"),
+        pytest.param(TOOL._replace(facts={"to": "*"}), None, id="a star that the model wrote"),
+        pytest.param(DEPLOY, Want("deploy", {"host": "a,b"}), id="a choice stays open"),
         pytest.param(MERGE, None, id="a high risk"),
     ],
 )
@@ -29,49 +48,56 @@ def test_approving_for_a_time_grants_the_action_with_its_privileges_and_destinat
 
 
 @pytest.mark.parametrize(
-    ("want", "effect", "usually", "beside_others_text"),
+    ("want", "effect", "covers"),
     [
-        pytest.param(Want("run"), RUN, True, True, id="a low risk"),
-        pytest.param(Want("fetch"), RUN, False, False, id="another action"),
-        pytest.param(Want("run", {"command": "ls"}), RUN, True, True, id="a fact as given"),
-        pytest.param(Want("run", {"command": "ls -l"}), RUN, False, False, id="a fact that differs"),
-        pytest.param(Want("run", {"network": "true"}), RUN, False, False, id="a fact that it lacks"),
-        pytest.param(Want("run", {"command": "make"}), RUN_ONLINE, False, False, id="a privilege that is not named"),
-        pytest.param(Want("run", {"network": "true"}), RUN_ONLINE, True, False, id="any fact may say where it sends"),
-        pytest.param(Want("run", {"network": "true", "command": "make"}), RUN_ONLINE, True, True, id="every fact"),
-        pytest.param(Want("fetch"), FETCH, True, False, id="no destination"),
-        pytest.param(Want("fetch", {"host": "a.example"}), FETCH, True, True, id="its destination"),
-        pytest.param(Want("fetch", {"host": "b.example"}), FETCH, False, False, id="another destination"),
-        pytest.param(Want("search"), SEARCH, True, True, id="a destination that no fact chooses"),
-        pytest.param(Want("merge"), MERGE, False, False, id="a high risk"),
+        pytest.param(Want("run"), RUN, True, id="a low risk"),
+        pytest.param(Want("fetch"), RUN, False, id="another action"),
+        pytest.param(Want("run", {"command": "ls"}), RUN, True, id="a fact as given"),
+        pytest.param(Want("run", {"command": "ls -l"}), RUN, False, id="a fact that differs"),
+        pytest.param(for_network(), RUN, False, id="a fact that it lacks"),
+        pytest.param(Want("run"), IN_FOLDER, False, id="a folder that is not named"),
+        pytest.param(Want("run", {"folder": "*"}), IN_FOLDER, False, id="any folder"),
+        pytest.param(Want("run", {"host": "a"}), online("a"), False, id="a privilege that is not named"),
+        pytest.param(for_network(), online("a"), False, id="the network, as 0.1.0 granted it"),
+        pytest.param(for_network(command="make"), online("*"), False, id="one command, as 0.1.0 granted it"),
+        pytest.param(for_network(host="a,b"), online("b"), True, id="one of its hosts"),
+        pytest.param(for_network(host="a"), online("a,b"), False, id="a host too few"),
+        pytest.param(for_network(host="a,b"), online("*"), False, id="some hosts for any"),
+        pytest.param(for_network(host="*"), online("*"), True, id="any host for any"),
+        pytest.param(for_network(host="*"), online("a,b"), True, id="any host for some"),
+        pytest.param(for_network(host="*", command="*"), online("a"), False, id="a star that is only a text"),
+        pytest.param(Want("fetch"), FETCH, False, id="a fetch, as 0.1.0 granted it"),
+        pytest.param(Want("fetch", {"host": "a.example"}), FETCH, True, id="its destination"),
+        pytest.param(Want("fetch", {"host": "aa.example"}), FETCH, False, id="another destination"),
+        pytest.param(Want("fetch", {"host": "nas", "private": "true"}), PRIVATE, True, id="a private host by name"),
+        pytest.param(Want("fetch", {"host": "*", "private": "true"}), PRIVATE, False, id="any private host"),
+        pytest.param(Want("search"), SEARCH, True, id="a destination that no fact chooses"),
+        pytest.param(Want("send"), SEND, False, id="no recipient"),
+        pytest.param(Want("send", {"to": "*"}), SEND, False, id="any recipient"),
+        pytest.param(Want("send", {"to": "slack"}), SEND, True, id="its recipient"),
+        pytest.param(Want("mail.send", {"to": "bo"}), TOOL, False, id="any argument may say where a tool sends"),
+        pytest.param(
+            Want("mail.send", {"to": "bo", "text": "*", "cc": "*"}), TOOL, True, id="any text, in so many words"
+        ),
+        pytest.param(Want("deploy", {"host": "a,b"}), DEPLOY, True, id="a choice need not be named"),
+        pytest.param(Want("deploy", {"host": "a,b,c"}), DEPLOY, False, id="an argument that is only called host"),
+        pytest.param(Want("merge"), MERGE, False, id="a high risk"),
     ],
 )
-def test_a_grant_must_name_privileges_and_beside_others_text_the_destination(want, effect, usually, beside_others_text):
-    assert grant_rules.covers(want, effect, False) is usually
-    assert grant_rules.covers(want, effect, True) is beside_others_text
+def test_a_grant_must_name_privileges_and_the_destination(want, effect, covers):
+    assert granted_by(effect, "owner", {7: [want]}) == ((7,) if covers else ())
 
 
-@pytest.mark.parametrize(
-    ("effect", "principal", "audience", "tainted", "allowed"),
-    [
-        pytest.param(REMIND, "owner", "owner", False, 0, id="no risk in the owner's turn"),
-        pytest.param(REMIND, "owner", "private", False, 0, id="no risk in a private turn"),
-        pytest.param(REMIND, "owner", "owner", True, None, id="no risk beside others' text"),
-        pytest.param(REMIND, "hook:ci", "owner", False, None, id="no risk in a webhook's turn"),
-        pytest.param(RUN, "owner", "owner", False, 7, id="the first grant that covers it"),
-        pytest.param(RUN, "job:3", "owner", True, 7, id="a grant in a job's turn"),
-        pytest.param(FETCH, "owner", "owner", False, 5, id="a grant of any destination"),
-        pytest.param(FETCH, "owner", "owner", True, 9, id="a grant of this destination"),
-        pytest.param(SEARCH, "owner", "owner", False, None, id="no grant"),
-        pytest.param(RUN, "owner", "private", False, None, id="a private turn"),
-        pytest.param(RUN, "owner", "owner+local", False, None, id="a local-only turn"),
-        pytest.param(RUN, "owner", "room:3", False, None, id="a room"),
-    ],
-)
-def test_an_action_needs_nothing_or_a_grant_or_else_an_order(effect, principal, audience, tainted, allowed):
+@pytest.mark.parametrize(("hosts", "seqs"), [("a", (5,)), ("a,b", (5,)), ("a,c", (5, 7)), ("a,d", ()), ("a,e", ())])
+def test_each_host_may_be_named_by_another_grant(hosts, seqs):
     granted = {
-        5: [Want("fetch")],
-        7: [Want("send"), Want("run")],
-        9: [Want("run"), Want("fetch", {"host": "a.example"})],
+        5: [for_network(host="a,b")],
+        7: [Want("fetch", {"host": "d"}), for_network(host="a,c")],
+        9: [for_network(host="e", command="another")],
     }
-    assert grant_rules.allowed_by(effect, principal, audience, tainted, granted) == allowed
+    assert granted_by(online(hosts), "owner", granted) == seqs
+
+
+@pytest.mark.parametrize("audience", ["private", "owner+local", "room:3"])
+def test_no_grant_reaches_a_turn_with_another_audience(audience):
+    assert granted_by(FETCH, audience, {5: [Want("fetch", {"host": "*"})]}) == ()
