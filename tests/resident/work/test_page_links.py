@@ -1,4 +1,4 @@
-"""A page's links reach a model as whole addresses."""
+"""A page's links reach a model as whole addresses. The parser opens a socket as it loads, so this is no unit test."""
 
 from samestream.work.page_links import MAX_LISTED_LINKS, with_links
 

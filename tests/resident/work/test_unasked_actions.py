@@ -76,6 +76,26 @@ def test_only_a_few_links_are_followed_in_a_turn_whatever_leaves_the_bench(life,
     assert shown_waiting(life)[1:] == [f"fetch: {SITE}/part/12"]
 
 
+def test_a_guessed_address_stops_waiting_once_a_search_finds_it(life, model, online):
+    web = online()
+    guide = fetch(f"{SITE}/guide/")
+    guess, _, found = ask(life, model, guide, act("search", query="winter bees"), guide)
+    assert "put to the owner" in guess
+    assert "keep warm" in found
+    assert waiting(life) == []
+    assert web.urls.count(f"{SITE}/guide/") == 1
+
+
+def test_a_turn_that_follows_from_a_result_gets_no_more_links(life, model, online):
+    online()
+    links = [fetch(f"{SITE}/part/{number}") for number in range(MAX_UNASKED_LINKS + 1)]
+    ask(life, model, fetch(SITE), *links[:-1], fetch(f"{SITE}/composed"), text=SITE)
+    model.script(Answer(calls=[act("run", command="touch done"), links[-1]]))
+    approve(life)
+    assert (life.path / "workspace/done").exists()
+    assert shown_waiting(life) == [f"fetch: {SITE}/part/{MAX_UNASKED_LINKS}"]
+
+
 def test_a_redirect_to_another_site_is_a_link(life, model, online):
     web = online()
     ask(life, model, fetch(f"{SITE}/moved"), fetch("https://wasps.example/new"), text=f"看看{SITE}/moved吧")

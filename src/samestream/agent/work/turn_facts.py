@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sqlalchemy import ColumnElement
 
-from samestream.core.entries import Entry, Job, Mark, Message, Order, Outcome, ToolCall, View
+from samestream.core.entries import Entry, Mark, Message, Order, Outcome, ToolCall, View
 from samestream.core.work import given_addresses, untrusted_text
 from samestream.core.work.given_addresses import AddressSource
 from samestream.core.work.unasked_rules import Asker, TurnFacts
@@ -17,13 +17,14 @@ from samestream.ledger.store import Ledger
 # An address is looked for in this many of the owner's latest messages, and of the latest receipts.
 RECENT_MESSAGES = 200
 RECENT_RECEIPTS = 60
+RECENT_ENTRIES = 20_000  # None of them lies further back than this, so that no turn reads the whole ledger.
 CALLS_BEFORE_A_RESULT = 200  # These are searched for an address that the result may only echo.
 
 
 def facts_for(ledger: Ledger, order: Order, address: str, view: View, first_message: int) -> TurnFacts:
     """Return the facts of the turn that began with that message, as it asks for an order that is not yet recorded."""
-    asker = _asker_of(ledger, order.origin.principal)
     root = _root_message(ledger, first_message)
+    asker = _asker_of(ledger, order.origin.principal, root)
     since_root = ledger.where(entries.c.kind == "order", entries.c.seq > root)
     orders = [entry.body for entry in since_root if isinstance(entry.body, Order)]
     earlier = [each for each in orders if each.origin.principal == order.origin.principal]
@@ -85,20 +86,23 @@ def _root_message(ledger: Ledger, message_seq: int) -> int:
     return _root_message(ledger, order.cites[-1])
 
 
-def _asker_of(ledger: Ledger, principal: str) -> Asker:
-    kind, _, number = principal.partition(":")
-    if kind == "job":
-        return "approved_job" if _is_approved(ledger, int(number)) else "job"
-    return "owner" if kind == "owner" else "other"
+def _asker_of(ledger: Ledger, principal: str, root_message: int) -> Asker:
+    if principal.startswith("job:"):
+        return "approved_job" if _is_approved(ledger, root_message) else "job"
+    return "owner" if principal == "owner" else "other"
 
 
-def _is_approved(ledger: Ledger, job_seq: int) -> bool:
-    """Return whether the owner approved the order that made a job. A command of theirs is its own approval."""
-    job = ledger.get(job_seq)
-    if not job or not isinstance(job.body, Job) or not job.cites:
+def _is_approved(ledger: Ledger, job_message: int) -> bool:
+    """Return whether the owner approved the text with which a job's run began. A command is its own approval.
+
+    The message cites the entry that has the job's text, and that cites last the order which made it.
+    """
+    message = ledger.get(job_message)
+    wording = ledger.get(message.cites[0]) if message and message.cites else None
+    if not wording or not wording.cites:
         return False
-    order_seq = job.cites[0]
-    is_between = entries.c.seq.between(order_seq, job_seq)
+    order_seq = wording.cites[-1]
+    is_between = entries.c.seq.between(order_seq, wording.seq)
     marks = ledger.where(entries.c.kind == "mark", entries.c.actor == "owner", is_between)
     return any(mark.body == Mark("approved") and mark.cites[0] == order_seq for mark in marks)
 
@@ -146,6 +150,7 @@ def _results_holding(ledger: Ledger, address: str, bench: int) -> Iterator[tuple
 
 def _latest(ledger: Ledger, bench: int, count: int, *conditions: ColumnElement[bool]) -> list[Entry]:
     """Return a bench's latest entries, newest first, without those that are private or forgotten."""
-    found = ledger.where(*conditions, entries.c.bench == bench, entries.c.audience == "owner", newest=count)
+    is_recent = entries.c.seq > ledger.head.seq - RECENT_ENTRIES
+    found = ledger.where(*conditions, is_recent, entries.c.bench == bench, entries.c.audience == "owner", newest=count)
     forgotten = ledger.forgotten_among([entry.seq for entry in found])
     return [entry for entry in found if entry.seq not in forgotten]

@@ -109,9 +109,6 @@ class OrderManager:
         """Record an order for the action `name`. It begins if the rules allow it, and otherwise the owner is asked."""
         order, effect = await self._draft_order(origin, view.audience, name, raw_arguments)
         self.advance_all()
-        duplicate = self._find_duplicate(order, cites)
-        if duplicate:
-            return duplicate
 
         # Nothing is awaited from here on, so orders that are raised together are counted one after another.
         turn = TurnFacts()
@@ -119,6 +116,13 @@ class OrderManager:
             turn = turn_facts.facts_for(self._ledger, order, effect.address, view, first_message=cites[-1])
         grant_seqs = self._grants_covering(effect, origin, view.audience)
         unasked = None if grant_seqs else unasked_rules.runs_unasked(effect, turn)
+        duplicate = self._find_duplicate(order, cites)
+        if duplicate and duplicate.state == "waiting" and unasked and effect.address:
+            # The address has been given since, or a new turn may follow links again.
+            self._end(duplicate, "withdrawn")
+        elif duplicate:
+            return duplicate
+
         order = replace(order, unasked=unasked, gives_links=unasked_rules.gives_links(effect, turn))
         draft = EntryDraft(order, "agent", cites)
         if not grant_seqs and not unasked:
