@@ -206,6 +206,7 @@ class Order(Body, frozen=True, tag="order"):
     origin: Origin
     expires: int
     lendable: Want | None = None  # This is what is granted if the owner approves the order for a time.
+    any_host: bool = False  # It may reach any host. That is never lent, so an approval for a time is for once.
     unasked: Unasked | None = None  # It ran with neither a grant nor an approval.
     gives_links: bool = False  # The addresses in its result count as given to the model, and not composed by it.
 

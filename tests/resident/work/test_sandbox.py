@@ -46,9 +46,8 @@ def test_without_a_sandbox_each_command_needs_an_order(life, model, tmp_path):
     ask(life, model, act("run", command="echo hello"))
     [order] = waiting(life)
     assert order["shown"].startswith("NO SANDBOX")
-    assert approve(life, "--for", "1h")["output"] == "hello"
-    assert len(life.lines("grants")) == 1
-    assert "put to the owner" in ask(life, model, act("run", command="echo hello"))[0]
+    assert "only be approved once" in life.fails("orders", "approve", str(order["seq"]), "--for", "1h")
+    assert approve(life)["output"] == "hello"
     assert "No sandbox" in ask(life, model, act("run", command=":"), trust="instant")[0]
 
 

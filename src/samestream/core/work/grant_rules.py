@@ -49,12 +49,16 @@ class ActionEffect(NamedTuple):
         return self.privileges + (tuple(self.facts) if self.free_facts is None else self.free_facts)
 
     @property
+    def reaches_any_host(self) -> bool:
+        return _has_hosts(self) and ANY in self.facts[HOST].split(",")
+
+    @property
     def narrowest_grant(self) -> Want | None:
         """Return what an approval for a time grants, if anything. Only the owner's own words can grant a `*`."""
         if self.risk not in ("low", "medium"):
             return None
         where = {name: self.facts[name] for name in self.required_facts}
-        if ANY in where.values() or ANY in where.get(HOST, "").split(","):
+        if ANY in where.values() or self.reaches_any_host:
             return None
         return Want(self.action, where)
 

@@ -201,7 +201,9 @@ class OrderManager:
             return
 
         drafts = [EntryDraft(Mark("approved"), "owner", (seq,))]
-        if seconds and order.body.lendable:
+        if seconds and not order.body.any_host:
+            if not order.body.lendable:
+                raise RequestError("request.only_once", seq=seq)
             origin = order.body.origin
             grant = self._draft_grant(order.body.lendable, origin.principal, seconds, origin.lane)
             drafts.append(replace(grant, cites=(seq,)))
@@ -291,7 +293,7 @@ class OrderManager:
         may_become_grant = audience == "owner" and origin.contract.scope != "instant"
         lendable = effect.narrowest_grant if may_become_grant else None
         order = Order(name, arguments_json, shown, origin, expires=now() + ORDER_LIFETIME_MS, lendable=lendable)
-        return order, effect
+        return replace(order, any_host=effect.reaches_any_host), effect
 
     def _find_duplicate(self, order: Order, cites: tuple[int, ...]) -> WorkItem[Order] | None:
         """Return the same order if this turn raised it before a restart, whatever became of it, or if it waits."""
