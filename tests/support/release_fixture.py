@@ -206,6 +206,7 @@ def work(life, model):
     life.write("skills/hives/SKILL.md", other_agents.SKILL)
     ask(life, model, act("greet", name="Ottoline"))
     assert approve(life, "--for", "30d")["state"] == "done"
+    life.run("grants", "add", "greet", "name=*", "--for", "30d")
 
 
 def move(old, new, folder):
