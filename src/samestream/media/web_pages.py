@@ -3,6 +3,7 @@
 import re
 
 from samestream.media.file_contents import FileContents, RawFile
+from samestream.media.page_links import with_links
 
 # The main content of a fetched page is looked for in this many of its bytes.
 MAX_FETCHED_PAGE_BYTES = 3_000_000
@@ -12,7 +13,7 @@ def read_web_page(file: RawFile) -> FileContents:
     """Return a page as Markdown. Of a fetched one that is the main content, and of a file it is everything."""
     if file.address:
         html = decode_as_declared(file.data[:MAX_FETCHED_PAGE_BYTES], file.content_type)
-        return FileContents(_main_content(html), "html")
+        return FileContents(with_links(_main_content(html), html, file.address), "html")
     return FileContents(_whole_page(decode_as_declared(file.data, file.content_type)), "html")
 
 

@@ -39,9 +39,9 @@ def test_the_sandbox_sees_only_what_the_visit_may(life, model, tmp_path):
     assert "text-of" not in ask(life, model, look, trust="instant")[0]
     assert "cat a" not in life.run("log").split("instant")[-1]
     life.write("silt/private/p.md", "Mine.")
-    assert (
-        "put to the owner" in ask(life, model, ("read", {"path": "silt/private/p.md"}), act("run", command="true"))[1]
-    )
+    life.run("grants", "add", "run", "network=true", "host=*", "--for", "1h")
+    online = act("run", command="true", network=True)
+    assert "put to the owner" in ask(life, model, ("read", {"path": "silt/private/p.md"}), online)[1]
 
 
 def test_a_command_is_stopped_at_its_limits_and_leaves_nothing_behind(life, model):

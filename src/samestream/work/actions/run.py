@@ -55,6 +55,8 @@ class RunAction(Action):
         grant=GrantRule(
             facts=("command", "network", "host", "secrets", "folder"),
             switches=("network",),
+            destination=("host",),
+            sends_only_with="network",
             normalise=_normalise_grant,
         ),
         watches_files=True,
@@ -96,6 +98,7 @@ class RunAction(Action):
                 facts={"command": self.command} | privileges | destination,
                 privileges=tuple(privileges),
                 destination=tuple(destination),
+                routine="command",
             )
         # Without a sandbox the command could read the whole past, which a narrower contract forbids.
         if not contracts.keeps_bench(action_context.origin.contract):

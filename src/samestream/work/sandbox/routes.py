@@ -10,12 +10,9 @@ from urllib.parse import SplitResult, unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 from samestream.core.work.command_hosts import HTTP_PORT, HTTPS_PORT, Endpoint
+from samestream.core.work.fake_addresses import FAKE_NETWORK, LOCAL_ENDINGS
 from samestream.work.actions.fetch import is_public_address
 
-# A fake-IP proxy answers every name with an address from here, and takes the connections to it.
-FAKE_IP_NETWORK = ipaddress.ip_network("198.18.0.0/15")
-# Names on a local network have these endings. A proxy may know one that this machine does not.
-LOCAL_NAME_ENDINGS = (".localhost", ".local", ".internal", ".home.arpa", ".lan", ".localdomain")
 SOCKS_PORT = 1080
 ADDRESS_TIMEOUT_SECONDS = 10
 
@@ -35,7 +32,7 @@ class Link(NamedTuple):
 
 def is_public_answer(address: str) -> bool:
     """Say whether an address that a name has led to is outside the owner's network."""
-    return is_public_address(address) or ipaddress.ip_address(address.partition("%")[0]) in FAKE_IP_NETWORK
+    return is_public_address(address) or ipaddress.ip_address(address.partition("%")[0]) in FAKE_NETWORK
 
 
 async def connect(endpoint: Endpoint, *, is_tunnel: bool) -> Link:
@@ -64,10 +61,10 @@ async def _public_addresses(name: str) -> list[str]:
     """Return a host's addresses with those of IPv4 first, or raise if any is on the owner's network."""
     literal = as_address(name)
     if literal:
-        if not is_public_address(literal) or ipaddress.ip_address(literal) in FAKE_IP_NETWORK:
+        if not is_public_address(literal) or ipaddress.ip_address(literal) in FAKE_NETWORK:
             raise OwnNetworkError
         return [literal]
-    if "." not in name or name.endswith(LOCAL_NAME_ENDINGS):
+    if "." not in name or name.endswith(LOCAL_ENDINGS):
         raise OwnNetworkError
     answers = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
     addresses = [str(socket_address[0]) for *_, socket_address in answers]
