@@ -1,11 +1,13 @@
 """The wiring of one visit: it builds each part that works in the visit's name, and gives it what it uses."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from samestream.agent.bench.corrections import BenchCorrections
 from samestream.agent.bench.head import BenchHead
 from samestream.agent.imports.distill_batches import DistillBatches
 from samestream.agent.imports.distiller import Distiller
+from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.media.message_files import MessageFiles
 from samestream.agent.media.reply_files import ReplyFiles
@@ -32,6 +34,7 @@ from samestream.agent.trust.snapshot_writer import SnapshotWriter
 from samestream.agent.trust.visit_end import VisitEnd
 from samestream.agent.trust.visit_reach import VisitReach
 from samestream.agent.trust.visit_start import VisitStart
+from samestream.agent.turn.step_calls import StepCalls
 from samestream.agent.turn.turn_commit import OnUnsent, TurnCommit
 from samestream.agent.turn.turn_end import TurnEnd
 from samestream.core.entries import Entry, Errand
@@ -85,6 +88,11 @@ class VisitContext:
         reply_files = ReplyFiles(self.live_visit, ledger, settings, self.reach)
         commit = TurnCommit(self.live_visit, ledger, self._services.notices, reply_files, on_unsent)
         return TurnEnd(self.live_visit, ledger, settings, self.selector, self.carry_over, commit, messages)
+
+    def step_calls(self, messages: list[int], emit: Emit) -> StepCalls:
+        """Build the part that runs the tool calls of the turn that answers `messages`."""
+        invoke = partial(self.tool_invocation, note_editor=self.note_editor(batch=min(messages)), messages=messages)
+        return StepCalls(self.live_visit, self.settings, self._services.order_taker, invoke, emit)
 
     def note_editor(self, batch: int, *, is_distilling: bool = False) -> NoteEditor:
         """Build the part through which one turn or sleep changes memory."""

@@ -17,6 +17,7 @@ from samestream.agent.turn.notices import PendingNotices
 from samestream.channels.adapter import Adapter, Button, ChatPlace
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.chat_directory import ChatDirectory
+from samestream.channels.order_buttons import buttons_for
 from samestream.core.channels.retries_and_resends import MAX_DOUBTFUL_SENDS, MAX_DOUBTFUL_SENDS_IF_DEDUPLICATED
 from samestream.core.entries import (
     Attached,
@@ -117,7 +118,7 @@ class ReplySender:
         chat = self._directory.chats[pending.chat]
         self._record(pending, "repeated" if pending.doubts else "begun")
         key = f"{entry.digest.hex()[:KEY_DIGEST_CHARS]}-{pending.part}"
-        buttons = _buttons_for(entry) if is_last else []
+        buttons = buttons_for(entry) if is_last else []
         try:
             await self._hand_over(place, part, key, buttons)
         except ChannelError as error:
@@ -232,15 +233,3 @@ class ReplySender:
 def _is_final(error: ChannelError, chat: Chat) -> bool:
     """Return whether sending again is useless. A move to an address that the chat has had would go round for ever."""
     return error.is_lasting or (error.kind == "moved" and error.detail in chat.addresses)
-
-
-def _buttons_for(entry: Entry) -> list[Button]:
-    """Return the buttons with which the owner answers an order. Other entries have none."""
-    if not isinstance(entry.body, Order):
-        return []
-    approve_command = f"/orders approve {entry.seq}"
-    buttons = [Button(tell("work.once"), approve_command)]
-    if entry.body.lendable:
-        buttons.append(Button(tell("work.hour"), f"{approve_command} --for 1h"))
-    buttons.append(Button(tell("work.no"), f"/orders deny {entry.seq}"))
-    return buttons

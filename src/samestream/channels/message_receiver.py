@@ -135,6 +135,8 @@ class MessageReceiver:
             self._warned.discard((message.chat, message.sender))
 
         incoming = self._intake.prepare(message, key, chat_seq, is_guest=is_guest)
+        # A group has no buttons, so the turn must not wait for one.
+        incoming = incoming._replace(attended=message.direct)
         lane = chat.room if in_room else chat.lane
         try:
             message_seq = await self._intake.store(lane, message, incoming)

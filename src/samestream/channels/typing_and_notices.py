@@ -1,15 +1,18 @@
 """This module shows a chat the work on its messages: typing, replies, notices and the output of commands."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TypeAlias
 
+from samestream.agent.live_updates import Question
 from samestream.agent.turn.notices import PendingNotices
 from samestream.channels import slash_commands
-from samestream.channels.adapter import Adapter, ChatPlace
+from samestream.channels.adapter import Adapter, Button, ChatPlace
 from samestream.channels.background_tasks import BackgroundTasks
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.delivery import ReplySender
+from samestream.channels.order_buttons import joint_questions
 from samestream.core.channels.retries_and_resends import MAX_NOTICE_TRIES
 from samestream.core.entries import Entry
 from samestream.errors import SamestreamError
@@ -50,6 +53,7 @@ class ChatResponder:
         self._inbox = inbox
         self._notices = notices
         self._home = home
+        self._last_asked_order = 0
 
     def start_delivery(self, chat_seq: int) -> asyncio.Task[None]:
         """Return the task that sends what the chat is owed. A chat has one at most, which keeps replies in order."""
@@ -84,15 +88,22 @@ class ChatResponder:
     async def _follow_turn(self, message_seq: int, chat_seq: int, place: ChatPlace, *, in_room: bool) -> None:
         """Wait for the turn while showing typing, then for the delivery of its reply, and then send its notices."""
         thread_place = place._replace(reply_to="")
+        is_at_work = asyncio.Event()  # This is clear while the turn stands still for the owner.
+        is_at_work.set()
         typing_task = None
         if self._tasks.get(thread_place) is None:
-            typing_task = self._tasks.start(self._show_typing(place), key=thread_place)
+            typing_task = self._tasks.start(self._show_typing(place, is_at_work), key=thread_place)
         notices: list[Notice] = []
         try:
             async for batch in self._inbox.follow(message_seq):
                 for item in batch:
                     if isinstance(item, Phrase | SamestreamError) and item.code not in PROGRESS_CODES:
                         notices.append(item)
+                    elif isinstance(item, Question) and item.waits:
+                        is_at_work.clear()
+                        self._ask_together(item.orders, chat_seq, thread_place)
+                    elif isinstance(item, Question):
+                        is_at_work.set()
         finally:
             if typing_task:
                 typing_task.cancel()
@@ -104,6 +115,18 @@ class ChatResponder:
                 return
             await asyncio.wait([self.start_delivery(chat_seq)])
         await self._send_turn_notices(notices, chat_seq, thread_place, in_room=in_room)
+
+    def _ask_together(self, orders: Sequence[int], chat_seq: int, place: ChatPlace) -> None:
+        """Offer to answer a step's orders at once, after each of them has been sent. A step gets one such offer."""
+
+        async def send() -> None:
+            await asyncio.wait([self.start_delivery(chat_seq)])
+            for text, buttons in joint_questions(orders):
+                await self._send_text(place, text, buttons)
+
+        if max(orders) > self._last_asked_order:
+            self._last_asked_order = max(orders)
+            self._tasks.start(send())
 
     async def _send_turn_notices(
         self, notices: list[Notice], chat_seq: int, place: ChatPlace, *, in_room: bool
@@ -122,21 +145,21 @@ class ChatResponder:
             for notice in withheld:
                 self._notices.add(Phrase("notice.plain", why=notice))
 
-    async def _send_text(self, place: ChatPlace, text: str) -> None:
+    async def _send_text(self, place: ChatPlace, text: str, buttons: Sequence[Button] = ()) -> None:
         """Send a text that is not on the ledger. It is tried again only if the service asks for a pause."""
         for part in self._adapter.parts(text, markdown=False):
             for _ in range(MAX_NOTICE_TRIES):
                 try:
-                    await self._adapter.send(place, part, key="")
+                    await self._adapter.send(place, part, key="", buttons=buttons)
                     break
                 except ChannelError as error:
                     if error.kind != "wait":
                         return
                     await asyncio.sleep(error.wait)
 
-    async def _show_typing(self, place: ChatPlace) -> None:
+    async def _show_typing(self, place: ChatPlace, is_at_work: asyncio.Event) -> None:
         # Typing is only a courtesy, and the turn goes on without it.
         with suppress(ChannelError):
-            while True:
+            while await is_at_work.wait():
                 await self._adapter.typing(place)
                 await asyncio.sleep(TYPING_SECONDS)

@@ -113,10 +113,13 @@ class Connection:
                 return session.call(method, path, response_type, body, timeout)
         raise AssertionError("the last attempt raises")
 
-    def send(self, text: str, key: str = "", files: Sequence[FileUpload] = ()) -> int:
-        """Send a message, and return its seq once it is on the disk. Sent twice under one key, it is stored once."""
+    def send(self, text: str, key: str = "", files: Sequence[FileUpload] = (), *, attended: bool = False) -> int:
+        """Send a message, and return its seq once it is on the disk. Sent twice under one key, it is stored once.
+
+        With `attended`, the caller will follow its turn and put each `QuestionEvent` to the owner.
+        """
         check_message(text, files)
-        request = MessageRequest(text, key or _new_message_key(), tuple(files))
+        request = MessageRequest(text, key or _new_message_key(), tuple(files), attended)
         timeout = None if files else REQUEST_TIMEOUT_SECONDS
         try:
             return self.call("POST", "/v1/messages", MessageAccepted, request, timeout).seq

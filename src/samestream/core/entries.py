@@ -550,7 +550,7 @@ class Setback(Body, frozen=True, tag="setback"):
 # Turns
 # =====
 
-StopReason: TypeAlias = Literal["end", "length", "refusal", "interrupted"]
+StopReason: TypeAlias = Literal["end", "length", "refusal", "interrupted", "step_limit"]
 
 # Why a file is of no use to a model, or was not sent. `[lack]` in `i18n/en.toml` has a sentence for each value.
 FileProblem: TypeAlias = Literal[
@@ -636,6 +636,7 @@ class ToolResult(Body, frozen=True, tag="tool_result"):
     text: str
     outcome: Literal["done", "failed", "not_started", "unknown"]
     outside: bool = False  # Its text is new to the ledger, as a web page's is, and was not recalled from memory.
+    last: bool = False  # Its turn has reached the limit of steps, so the model can call no more tools in it.
 
 
 class Reply(Body, frozen=True, tag="reply"):

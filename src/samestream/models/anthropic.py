@@ -41,6 +41,9 @@ def render(transcript: Transcript, target: Target) -> JsonObject:
             {"name": tool.name, "description": tool.description, "input_schema": request_parts.tool_schema(tool)}
             for tool in transcript.tools
         ]
+    # An answer that follows a schema can hold no call anyway.
+    if transcript.tools and transcript.forbids_calls and not transcript.schema:
+        body["tool_choice"] = {"type": "none"}
     if target.reasoning:
         body["thinking"] = {"type": "adaptive"}
         body["output_config"] = {"effort": target.reasoning}

@@ -26,7 +26,8 @@ def render(transcript: Transcript, target: Target) -> JsonObject:
         "shift": False,
         "options": {"num_ctx": target.window, "num_predict": target.reserve},
     }
-    if transcript.tools:
+    # Ollama cannot be told to call none of its tools, so they are left out, unless a schema rules out calls.
+    if transcript.tools and (transcript.schema or not transcript.forbids_calls):
         functions = request_parts.tool_functions(transcript)
         body["tools"] = [{"type": "function", "function": function} for function in functions]
     if transcript.schema:

@@ -33,8 +33,8 @@ def render(transcript: Transcript, target: Target) -> JsonObject:
         body["tools"] = [{"type": "function", "function": function} for function in functions]
     if transcript.schema:
         body["response_format"] = {"type": "json_schema", "json_schema": request_parts.answer_schema(transcript)}
-        if transcript.tools:
-            body["tool_choice"] = "none"  # The tools are only there to keep the cached start of the prompt the same.
+    if transcript.tools and transcript.forbids_calls:
+        body["tool_choice"] = "none"
     if target.max_output:
         limit_field = "max_completion_tokens" if target.dialect == "openai" else "max_tokens"
         body[limit_field] = target.max_output

@@ -31,8 +31,8 @@ def render(transcript: Transcript, target: Target) -> JsonObject:
         body["tools"] = [{"type": "function", **function, "strict": False} for function in functions]
     if transcript.schema:
         body["text"] = {"format": {"type": "json_schema", **request_parts.answer_schema(transcript)}}
-        if transcript.tools:
-            body["tool_choice"] = "none"  # The tools are only there to keep the cached start of the prompt the same.
+    if transcript.tools and transcript.forbids_calls:
+        body["tool_choice"] = "none"
     if target.max_output:
         body["max_output_tokens"] = target.max_output
     if target.reasoning:

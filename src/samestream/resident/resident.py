@@ -58,6 +58,7 @@ from samestream.resident.trust.expiry_timer import ExpiryTimer
 from samestream.resident.trust.lanes import Lanes
 from samestream.resident.trust.off_record import OffRecord
 from samestream.resident.trust.visit_manager import VisitManager
+from samestream.resident.turn.attendance import Attendance
 from samestream.resident.turn.backlog import Backlog
 from samestream.resident.turn.event_feeds import EventFeeds
 from samestream.resident.turn.inbox import Inbox
@@ -149,6 +150,7 @@ class Resident:
         )
         closings = CloseQueue(writer, notices, self.contexts, backlog, self._feeds, self._operations)
         self.inbox = Inbox(backlog, turns, closings, self._operations, self._feeds, self._expiry, self._update_presence)
+        self.attendance = Attendance(self.inbox, backlog, self._feeds)
         self.intake = MessageIntake(
             ledger, self.settings, notices, self.visit_manager, self.contexts, backlog, self.inbox
         )
@@ -165,7 +167,7 @@ class Resident:
         settings = self.settings
         self.triggers = Triggers(settings, self.visit_manager, self.inbox)
         self.order_manager = OrderManager(
-            writer, ledger, settings, self.work_items, self.notices, self.chats, self.triggers
+            writer, ledger, settings, self.work_items, self.notices, self.chats, self.triggers, self.attendance
         )
         self._services.order_taker = self.order_manager
         job_runner = JobRunner(writer, ledger, settings, self.chats, self.triggers, self.order_manager)
@@ -276,9 +278,13 @@ class Resident:
         self.reload_config()
         await self.hand_edits.catch_up(name)
 
-    async def accept_from_line(self, line: OpenLine, text: str, key: str, files: Sequence[IncomingFile]) -> int:
+    async def accept_from_line(
+        self, line: OpenLine, text: str, key: str, files: Sequence[IncomingFile], attended: bool
+    ) -> int:
         """Store a message that came over a line, and return its seq."""
-        message = IncomingMessage(text, key, line.id, to_datetime(clock.now(), UTC), device=line.device)
+        message = IncomingMessage(
+            text, key, line.id, to_datetime(clock.now(), UTC), device=line.device, attended=attended
+        )
         seq = await self.accept_message(line.lane, message, files)
         line.has_spoken = True
         return seq
@@ -296,6 +302,8 @@ class Resident:
             message_files = self.contexts.new(self.lanes.preview(lane)).message_files()
             message = message._replace(files=await message_files.open_all(files))
         seq = self.intake.accept(lane, message, pause)
+        if message.attended:
+            self.attendance.mark_attended(seq)
         self.settle_timer.postpone()
         return seq
 

@@ -25,7 +25,9 @@ class Reloader(Protocol):
 class MessageAcceptor(Protocol):
     """This stores a message that came over a line, and returns its seq."""
 
-    async def accept_from_line(self, line: OpenLine, text: str, key: str, files: Sequence[IncomingFile]) -> int: ...
+    async def accept_from_line(
+        self, line: OpenLine, text: str, key: str, files: Sequence[IncomingFile], attended: bool
+    ) -> int: ...
 
 
 class ServerAddresses(NamedTuple):
@@ -57,7 +59,15 @@ def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | No
         resident.commands,
         resident.notice_collector,
         resident.settle_timer,
-        TurnStreams(resident.inbox, resident.devices, resident.role_keeper, resident.receipts),
+        TurnStreams(
+            resident.inbox,
+            resident.attendance,
+            resident.devices,
+            resident.role_keeper,
+            resident.receipts,
+            resident.work_items,
+            resident.settings,
+        ),
         # Trust and models
         resident.lanes,
         resident.visit_manager,

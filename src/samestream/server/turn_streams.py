@@ -8,24 +8,30 @@ import msgspec
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from samestream.agent.live_updates import Question
+from samestream.agent.settings import Settings
 from samestream.core.api.events import (
     EVENT_STREAM,
     KEEP_ALIVE_SECONDS,
     MESSAGE_HEADER,
     DoneEvent,
     FailedEvent,
+    QuestionEvent,
     ReplyFile,
     TurnEvent,
 )
-from samestream.core.entries import Entry, Failure, Reply
+from samestream.core.entries import Entry, Failure, Order, Reply
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
+from samestream.ledger.work import WorkItems
 from samestream.resident.custody.role_keeper import RoleKeeper
 from samestream.resident.identity.devices import Devices
 from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.identity.receipts import Receipts
+from samestream.resident.turn.attendance import Attendance
 from samestream.resident.turn.event_feeds import FeedItem, explain_failure
 from samestream.resident.turn.inbox import Inbox
+from samestream.resident.work.work_views import order_info
 from samestream.server.listeners import Listener
 from samestream.server.responses import to_notice
 
@@ -59,16 +65,29 @@ class TurnStreams:
     Each lasts until its turn ends, or until its caller may no longer be told anything.
     """
 
-    def __init__(self, inbox: Inbox, devices: Devices, role_keeper: RoleKeeper, receipts: Receipts) -> None:
+    def __init__(
+        self,
+        inbox: Inbox,
+        attendance: Attendance,
+        devices: Devices,
+        role_keeper: RoleKeeper,
+        receipts: Receipts,
+        work_items: WorkItems,
+        settings: Settings,
+    ) -> None:
         self._inbox = inbox
+        self._attendance = attendance
         self._devices = devices
         self._role_keeper = role_keeper
         self._receipts = receipts
+        self._work_items = work_items
+        self._settings = settings
 
     def open(self, message_seq: int, line: OpenLine, listener: Listener) -> EventStream:
         """Return the events of the turn that takes this message, from that turn's start."""
         batches = self._follow(message_seq, line, is_remote=listener.is_outward)
-        return EventStream(message_seq, batches, watches_caller=listener.is_outward)
+        watches_caller = listener.is_outward or self._attendance.is_attended(message_seq)
+        return EventStream(message_seq, batches, watches_caller=watches_caller)
 
     async def _follow(self, message_seq: int, line: OpenLine, *, is_remote: bool) -> AsyncIterator[list[TurnEvent]]:
         """Yield the turn's events in the batches in which they come, so that each batch costs one write."""
@@ -100,6 +119,11 @@ class TurnStreams:
                 return FailedEvent(f"cause.{failure.cause}", explain_failure(failure), seq=item.seq, answers=item.cites)
             case SamestreamError():
                 return FailedEvent(item.code, str(item))
+            case Question():
+                # The feed is read from its start after a lost line, when some of these may have been answered.
+                orders = [order for order in self._work_items.open(Order) if order.seq in item.orders]
+                waiting = [order_info(order, self._settings.config) for order in orders if order.state == "waiting"]
+                return QuestionEvent(tuple(waiting), waits=item.waits and bool(waiting))
             case Phrase():
                 return to_notice(item)
         return item

@@ -97,6 +97,10 @@ class ActionDeclaration(Struct, frozen=True, kw_only=True):
 
     # A coding task runs for long, so nobody waits for it and only a few run at once.
     is_coding_task: bool = False
+    # It changes nothing, so it can run at the same time as others of its kind.
+    only_looks: bool = False
+    # It cannot run during a turn, so the turn that asks for it does not wait for the answer.
+    runs_between_turns: bool = False
     # The agent and the owner are told when its order ends.
     reports_ending: bool = True
     # The owner sees its receipt as a notice, whatever the model then says.

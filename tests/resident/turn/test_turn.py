@@ -90,10 +90,34 @@ def test_a_caller_that_vanishes_does_not_cancel_its_turn(life, model):
     assert wait_for(lambda: life.texts("reply")) == ["Done anyway."]
 
 
-def test_a_tool_loop_stops_at_the_step_limit(life, model):
+@pytest.mark.parametrize(
+    ("api", "no_calls"), [("openai", "none"), ("responses", "none"), ("anthropic", {"type": "none"}), ("ollama", None)]
+)
+def test_a_turn_at_its_limit_of_steps_sums_up_without_tools_and_can_go_on(life, model, api, no_calls):
+    life.configure(model, api)
+    model.script(*[Answer(calls=[("read", {"path": "none"})])] * 60, Answer("Half is done."))
+    done = life.attempt("say", "Loop.")
+    assert done.returncode == 0
+    assert done.stdout == "Half is done.\n"
+    assert "Tell it to go on" in done.stderr
+    *_, before, last = model.requests
+    assert "tool_choice" not in before
+    assert last.get("tool_choice") == no_calls
+    assert ("tools" in last) == bool(no_calls)
+    assert "offer to go on" in dumped(last)
+    assert life.json("context", "--at", str(life.entries("reply")[0]["seq"]))["exact"]
+
+    assert life.say("Go on.").stop == "end"
+    assert model.requests[-1]["tools"]
+    assert "tool_choice" not in model.requests[-1]
+    assert not model.refused
+
+
+def test_a_model_that_only_calls_tools_is_stopped_after_its_last_request(life, model):
     model.default = Answer(calls=LOOK)
     assert "limit of steps" in life.fails("say", "Loop.")
-    assert len(model.requests) == 24
+    assert len(model.requests) == 61
+    assert len(life.entries("tool_call")) == 60 * len(LOOK)
     model.default = Answer("Out of it.")
     assert life.say("Stop that.").text == "Out of it."
     assert not model.refused

@@ -112,7 +112,9 @@ class SideTurn:
         results = []
         with self._reach.narrowed_to(state.audience):
             for call in calls:
-                results += await run_call(self._invoke(call, len(calls), editor, state))
+                drafts = await run_call(self._invoke(call, len(calls), editor, state))
+                assert isinstance(drafts, list), "no tool of a side turn raises an order"
+                results += drafts
         return results
 
     def _end(self, answer: Answer, usage: EntryDraft, state: SideTurnState, editor: NoteEditor) -> SideTurnEnd:

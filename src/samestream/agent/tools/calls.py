@@ -6,15 +6,17 @@ import msgspec
 
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.registry import TOOLS_BY_NAME
-from samestream.agent.tools.tool import Tool, ToolRefusal
+from samestream.agent.tools.tool import PlacedOrder, Tool, ToolRefusal
 from samestream.core.entries import Audience, EntryDraft, Remark, Target, ToolCall
 from samestream.core.sleep import side_turn_limits
+from samestream.core.turn.call_order import CallTraits
 from samestream.errors import FileError, RequestError
+from samestream.home.config import Config
 from samestream.models.answer import Answer
 
 
-async def run_call(invocation: ToolInvocation) -> list[EntryDraft]:
-    """Return the entries to append. A call that is refused or fails still gets a result, which tells the model why."""
+async def run_call(invocation: ToolInvocation) -> list[EntryDraft] | PlacedOrder:
+    """Return the entries to append, or the call's order. One that is refused or fails gets a result that says why."""
     call = invocation.call.body
     assert isinstance(call, ToolCall)
     tool = TOOLS_BY_NAME.get(call.name)
@@ -52,6 +54,14 @@ def subject_of(call: ToolCall) -> str:
         return _parse(call, TOOLS_BY_NAME).subject()
     except ToolRefusal:
         return ""  # Running the call will report what is wrong with it.
+
+
+def traits_of(call: ToolCall, config: Config) -> CallTraits:
+    """Return how a call bears on the others of its step."""
+    try:
+        return _parse(call, TOOLS_BY_NAME).traits(config)
+    except ToolRefusal:
+        return CallTraits(only_looks=True)  # It will be refused, and so changes nothing.
 
 
 def _require_usable(tool: type[Tool], invocation: ToolInvocation) -> None:

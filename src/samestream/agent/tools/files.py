@@ -21,7 +21,9 @@ from samestream.core.recall.entry_by_number import full_text
 from samestream.core.text import clip_text, make_encodable
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
+from samestream.core.turn.call_order import CallTraits
 from samestream.home import disk
+from samestream.home.config import Config
 from samestream.ledger import benches
 from samestream.ledger.store import Ledger
 from samestream.memory import links
@@ -48,6 +50,9 @@ class ReadTool(Tool):
 
     path: Annotated[str, Meta(description=f"One of, or under: {PLACES}")]
     offset: Annotated[int, Meta(ge=0, description="The character to start at, for a long file")] = 0
+
+    def traits(self, config: Config) -> CallTraits:
+        return CallTraits(only_looks=True)
 
     def subject(self) -> str:
         return self.path

@@ -9,6 +9,8 @@ from samestream.agent.tools.tool import MAX_SUBJECT_CHARS, Tool, ToolFacts
 from samestream.core.api.recall import RecallRequest
 from samestream.core.entries import EntryDraft
 from samestream.core.recall.search_limits import MAX_HIT_NEIGHBOURS, TOOL_RECALL_HITS
+from samestream.core.turn.call_order import CallTraits
+from samestream.home.config import Config
 
 Day = Annotated[str, Meta(description="YYYY-MM-DD")]
 OTHER_WORDINGS = "3 to 6 guesses at the words used back then: synonyms, likely answers, examples, other languages"
@@ -34,6 +36,9 @@ class RecallTool(Tool):
         if not wordings:
             return arguments
         return arguments | {"query": wordings[0], "also": wordings[1:]}
+
+    def traits(self, config: Config) -> CallTraits:
+        return CallTraits(only_looks=True)
 
     def subject(self) -> str:
         return self.query[:MAX_SUBJECT_CHARS]

@@ -33,6 +33,8 @@ TOOLS: tuple[type[Tool], ...] = (
 TOOLS_BY_NAME = {tool.facts.name: tool for tool in TOOLS}
 # The results of these tools count against a contract's `max_tokens`.
 RECALLING_TOOL_NAMES = frozenset(tool.facts.name for tool in TOOLS if tool.facts.recalls_the_past)
+# A call of these tools may raise its order before the calls ahead of it have their results.
+ORDERING_TOOL_NAMES = frozenset({ActTool.facts.name, ScheduleTool.facts.name})
 
 
 def specs(offer: ToolOffer) -> tuple[ToolSpec, ...]:

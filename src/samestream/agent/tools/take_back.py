@@ -7,10 +7,11 @@ import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
+from samestream.agent import prompts
 from samestream.agent.erasure.retraction_taker import RetractionPlan
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.take_back_choice import MAX_EXCHANGES, Chooser
-from samestream.agent.tools.tool import Tool, ToolFacts, ToolRefusal
+from samestream.agent.tools.tool import PlacedOrder, Tool, ToolFacts, ToolRefusal
 from samestream.agent.work import unattended_turns
 from samestream.core.bench import drops
 from samestream.core.entries import MAIN, Contract, Entry, EntryDraft, Retraction, RetractionKind
@@ -37,7 +38,7 @@ WHY_IT_WAITS: dict[WaitReason, str] = {
 }
 WAITS = (
     "Not done, because {why}. The owner is shown the plan as order #{seq}, and nothing changes unless they approve it "
-    "there. You cannot do that for them.{found}"
+    "there. You cannot do that for them. {how}{found}"
 )
 NO_MATCH = (
     "Nothing was done: no earlier message or note in your reach has those whole words. Find it with `recall` and give "
@@ -78,7 +79,7 @@ class TakeBackTool(Tool):
     def subject(self) -> str:
         return self.how
 
-    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+    async def run(self, invocation: ToolInvocation) -> list[EntryDraft] | PlacedOrder:
         """Record the retraction for the end of the turn, or raise its order."""
         _require_owners_turn(invocation)
         reach = invocation.reach.for_lookup()
@@ -168,7 +169,7 @@ def _account_of(retraction: Retraction, extent: Extent, quoted: Sequence[Entry])
     return counts + "".join(f' One begins: "{opening}"' for opening in openings)
 
 
-async def _undo(invocation: ToolInvocation, chooser: Chooser) -> list[EntryDraft]:
+async def _undo(invocation: ToolInvocation, chooser: Chooser) -> list[EntryDraft] | PlacedOrder:
     """Undo whatever came last: a request that still waits, a forget, or the agent's changes to notes."""
     targets = [entry for entry in invocation.retractions.undoable() if _may_undo(invocation, entry)]
     if not targets:
@@ -221,7 +222,7 @@ async def _ask_owner(
     reason: WaitReason,
     found: str = "",
     quoted: Sequence[Entry] = (),
-) -> list[EntryDraft]:
+) -> PlacedOrder:
     """Raise the order. The result does not cite it, since its plan may be narrower than the turn."""
     first_message = min(invocation.messages)
     view = replace(invocation.live_visit.view, audience=audiences.narrowest(invocation.audience, [plan.audience]))
@@ -235,6 +236,6 @@ async def _ask_owner(
         invocation.origin, view, cites, action.declaration.name, msgspec.to_builtins(action), tainted=True
     )
     counted = found if reason != "wide" else ""  # Counting stops early where there is too much.
-    return invocation.result(
-        WAITS.format(why=WHY_IT_WAITS[reason], seq=order.seq, found=counted), [entry.seq for entry in quoted]
-    )
+    how = prompts.fill("how_to_approve", seq=order.seq)
+    text = WAITS.format(why=WHY_IT_WAITS[reason], seq=order.seq, how=how, found=counted)
+    return PlacedOrder(order, report=lambda _: invocation.result(text, [entry.seq for entry in quoted]))

@@ -1,11 +1,16 @@
 """What a tool must state of itself, and how it refuses."""
 
+from collections.abc import Callable
 from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
 from samestream.agent.tools.invocation import ToolInvocation
-from samestream.core.entries import EntryDraft
+from samestream.agent.work.order_taker import OrderReport
+from samestream.core.entries import EntryDraft, Order
+from samestream.core.turn.call_order import CallTraits
+from samestream.home.config import Config
+from samestream.ledger.work import WorkItem
 
 MAX_SUBJECT_CHARS = 80
 
@@ -14,6 +19,13 @@ Offered: TypeAlias = Literal["always", "unless_brief", "with_symbols", "with_act
 
 class ToolRefusal(Exception):
     """A tool raises this to refuse a call. Its text is what the model is told instead of a result."""
+
+
+class PlacedOrder(NamedTuple):
+    """A tool returns this if its result depends on an order. The turn sees the order through, and calls `report`."""
+
+    order: WorkItem[Order]
+    report: Callable[[OrderReport], list[EntryDraft]]
 
 
 class ToolFacts(NamedTuple):
@@ -62,9 +74,13 @@ class Tool(Struct):
         """Return what the owner is shown beside the tool's name while it runs."""
         raise NotImplementedError
 
-    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+    async def run(self, invocation: ToolInvocation) -> list[EntryDraft] | PlacedOrder:
         """Return the entries to append, the result last. Raise `ToolRefusal` to refuse."""
         raise NotImplementedError
+
+    def traits(self, config: Config) -> CallTraits:
+        """Say how this call bears on the others of its step. A tool that does not say is taken to change things."""
+        return CallTraits()
 
     @classmethod
     def description_ending(cls, offer: ToolOffer) -> str:

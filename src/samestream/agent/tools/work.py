@@ -1,15 +1,19 @@
 """The tools for actions and jobs. They only ask: whether anything is done is for the grants and the owner."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from msgspec import Meta
 from msgspec.structs import asdict, replace
 
+from samestream.agent import prompts
 from samestream.agent.tools.invocation import ToolInvocation
-from samestream.agent.tools.tool import MAX_SUBJECT_CHARS, Tool, ToolFacts, ToolOffer, ToolRefusal
+from samestream.agent.tools.tool import MAX_SUBJECT_CHARS, PlacedOrder, Tool, ToolFacts, ToolOffer, ToolRefusal
 from samestream.agent.work import unattended_turns
+from samestream.agent.work.order_taker import OrderReport
 from samestream.core.entries import EntryDraft, JobKind
-from samestream.core.work.order_rules import ACTION_WAIT_SECONDS
+from samestream.core.turn.call_order import CallTraits
+from samestream.home.config import Config
 from samestream.i18n import Phrase
 from samestream.work import catalogue
 from samestream.work.action import ActionContext
@@ -34,7 +38,10 @@ class ActTool(Tool):
     def subject(self) -> str:
         return self.action[:MAX_SUBJECT_CHARS]
 
-    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+    def traits(self, config: Config) -> CallTraits:
+        return CallTraits(raises_order=True, only_looks=catalogue.declaration_of(config, self.action).only_looks)
+
+    async def run(self, invocation: ToolInvocation) -> PlacedOrder:
         if not catalogue.may_ask_for(invocation.settings.config, invocation.live_visit.contract, self.action):
             raise ToolRefusal("There is no such action in this visit. `actions` finds those that there are.")
         return await _order(invocation, self.action, self.arguments)
@@ -49,6 +56,9 @@ class ActionsTool(Tool):
 
     def subject(self) -> str:
         return ""
+
+    def traits(self, config: Config) -> CallTraits:
+        return CallTraits(only_looks=True)
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
         text, outside = await search_actions(_action_context(invocation), self.query)
@@ -73,7 +83,11 @@ class ScheduleTool(Tool):
     def subject(self) -> str:
         return ""
 
-    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+    def traits(self, config: Config) -> CallTraits:
+        only_lists = self == ScheduleTool(kind=self.kind)
+        return CallTraits(raises_order=not only_lists, only_looks=only_lists)
+
+    async def run(self, invocation: ToolInvocation) -> list[EntryDraft] | PlacedOrder:
         """End a job, set one, or list them, according to the arguments that were given."""
         if self.end:
             return await _order(invocation, "unschedule", {"job": self.end})
@@ -94,20 +108,29 @@ def _action_context(invocation: ToolInvocation) -> ActionContext:
     return invocation.order_taker.action_context(invocation.origin, invocation.audience)
 
 
-async def _order(invocation: ToolInvocation, name: str, arguments: dict[str, Any]) -> list[EntryDraft]:
-    """Raise an order for that action, and wait a little for its result."""
+async def _order(invocation: ToolInvocation, name: str, arguments: dict[str, Any]) -> PlacedOrder:
+    """Raise an order for that action."""
     origin = _action_context(invocation).origin
     view = replace(invocation.live_visit.view, audience=invocation.audience)
     cites = (invocation.call.seq, min(invocation.messages))
     tainted = unattended_turns.is_tainted(invocation.bench, invocation.ledger, invocation.messages)
     order = await invocation.order_taker.raise_order(origin, view, cites, name, arguments, tainted)
+    return PlacedOrder(order, partial(_result_of, invocation))
+
+
+def _result_of(invocation: ToolInvocation, report: OrderReport) -> list[EntryDraft]:
+    """Tell the model what has become of its order."""
+    order = report.order
     if order.state == "waiting":
         text = f"Not done yet: order #{order.seq} has been put to the owner. Its result will come as a message."
-        return invocation.result(text, [order.seq])
+        return invocation.result(f"{text} {prompts.fill('how_to_approve', seq=order.seq)}", [order.seq])
+    if order.state == "declined":
+        text = f"Not done: the owner has declined order #{order.seq}. Do not try to do the same in another way."
+        return invocation.result(f"{text} They say: {report.reason}" if report.reason else text, [order.seq])
+    if order.state in ("withdrawn", "expired"):
+        return invocation.result(f"Not done: order #{order.seq} is {order.state}.", [order.seq])
 
-    declaration = catalogue.declaration_of(invocation.settings.config, name)
-    wait_seconds = 0 if declaration.is_coding_task else ACTION_WAIT_SECONDS
-    order = await invocation.order_taker.wait(order.seq, wait_seconds) or order
+    declaration = catalogue.declaration_of(invocation.settings.config, order.body.action)
     receipt = order.receipt
     if not receipt or not order.outcome:
         text = f"Order #{order.seq} is {order.state}. Its result will come as a message."

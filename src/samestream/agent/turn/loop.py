@@ -6,18 +6,17 @@ bench, which is the fold of those entries (see `core/fold.py`).
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import count
 
 from samestream.agent.live_updates import Emit
 from samestream.agent.models.candidate_loop import with_any_model
-from samestream.agent.tools.calls import draft_round, run_call, subject_of
+from samestream.agent.tools.calls import draft_round
 from samestream.agent.visit_context import VisitContext
-from samestream.core.api.events import ToolEvent
 from samestream.core.bench import drops
 from samestream.core.bench.contents import answer_audience_of
-from samestream.core.entries import Attached, Entry, EntryDraft, FailureCause, Message, ToolCall, Turn
+from samestream.core.entries import Attached, Entry, EntryDraft, FailureCause, Message, Turn
 from samestream.core.media import attachments
 from samestream.core.media.vision_turns import needs_vision
-from samestream.core.turn import limits
 from samestream.core.turn.turn_order import messages_joining_turn
 from samestream.i18n import Phrase
 from samestream.models.answer import Answer
@@ -27,7 +26,7 @@ from samestream.models.model_error import ModelError
 class RunningTurn:
     """This is one turn in progress. It answers `messages`, the seqs of messages that came in on one line."""
 
-    def __init__(self, context: VisitContext, line: str, messages: list[int], emit: Emit) -> None:
+    def __init__(self, context: VisitContext, line: str, messages: list[int], max_steps: int, emit: Emit) -> None:
         self.live_visit = context.live_visit
         self.line = line
         # This list grows when more messages arrive during the turn. `TurnEnd` shares it, so change it in place.
@@ -41,7 +40,8 @@ class RunningTurn:
         self._emit = emit
         self._end = context.turn_end(messages, on_unsent=partial(self._warn_of_files, code="attached.unsent"))
 
-        self._note_editor = context.note_editor(batch=min(messages))
+        self._calls = context.step_calls(messages, emit)
+        self._max_steps = max_steps
 
         self._has_slept = False
         self._messages_on_bench: list[Message] = []
@@ -51,8 +51,8 @@ class RunningTurn:
 
     async def run(self) -> Entry:
         """Run the turn, and return the entry that ends it: a reply or a failure."""
-        for step in range(limits.MAX_TURN_STEPS):
-            is_first_step = step == 0
+        for step in count(1):
+            is_first_step = step == 1
             self._update_bench(is_first_step)
 
             try:
@@ -63,11 +63,11 @@ class RunningTurn:
             answer = self._requester.take_answer()
             if not answer.wants_tools:
                 return self._end.reply(answer, usage)
+            if step > self._max_steps:
+                return self._end.sum_up(answer, usage)
 
-            for call in self._record_calls(answer, usage):
-                await self._run_tool(call, calls_in_round=len(answer.calls))
-
-        return self.fail("step_limit", str(limits.MAX_TURN_STEPS))
+            await self._calls.run(self._record_calls(answer, usage), is_last_step=step == self._max_steps)
+        raise AssertionError("the limit of steps ends the turn")
 
     def fail(self, cause: FailureCause, detail: str = "") -> Entry:
         """End the turn without a reply."""
@@ -159,14 +159,6 @@ class RunningTurn:
         drafts = draft_round(answer, usage, self._selector.target, audience, self._settings.redact)
         _usage, _remark, *calls = self.live_visit.append(usage, *drafts)
         return calls
-
-    async def _run_tool(self, call: Entry, calls_in_round: int) -> None:
-        """Announce one tool call, run it, and append its result."""
-        assert isinstance(call.body, ToolCall)
-        self._emit(ToolEvent(call.body.name, subject_of(call.body)))
-        invocation = self._context.tool_invocation(call, calls_in_round, self._note_editor, messages=self.messages)
-        drafts = await run_call(invocation)
-        self.live_visit.append(*drafts)
 
     def _describe(self, error: ModelError) -> str:
         """Return the provider's account of a failure, without secrets, for the owner to read."""

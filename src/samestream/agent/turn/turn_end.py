@@ -3,10 +3,11 @@
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.settings import Settings
+from samestream.agent.tools.registry import ORDERING_TOOL_NAMES
 from samestream.agent.trust.visit_start import VisitStart
 from samestream.agent.turn.turn_commit import TurnCommit
 from samestream.core.bench import drops
-from samestream.core.bench.contents import answer_audience_of
+from samestream.core.bench.contents import answer_audience_of, is_at_step_limit
 from samestream.core.entries import Actor, Entry, EntryDraft, Failure, FailureCause, Reply, Turn
 from samestream.core.turn import limits
 from samestream.core.turn.cut_off_calls import answer_open_calls
@@ -38,8 +39,18 @@ class TurnEnd:
     def reply(self, answer: Answer, usage: EntryDraft) -> Entry:
         """End the turn with the model's answer."""
         native = answer.native_reasoning(self._selector.target) if self._must_keep_reasoning(answer) else None
-        reply = Reply(self._settings.redact(answer.text), answer.stop or "end", native)
+        stop = answer.stop or "end"
+        if stop == "end" and is_at_step_limit(self._live_visit.bench):
+            stop = "step_limit"
+        reply = Reply(self._settings.redact(answer.text), stop, native)
         return self._end(reply, "agent", (*usage.cites, *self._messages), usage)
+
+    def sum_up(self, answer: Answer, usage: EntryDraft) -> Entry:
+        """End a turn at its limit of steps. Any calls are left out, and an answer of calls alone is a failure."""
+        if answer.text:
+            return self.reply(answer, usage)
+        self._live_visit.append(usage)
+        return self.fail("step_limit")
 
     def interrupt(self, partial_text: str) -> Entry:
         """End the turn with what was said so far, unless that is nothing or trust was taken back."""
@@ -61,7 +72,7 @@ class TurnEnd:
             live_visit.stage(EntryDraft(Turn(), cites=still_queued))
 
         # Providers refuse a history in which a tool call has no result.
-        for draft in answer_open_calls(live_visit.bench):
+        for draft in answer_open_calls(live_visit.bench, ORDERING_TOOL_NAMES):
             live_visit.stage(draft)
 
         # Messages that would make every later turn fail in the same way are set aside.

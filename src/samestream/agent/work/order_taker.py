@@ -1,10 +1,39 @@
 """What the agent needs of whoever takes its orders. The resident's `OrderManager` provides it."""
 
-from typing import Any, Protocol
+from collections.abc import Collection
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, Protocol
 
+from samestream.agent.live_updates import Emit
 from samestream.core.entries import Audience, Order, Origin, View
 from samestream.ledger.work import WorkItem
 from samestream.work.action import ActionContext
+
+
+class OrderReport(NamedTuple):
+    """This is an order as it stands when its turn goes on."""
+
+    order: WorkItem[Order]
+    reason: str = ""  # The owner gave this for declining it.
+
+
+class OrderWatcher(Protocol):
+    """A turn follows the orders of one stretch of calls through this."""
+
+    def hold(self, call: int) -> None:
+        """Keep the order that this call will raise from beginning, even once it is approved."""
+
+    def release(self, calls: Collection[int]) -> None:
+        """Let the orders of these calls begin."""
+
+    def add(self, order: WorkItem[Order]) -> None:
+        """Keep this order's result for the turn."""
+
+    def ask(self) -> None:
+        """Put the orders that wait to the owner as one question, if they are there."""
+
+    async def see_through(self, order: WorkItem[Order]) -> OrderReport:
+        """Wait for the order's answer and its end, for as long as a turn may. A later result comes as a message."""
 
 
 class OrderTaker(Protocol):
@@ -24,5 +53,5 @@ class OrderTaker(Protocol):
     ) -> WorkItem[Order]:
         """Order the action `name` with these arguments. `tainted` says that the turn has seen others' text."""
 
-    async def wait(self, seq: int, timeout_seconds: float | None) -> WorkItem[Order] | None:
-        """Wait at most `timeout_seconds` for an order to end, and return it as it then stands."""
+    def watch_orders(self, emit: Emit) -> AbstractContextManager[OrderWatcher]:
+        """Watch a turn's orders for the length of the block. Those that an interruption leaves over are stopped."""

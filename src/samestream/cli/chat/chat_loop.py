@@ -6,13 +6,19 @@ another thread, which `turn_follower.py` runs.
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
+from prompt_toolkit.patch_stdout import patch_stdout
+
+from samestream.cli.chat.chat_questions import ChatQuestions
 from samestream.cli.chat.input_box import InputBox
+from samestream.cli.chat.question import KeyAnswer, OrderQuestion
 from samestream.cli.chat.screen import Screen
 from samestream.cli.chat.turn_follower import TurnFollower
 from samestream.cli.media.attachments import read_attachments
 from samestream.cli.trust.contract_summary import summarize_contract
+from samestream.cli.work.order_answers import send_answers
 from samestream.client.connection import Connection
 from samestream.core.api.history import LoggedEntry
 from samestream.core.api.trust import TrustInfo
@@ -51,15 +57,20 @@ class TerminalChat:
         self._is_over = False
 
         connection.finder.on_wait = lambda: self._screen.show_notice(tell("remote.waiting"))
-        self._composer = InputBox(
+        self._question = OrderQuestion(redraw=lambda: self._composer.redraw())
+        self._questions = ChatQuestions(connection, self._screen, self._question)
+        self._composer: InputBox = InputBox(
             connection.home,
             self._command_descriptions,
-            above_prompt=lambda: self._screen.above_prompt(is_busy=self._follower.is_busy),
+            above_prompt=self._above_prompt,
             status_line=lambda: self._screen.status_line(connection.receipt),
             is_instant_visit=self._is_instant_visit,
             interrupt=lambda: self._follower.interrupt(),
+            answer_keys=self._question.key_bindings(),
         )
-        self._follower: TurnFollower = TurnFollower(connection, self._screen, redraw=self._composer.redraw)
+        self._follower: TurnFollower = TurnFollower(
+            connection, self._screen, self._questions, redraw=self._composer.redraw
+        )
 
     def run(self) -> None:
         """Show where the conversation stands, and chat until the owner leaves."""
@@ -71,10 +82,18 @@ class TerminalChat:
 
         draft = ""
         while not self._is_over:
-            text = self._read_input(draft)
-            if text is None:
+            entered = self._read_input(draft)
+            if entered is None:
                 return
-            draft = self._handle_input(text)
+            if isinstance(entered, KeyAnswer):
+                self._send_answer(entered)
+                draft = entered.draft
+            else:
+                draft = self._handle_input(entered)
+
+    def _above_prompt(self) -> str:
+        question = self._question.text(hint=tell("question.how"))
+        return question or self._screen.above_prompt(is_busy=self._follower.is_busy)
 
     def _show_opening(self) -> None:
         """Show the welcome, the last few messages and replies, and whatever waits for the owner."""
@@ -93,7 +112,7 @@ class TerminalChat:
         if not status.sleeping:
             self._follower.show_notices()
 
-    def _read_input(self, draft: str) -> str | None:
+    def _read_input(self, draft: str) -> str | KeyAnswer | None:
         """Return what the owner enters, or None if they leave by Ctrl-D or by a second Ctrl-C."""
         is_warned = False
         while True:
@@ -137,7 +156,7 @@ class TerminalChat:
 
         key = self._keys_by_text.setdefault(text, os.urandom(MESSAGE_KEY_BYTES).hex())
         try:
-            seq = self._connection.send(text, key, self._attachments)
+            seq = self._connection.send(text, key, self._attachments, attended=True)
         except SamestreamError as error:
             self._screen.show_notice(str(error), "red")
             return "" if isinstance(error, MessageError) else text
@@ -210,9 +229,33 @@ class TerminalChat:
 
     def _run_program_command(self, name: str, arguments: Sequence[str]) -> None:
         """Run `samestream NAME ARGUMENTS`, and bring the chat up to date with what it may have changed."""
+        lists_orders = name == "orders" and list(arguments) in ([], ["list"])
+        # They are fetched first, so that no key answers an order which came too late to be listed.
+        listed = self._questions.all_waiting() if lists_orders else []
+        with self._catching_up_after(name):
+            self._run_command([name, *arguments])
+        if listed:
+            self._questions.ask_about_listed(listed)
+
+    def _send_answer(self, answer: KeyAnswer) -> None:
+        """Send the answer that a key stands for, as `/orders` would."""
+        with patch_stdout(raw=True):
+            requests = self._question.requests_for(answer)
+        with self._catching_up_after("orders"):
+            try:
+                has_gone_well = send_answers(self._connection, requests, as_json=False)
+                self._question.mark_answered(seq for seq, _ in requests)
+                if not has_gone_well:
+                    self._questions.ask_about_successors(answer.orders)
+            except SamestreamError as error:
+                self._screen.show_notice(str(error), "red")
+
+    @contextmanager
+    def _catching_up_after(self, name: str) -> Iterator[None]:
+        """Let the block do the work of the command `name`, and then fetch whatever that may have changed."""
         # An approved order can change the terms. What another line has changed before that is still warned of.
         sets_terms = name == "trust" or (name == "orders" and self._has_seen_current_terms())
-        self._run_command([name, *arguments])
+        yield
         print(flush=True)
         if name in ("erase", "orders"):
             # Otherwise the arrow keys would still bring back the erased text.

@@ -6,11 +6,13 @@ from prompt_toolkit import ANSI, PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition
+from prompt_toolkit.key_binding import KeyBindings, merge_key_bindings
 from prompt_toolkit.patch_stdout import patch_stdout
 from prompt_toolkit.styles import Style
 
 from samestream.cli.chat.input_history import InputHistory
 from samestream.cli.chat.key_bindings import make_key_bindings
+from samestream.cli.chat.question import KeyAnswer
 from samestream.cli.chat.screen import PROMPT
 from samestream.home.folder import Home
 
@@ -23,7 +25,7 @@ class InputBox:
     """This reads the owner's input, with live text above it and the status line below it.
 
     `above_prompt` and `status_line` are called at each redraw. `interrupt` is called on Ctrl-C, and returns whether
-    there was a turn to stop.
+    there was a turn to stop. `answer_keys` answer a question about orders.
     """
 
     def __init__(
@@ -35,10 +37,11 @@ class InputBox:
         status_line: Callable[[], str],
         is_instant_visit: Callable[[], bool],
         interrupt: Callable[[], bool],
+        answer_keys: KeyBindings,
     ) -> None:
         self._home = home
         self._is_instant_visit = is_instant_visit
-        self._session: PromptSession[str] = PromptSession(
+        self._session: PromptSession[str | KeyAnswer] = PromptSession(
             lambda: ANSI(above_prompt() + PROMPT),
             multiline=True,
             prompt_continuation="  ",
@@ -46,15 +49,15 @@ class InputBox:
             completer=_CommandCompleter(command_descriptions),
             complete_while_typing=Condition(self._is_typing_command),
             history=InputHistory(home, is_instant_visit),
-            key_bindings=make_key_bindings(interrupt),
+            key_bindings=merge_key_bindings([make_key_bindings(interrupt), answer_keys]),
             erase_when_done=True,
             style=STYLE,
             refresh_interval=IDLE_REDRAW_SECONDS,
         )
         self._session.app.min_redraw_interval = MIN_REDRAW_SECONDS
 
-    def prompt(self, draft: str) -> str:
-        """Let the owner edit `draft`, and return what they enter.
+    def prompt(self, draft: str) -> str | KeyAnswer:
+        """Let the owner edit `draft`, and return what they enter, or the key with which they answer a question.
 
         On an empty input, Ctrl-D raises EOFError and Ctrl-C raises KeyboardInterrupt.
         """

@@ -1,17 +1,19 @@
 """This module holds `samestream say`, which sends one message and prints its reply."""
 
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 
 import click
 
 from samestream.cli.media.attachments import read_attachments
+from samestream.cli.terminal.confirmations import has_terminal
 from samestream.cli.terminal.connection import hang_up
 from samestream.cli.terminal.options import json_option, trust_option
 from samestream.cli.terminal.output import print_json, print_notice
 from samestream.cli.terminal.progress import follow_turn
 from samestream.client.connection import Connection, check_message, open_connection
-from samestream.core.api.events import DoneEvent
+from samestream.core.api.events import DoneEvent, TurnEvent
 from samestream.core.api.work import WorkUpdates
 from samestream.core.turn import limits
 from samestream.errors import SamestreamError
@@ -34,8 +36,13 @@ def say(text: str, attach: tuple[str, ...], trust: str | None, as_json: bool) ->
 
     with open_connection(Home(), trust) as connection:
         connection.finder.on_wait = lambda: print_notice(tell("remote.waiting"))
-        message_seq = connection.send(text, files=attachments)
-        _print_reply(connection, message_seq, as_json=as_json)
+        is_attended = has_terminal() and not as_json and not connection.widest_contract
+        message_seq = connection.send(text, files=attachments, attended=is_attended)
+        events = connection.events(message_seq)
+        if is_attended:
+            _print_reply_and_ask(connection, events)
+        else:
+            _print_reply(connection, events, as_json=as_json)
         _print_missed_updates(connection, message_seq)
         hang_up(connection)
 
@@ -48,10 +55,18 @@ def _read_message_from_stdin() -> str:
     return sys.stdin.read(limits.MAX_MESSAGE_BYTES + 2).removesuffix("\n")
 
 
-def _print_reply(connection: Connection, message_seq: int, *, as_json: bool) -> None:
+def _print_reply_and_ask(connection: Connection, events: Iterable[TurnEvent]) -> None:
+    """Print the reply, and put the turn's questions to the owner."""
+    from samestream.cli.chat.say_questions import SayQuestions
+
+    questions = SayQuestions(connection)
+    _print_reply(connection, questions.answering(events), as_json=False)
+    questions.ask_what_is_left()
+
+
+def _print_reply(connection: Connection, events: Iterable[TurnEvent], *, as_json: bool) -> None:
     """Wait for the turn and print its reply. A terminal gets it as it streams, and a pipe gets it whole."""
     on_terminal = sys.stdout.isatty()
-    events = connection.events(message_seq)
     try:
         done = follow_turn(events, print_reply=on_terminal and not as_json)
     except KeyboardInterrupt:

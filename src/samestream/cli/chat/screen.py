@@ -15,12 +15,14 @@ from samestream.core.api.events import (
     FailedEvent,
     Notice,
     ProgressEvent,
+    QuestionEvent,
     RestartEvent,
     ToolEvent,
     TurnEvent,
 )
 from samestream.core.api.history import LoggedEntry
 from samestream.core.api.status import Status
+from samestream.core.api.work import OrderInfo
 from samestream.core.identity.handshake import Receipt
 from samestream.errors import InterruptionError, class_for
 from samestream.i18n import tell
@@ -63,6 +65,10 @@ class Screen:
     def show_notice(self, text: str, colour: str | None = None) -> None:
         print_wrapped(text, colour, end="\n\n")
 
+    def show_order(self, order: OrderInfo) -> None:
+        """Show all that an order would do, exactly as it is, before a key can approve it."""
+        print(paint(tell("work.asks", seq=order.seq), "cyan"), sanitize(order.shown), sep="\n", end="\n\n")
+
     def show_past_entry(self, entry: LoggedEntry) -> None:
         """Show a message, reply, bulletin or failure from before the chat was opened."""
         if not entry.body:
@@ -96,6 +102,8 @@ class Screen:
             case ToolEvent():
                 self._end_step()
                 self.show_notice(f"· {event.name} {event.path}")
+            case QuestionEvent():
+                self._end_step()
             case DoneEvent():
                 self._show_turn_end(event)
             case FailedEvent():

@@ -9,9 +9,10 @@ from queue import Empty, SimpleQueue
 
 from msgspec.structs import replace
 
+from samestream.cli.chat.chat_questions import ChatQuestions
 from samestream.cli.chat.screen import Screen
 from samestream.client.connection import Connection
-from samestream.core.api.events import DoneEvent, FailedEvent
+from samestream.core.api.events import DoneEvent, FailedEvent, QuestionEvent
 from samestream.core.api.status import Status
 from samestream.core.api.work import WorkUpdates
 from samestream.errors import SamestreamError, VisitHeldError, class_for
@@ -26,9 +27,12 @@ class TurnFollower:
     A call to a stopped resident would start it again, so the calls that nobody asked for check first that it is there.
     """
 
-    def __init__(self, connection: Connection, screen: Screen, redraw: Callable[[], None]) -> None:
+    def __init__(
+        self, connection: Connection, screen: Screen, questions: ChatQuestions, redraw: Callable[[], None]
+    ) -> None:
         self._connection = connection
         self._screen = screen
+        self._questions = questions
         self._redraw = redraw
         # These four hold the seqs of messages.
         self._queue: SimpleQueue[int] = SimpleQueue()
@@ -90,9 +94,12 @@ class TurnFollower:
                 # No message is waiting, so this is the time to poll.
                 self._show_expired_visit()
                 self._show_work_updates()
+                self._questions.drop_answered()
                 continue
             if message_seq not in self._covered_by_last_turn:
+                self._questions.on_turn_start()
                 self._show_turn(message_seq)
+                self._questions.on_turn_end()
             self._unanswered.discard(message_seq)
             self._redraw()
             if self._screen.status.sleeping:
@@ -103,7 +110,9 @@ class TurnFollower:
             for event in self._connection.events(message_seq):
                 self._screen.show_event(event)
                 self._redraw()
-                if isinstance(event, DoneEvent | FailedEvent):
+                if isinstance(event, QuestionEvent):
+                    self._questions.on_question(event)
+                elif isinstance(event, DoneEvent | FailedEvent):
                     self._finish_turn(message_seq, event)
         except SamestreamError as error:
             self._screen.show_event(FailedEvent(error.code, str(error)))

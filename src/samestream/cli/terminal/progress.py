@@ -13,6 +13,7 @@ from samestream.core.api.events import (
     FailedEvent,
     Notice,
     ProgressEvent,
+    QuestionEvent,
     RestartEvent,
     ToolEvent,
     TurnEvent,
@@ -43,7 +44,7 @@ def follow_turn(events: Iterable[TurnEvent], *, print_reply: bool) -> DoneEvent:
                 case DeltaEvent() if print_reply:
                     streamed_text += event.text
                     print(sanitize(event.text), end="", flush=True)
-                case DeltaEvent() | RestartEvent():
+                case DeltaEvent() | RestartEvent() | QuestionEvent():
                     pass
                 case Notice() | ProgressEvent():
                     report(event)

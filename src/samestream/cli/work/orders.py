@@ -4,44 +4,25 @@ A receipt is an order that has ended, and a task is an order for a coding agent,
 """
 
 import time
+from collections.abc import Sequence
 from functools import partial
 
 import click
 
-from samestream.cli.terminal.connection import call_resident, connect
-from samestream.cli.terminal.options import json_option, number_argument
-from samestream.cli.terminal.output import paint, print_item, sanitize
+from samestream.cli.terminal.connection import connect
+from samestream.cli.terminal.options import SEQ, json_option, number_argument
+from samestream.cli.terminal.output import print_item, sanitize
 from samestream.cli.work.listing import listing_group
+from samestream.cli.work.order_answers import send_answers
+from samestream.cli.work.order_output import print_order
 from samestream.core.api.work import OrderAnswerRequest, OrderInfo
 from samestream.core.text import make_encodable
-from samestream.i18n import format_local_time, tell
 
 OPEN_STATES = ("waiting", "approved", "running")
-MAX_SUMMARY_CHARS = 200
 FOLLOW_POLL_SECONDS = 0.5
 FOLLOW_OVERLAP_CHARS = 200
 
-
-def print_order(order: OrderInfo, *, in_full: bool = False) -> None:
-    """Print an order. With `in_full`, print its whole description and its output."""
-    print(paint(_heading(order), "cyan"))
-
-    is_waiting = order.state == "waiting"
-    if is_waiting:
-        expiry = tell("work.expires", at=format_local_time(order.expires_at))
-        grant_hint = tell("work.lend", grant=order.lendable) if order.lendable else ""
-        print(paint(f"{expiry} {grant_hint}"))
-
-    # An order that waits is never shortened, because the owner must see all that they would approve.
-    if in_full or is_waiting:
-        print(sanitize(order.shown))
-    else:
-        first_line = order.shown.partition("\n")[0]
-        print(sanitize(first_line[:MAX_SUMMARY_CHARS]))
-
-    print()
-    if in_full and order.output:
-        print(sanitize(order.output))
+numbers_argument = click.argument("seqs", type=SEQ, nargs=-1, required=True, metavar="NUMBER...")
 
 
 orders = listing_group(
@@ -68,22 +49,23 @@ tasks = listing_group(
 
 
 @orders.command()
-@number_argument
+@numbers_argument
 @click.option("--for", "duration", metavar="SPAN", help="Also grant its like for this long, such as 1h.")
 @json_option
-def approve(seq: int, duration: str | None, as_json: bool) -> None:
-    """Let it run, once."""
+def approve(seqs: tuple[int, ...], duration: str | None, as_json: bool) -> None:
+    """Let each run, once."""
     if duration:
         duration = make_encodable(duration)
-    _answer_order(seq, OrderAnswerRequest("approve", duration), as_json=as_json)
+    _answer_orders(seqs, OrderAnswerRequest("approve", duration), as_json=as_json)
 
 
 @orders.command()
-@number_argument
+@numbers_argument
+@click.option("--reason", default="", metavar="TEXT", help="Tell the agent why, or what to do instead.")
 @json_option
-def deny(seq: int, as_json: bool) -> None:
+def deny(seqs: tuple[int, ...], reason: str, as_json: bool) -> None:
     """Say no."""
-    _answer_order(seq, OrderAnswerRequest("deny"), as_json=as_json)
+    _answer_orders(seqs, OrderAnswerRequest("deny", reason=make_encodable(reason)), as_json=as_json)
 
 
 @orders.command()
@@ -91,7 +73,7 @@ def deny(seq: int, as_json: bool) -> None:
 @json_option
 def cancel(seq: int, as_json: bool) -> None:
     """Stop one that waits or runs."""
-    _answer_order(seq, OrderAnswerRequest("cancel"), as_json=as_json)
+    _answer_orders([seq], OrderAnswerRequest("cancel"), as_json=as_json)
 
 
 @orders.command()
@@ -122,24 +104,14 @@ receipts.add_command(show)
 @json_option
 def undo(seq: int, as_json: bool) -> None:
     """Undo an action, by the number of its order. For a note, see `memory undo`."""
-    _answer_order(seq, OrderAnswerRequest("undo"), as_json=as_json)
+    _answer_orders([seq], OrderAnswerRequest("undo"), as_json=as_json)
 
 
-def _answer_order(seq: int, answer: OrderAnswerRequest, *, as_json: bool) -> None:
-    """Send the answer and print what became of the order. Exit with status 1 if it failed, or may have."""
-    order = call_resident("POST", f"/v1/orders/{seq}", OrderInfo, answer, timeout=None)
-    print_item(order, partial(print_order, in_full=True), as_json=as_json)
-    if order.state in ("failed", "unknown"):
-        raise click.exceptions.Exit(1)
-
-
-def _heading(order: OrderInfo) -> str:
-    facts = [format_local_time(order.at), tell(f"state.{order.state}"), order.asker]
-    if order.allowed_by:
-        facts.append(tell("work.allowed_by", seq=order.allowed_by))
-    if order.undoable:
-        facts.append(tell("undo.possible"))
-    return f"#{order.seq} {' · '.join(facts)}"
+def _answer_orders(seqs: Sequence[int], answer: OrderAnswerRequest, *, as_json: bool) -> None:
+    """Send the answer for each order. Exit with status 1 if one has failed, or may have."""
+    with connect() as connection:
+        if not send_answers(connection, [(seq, answer) for seq in dict.fromkeys(seqs)], as_json=as_json):
+            raise click.exceptions.Exit(1)
 
 
 def _new_output(output: str, printed_output: str) -> str:

@@ -4,6 +4,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
+from samestream.core.api.work import OrderInfo
 from samestream.core.identity.handshake import Receipt
 
 EVENT_STREAM = "text/event-stream"
@@ -57,6 +58,16 @@ class Notice(LiveEvent, frozen=True, tag="notice"):
         return self.message
 
 
+class QuestionEvent(LiveEvent, frozen=True, tag="question"):
+    """These orders wait for the owner. It comes in the turn of an `attended` message, and again when that changes.
+
+    With `waits`, the turn stands still until they are answered. Otherwise it goes on, and they stay as orders.
+    """
+
+    orders: tuple[OrderInfo, ...]
+    waits: bool
+
+
 class DoneEvent(LiveEvent, frozen=True, tag="done"):
     """The reply, which is the last event of its turn.
 
@@ -83,4 +94,6 @@ class FailedEvent(LiveEvent, frozen=True, tag="failed"):
     answers: tuple[int, ...] = ()
 
 
-TurnEvent: TypeAlias = DeltaEvent | RestartEvent | ToolEvent | ProgressEvent | Notice | DoneEvent | FailedEvent
+TurnEvent: TypeAlias = (
+    DeltaEvent | RestartEvent | ToolEvent | ProgressEvent | Notice | QuestionEvent | DoneEvent | FailedEvent
+)

@@ -15,11 +15,15 @@ class FileUpload(Struct, frozen=True):
 
 
 class MessageRequest(Struct, frozen=True):
-    """A message. The caller makes up its `key`, so that a message which is sent twice is stored once."""
+    """A message. The caller makes up its `key`, so that a message which is sent twice is stored once.
+
+    With `attended`, the caller follows the turn's events and puts each `question` to the owner, so the turn may wait.
+    """
 
     text: str
     key: Hex
     files: tuple[FileUpload, ...] = ()
+    attended: bool = False
 
 
 class MessageAccepted(Struct, frozen=True):

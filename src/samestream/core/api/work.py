@@ -29,9 +29,10 @@ class OrderInfo(Struct, frozen=True):
 
     - `shown` is the action in words, as the owner is asked to approve it.
     - `state` is waiting, approved, running, or how it ended.
-    - `lendable` is what an approval with a duration would grant.
+    - `lendable` is what an approval with a duration would grant, and `lendable_words` says that in plain words.
     - `allowed_by` is the grant or the job that let it run without an approval.
     - `output` is its result, or for a task that is running, what its agent has done so far.
+    - `in_turn`, in the response to an answer, says that the turn which asked goes on with the result.
     """
 
     seq: int
@@ -46,6 +47,8 @@ class OrderInfo(Struct, frozen=True):
     allowed_by: int | None
     output: str
     undoable: bool
+    lendable_words: str | None = None
+    in_turn: bool = False
 
 
 class GrantInfo(Struct, frozen=True):
@@ -73,10 +76,14 @@ class UpdatesQuery(Struct, frozen=True):
 
 
 class OrderAnswerRequest(Struct, frozen=True):
-    """The owner's answer to an order. An approval with a `duration` also grants like actions for that long."""
+    """The owner's answer to an order.
+
+    An approval with a `duration` also grants like actions for that long. The agent hears the `reason` of a denial.
+    """
 
     act: Literal["approve", "deny", "cancel", "undo"]
     duration: str | None = None
+    reason: str = ""
 
 
 class JobControlRequest(Struct, frozen=True):

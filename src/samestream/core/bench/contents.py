@@ -24,6 +24,16 @@ def has_file_deltas(bench: Bench) -> bool:
     return any(row.entry.kind == "memory_commit" for row in bench.rows)
 
 
+def is_at_step_limit(bench: Bench) -> bool:
+    """Return whether the turn under way has had its last result, so that only its reply can follow."""
+    for row in reversed(bench.rows):
+        if isinstance(row.entry.body, e.ToolResult):
+            return row.entry.body.last
+        if row.entry.kind in ("reply", "failure"):
+            break
+    return False
+
+
 def is_continuation_of(later: Bench, earlier: Bench) -> bool:
     """Return whether the later bench begins with the rows of the earlier one, or an entry has rewritten it since."""
     if later.rewritten > earlier.rewritten:

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from samestream.core import entries as e
 from samestream.core.bench import marks
+from samestream.core.bench.contents import is_at_step_limit
 from samestream.core.bench.steps import CALL_KINDS, Step, make_steps, merge_neighbours, with_calls_as_text
 from samestream.core.fold import Bench, Row
 from samestream.core.memory.persona_files import PERSONA_FILES
@@ -29,6 +30,7 @@ class Transcript(Struct, frozen=True):
     schema: str = ""  # This is a JSON schema that the provider makes the answer follow.
     # These are the steps before neighbours were merged, each with the seq of its own entry.
     unmerged_steps: Sequence[Step] = ()
+    forbids_calls: bool = False  # The tools are there only to keep the cached start of the prompt the same.
 
 
 class TranscriptCache(Struct, frozen=True):
@@ -76,6 +78,7 @@ def transcribe(bench: Bench, target: e.Target, earlier: TranscriptCache | None =
         rewritten=bench.rewritten,
         schema=errand.schema if errand else "",
         unmerged_steps=steps,
+        forbids_calls=bool(errand.schema) if errand else is_at_step_limit(bench),
     )
 
 

@@ -1,5 +1,7 @@
 """Results for the tool calls that a crash or an interruption left unanswered, since every call needs one."""
 
+from collections.abc import Collection
+
 from samestream.core.entries import Entry, EntryDraft, ToolCall, ToolResult
 from samestream.core.fold import Bench
 
@@ -7,15 +9,17 @@ UNKNOWN = ToolResult("Cut off: it may or may not have taken effect. Check before
 NOT_STARTED = ToolResult("Not started, as the turn was cut off.", "not_started")
 
 
-def answer_open_calls(bench: Bench) -> list[EntryDraft]:
+def answer_open_calls(bench: Bench, ordering_tools: Collection[str]) -> list[EntryDraft]:
     """Return a result for each unanswered call of the bench's own visit.
 
-    Calls run in order, and each begins only once the result before it is stored. So only the first can have begun.
+    A call begins only once the result before it is stored, except that the `ordering_tools` raise their orders ahead.
+    So of the other calls only the first can have begun.
     """
     calls = [call for call in find_open_calls(bench) if call.visit == bench.view.visit]
     drafts = []
     for index, call in enumerate(calls):
-        result = UNKNOWN if index == 0 else NOT_STARTED
+        may_have_order = isinstance(call.body, ToolCall) and call.body.name in ordering_tools
+        result = UNKNOWN if index == 0 or may_have_order else NOT_STARTED
         drafts.append(EntryDraft(result, "resident", cites=(call.seq,), audience=call.audience))
     return drafts
 

@@ -8,7 +8,9 @@ from samestream.core.entries import FailureCause
 MAX_MESSAGE_BYTES = 1_000_000
 
 MAX_QUEUED_MESSAGES = 1000  # This many messages can wait for an answer.
-MAX_TURN_STEPS = 24  # The model can answer this many times in one turn.
+# The model can call tools in this many steps of one turn. It then gets one more request, in which to sum up.
+MAX_OWNER_TURN_STEPS = 60
+MAX_OTHER_TURN_STEPS = 24  # This is for a turn of a job, a webhook, a result, a guest or a coding tool.
 MAX_TURN_CRASHES = 5  # A message is given up after this many crashes during its turn.
 
 # A turn that fails for one of these is taken off the bench, so that it does not block the turns after it.
@@ -31,6 +33,11 @@ def find_message_problem(text: str) -> Literal["empty", "too_large", "nul", "sur
     if not text.strip():
         return "empty"
     return None
+
+
+def max_steps(*, is_owners: bool) -> int:
+    """Return the limit of steps of a turn, which is higher if the owner has begun it."""
+    return MAX_OWNER_TURN_STEPS if is_owners else MAX_OTHER_TURN_STEPS
 
 
 def is_within_rate(times: Sequence[float], now: float, limits: Sequence[tuple[int, int]]) -> bool:

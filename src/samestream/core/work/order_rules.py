@@ -12,7 +12,10 @@ MAX_WAITING_ORDERS = 20  # One principal can have this many orders waiting.
 MAX_ARGUMENT_BYTES = 50_000
 MAX_TURN_CHAIN = 8  # This many turns in a row can each be started by the result of the last one's action.
 MAX_CODING_TASKS = 2  # No more than this many orders for coding agents run at once.
-ACTION_WAIT_SECONDS = 30  # A turn waits this long for an action. A later result comes as a message.
+ACTION_WAIT_SECONDS = 30  # Any turn waits this long for an action. A later result comes as a message.
+OWNER_WAIT_SECONDS = 600  # While the owner is there, a turn waits this long for their answer, and for the action.
+RECONNECT_SECONDS = 3  # An owner whose line has dropped, as when a page is reloaded, has this long to come back.
+MAX_REASON_CHARS = 2000  # The owner's reason for declining an order can be this long.
 MAX_RESULT_CHARS = 6000  # A message or a bulletin carries this much of a result.
 
 

@@ -48,10 +48,15 @@ class Backlog:
         self._attempts = self._ledger.unanswered_messages()
         self._messages = {seq: self._messages.get(seq) or self._ledger.get(seq) for seq in self._attempts}
 
-    def next_work(self) -> LiveVisit | list[WaitingMessage]:
-        """Return a visit to close, or else the messages of one turn, if any. Call `refresh` first."""
+    def next_work(self, besides: Collection[int] = ()) -> LiveVisit | list[WaitingMessage]:
+        """Return a visit to close, or else the messages of one turn, leaving out those `besides`.
+
+        Call `refresh` first.
+        """
         waiting = []
         for seq in self._messages:
+            if seq in besides:
+                continue
             live_visit = self.visit_of(seq)
             state = live_visit.state if live_visit else None
             is_owners = self.actor_of(seq) == "owner"

@@ -1,8 +1,8 @@
 """This module keeps the live events of the latest turns, for whoever follows them."""
 
 import asyncio
-from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections import Counter, deque
+from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -40,11 +40,15 @@ class EventFeeds:
     def __init__(self) -> None:
         self._kept: deque[EventFeed] = deque(maxlen=MAX_KEPT_FEEDS)  # The newest comes first.
         self._changed = asyncio.Event()  # This is set, and then replaced, whenever anything has happened.
+        self._followers: Counter[int] = Counter()  # This counts the readers by the seq of the message that they follow.
 
     def begin(self, messages: list[int], visit: int) -> EventFeed:
         feed = EventFeed(messages, visit)
         self._kept.appendleft(feed)
         return feed
+
+    def is_followed(self, messages: Iterable[int]) -> bool:
+        return any(seq in self._followers for seq in messages)
 
     async def wait_for_change(self) -> None:
         await self._changed.wait()
@@ -75,6 +79,18 @@ class EventFeeds:
 
         While the message has no feed, `ending_without_feed` is asked whether there is any use in waiting for one.
         """
+        self._followers += Counter([seq])
+        self.notify()
+        try:
+            async for batch in self._batches(seq, ending_without_feed):
+                yield batch
+        finally:
+            self._followers -= Counter([seq])  # This also removes a count that has come to 0.
+            self.notify()
+
+    async def _batches(
+        self, seq: int, ending_without_feed: Callable[[], FeedItem | None]
+    ) -> AsyncIterator[list[FeedItem]]:
         feed = None
         sent_count = 0
         while True:

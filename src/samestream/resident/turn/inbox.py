@@ -50,6 +50,13 @@ class Inbox:
         """This is true if the next message will have to wait for an operation."""
         return self._operations.next_urgent is not None
 
+    @property
+    def has_other_work(self) -> bool:
+        """This is true if the running turn keeps anything waiting: a message, a close or an urgent operation."""
+        self._backlog.refresh()
+        answering = self.running_turn.messages if self.running_turn else ()
+        return self.has_urgent_operation or bool(self._backlog.next_work(besides=answering))
+
     def is_working_for(self, live_visit: LiveVisit) -> bool:
         """Return whether the running turn or operation is that visit's."""
         turn = self.running_turn
@@ -58,8 +65,10 @@ class Inbox:
         return self._operations.visit_at_work is live_visit
 
     def wake(self) -> None:
-        """Start on whatever waits."""
-        if not self.busy and not self.closed:
+        """Start on whatever waits. A turn that stands still for the owner then gives way."""
+        if self.busy:
+            self._feeds.notify()
+        elif not self.closed:
             self.busy = True
             self._halt_reason = None
             self._on_busy_change()

@@ -38,6 +38,7 @@ class IncomingMessage(NamedTuple):
     chat: int = 0
     files: Sequence[OpenedFile] = ()
     device: int = 0
+    attended: bool = False  # The owner will follow its turn, and can answer a question in place.
 
     @property
     def objection(self) -> str | None:

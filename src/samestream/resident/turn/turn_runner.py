@@ -71,7 +71,7 @@ class TurnRunner:
         body = _body_of(first, live_visit.bench)
         context = self._contexts.of(live_visit)
         line_id = body.line if isinstance(body, Message) else ""
-        turn = RunningTurn(context, line_id, messages, emit)
+        turn = RunningTurn(context, line_id, messages, limits.max_steps(is_owners=first.is_owners), emit)
         if not body:
             emit(turn.fail("lost"))
         elif live_visit.state.is_void or self._backlog.is_disowned(first.seq):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_updates import Emit
 from samestream.agent.settings import Settings
+from samestream.agent.tools.registry import ORDERING_TOOL_NAMES
 from samestream.core.entries import EntryDraft, ModelRequest, Usage
 from samestream.core.turn.cut_off_calls import answer_open_calls
 from samestream.ledger.store import Ledger
@@ -51,5 +52,5 @@ class WorkPreparation:
             self._writer.append(request.view, [EntryDraft(Usage(cause="crashed"), cites=(request.seq,))])
         if self._ledger.unanswered_messages():
             for live_visit in self._writer.live_visits.values():
-                live_visit.append(*answer_open_calls(live_visit.bench))
+                live_visit.append(*answer_open_calls(live_visit.bench, ORDERING_TOOL_NAMES))
         self._finish_last_turn()

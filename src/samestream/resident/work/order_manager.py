@@ -1,17 +1,20 @@
 """This module raises and answers orders, and keeps the grants. Every action, granted or not, is an order first."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from samestream.agent.ledger_writer import LedgerWriter
+from samestream.agent.live_updates import Emit
 from samestream.agent.settings import Settings
 from samestream.agent.turn.notices import PendingNotices
 from samestream.core.entries import (
     MAIN,
     Audience,
+    Entry,
     EntryDraft,
     Grant,
     Job,
@@ -38,11 +41,13 @@ from samestream.errors import AlreadyAnsweredError, NotFoundError, RequestError,
 from samestream.home.clock import now
 from samestream.i18n import Phrase, tell
 from samestream.ledger.store import Ledger
-from samestream.ledger.work import WorkItem, WorkItems
+from samestream.ledger.work import WORK_KINDS, WorkItem, WorkItems
 from samestream.resident.channels.chats import Chats
+from samestream.resident.turn.attendance import Attendance
 from samestream.resident.work import work_views
 from samestream.resident.work.bulletins import bulletin_about
 from samestream.resident.work.order_runner import OrderRunner
+from samestream.resident.work.order_watch import OrderWatch
 from samestream.resident.work.revocation import is_revoked
 from samestream.resident.work.triggers import Triggers
 from samestream.work import catalogue
@@ -69,6 +74,7 @@ class OrderManager:
         notices: PendingNotices,
         chats: Chats,
         triggers: Triggers,
+        attendance: Attendance,
     ) -> None:
         self._writer = writer
         self._ledger = ledger
@@ -78,6 +84,10 @@ class OrderManager:
         self._chats = chats
         self._servers = McpServers()
         self._runner = OrderRunner(writer, settings, work_items, chats, triggers, self)
+        self.shown_receipts = self._runner.shown_receipts
+        self._attendance = attendance
+        self._watch: OrderWatch | None = None  # This has the orders that the running turn waits for.
+        writer.subscribe(self._on_entry)
 
     def action_context(self, origin: Origin, audience: Audience) -> ActionContext:
         """Return what an action needs in order to describe or perform itself for this origin."""
@@ -143,6 +153,21 @@ class OrderManager:
         """Wait until the order has ended, or for `timeout_seconds`. `OrderRunner.wait` explains `takes_result`."""
         return await self._runner.wait(seq, timeout_seconds, takes_result=takes_result)
 
+    @contextmanager
+    def watch_orders(self, emit: Emit) -> Iterator[OrderWatch]:
+        """Watch a turn's orders for the length of the block. Those that an interruption leaves over are stopped."""
+        watch = OrderWatch(self._work_items, self._runner, self._attendance, self.advance_all, self.cancel, emit)
+        self._watch = watch
+        try:
+            yield watch
+        finally:
+            self._watch = None
+            watch.close()
+
+    def is_in_turn(self, seq: int) -> bool:
+        """Return whether the running turn will go on with this order's result."""
+        return self._watch is not None and seq in self._watch
+
     async def receipt_of_removed(self, order: WorkItem[Order]) -> WorkItem[Order]:
         """Return an order that has been forgotten or erased, without its words, and with its outcome if it has one."""
         await self._runner.wait_for_task(order.seq)
@@ -162,14 +187,17 @@ class OrderManager:
         await self._runner.close()
         await self._servers.close()
 
-    def answer(self, seq: int, approved: bool, seconds: int = 0) -> None:
-        """Record the owner's answer to a waiting order. An approval with `seconds` also makes a grant for that long."""
+    def answer(self, seq: int, approved: bool, seconds: int = 0, reason: str = "") -> None:
+        """Record the owner's answer to a waiting order.
+
+        An approval with `seconds` also makes a grant for that long. The agent hears the `reason` for a refusal.
+        """
         self.advance_all()
         order = self._require_order(seq)
         if order.state != "waiting":
             raise AlreadyAnsweredError("request.answered", seq=seq, state=Phrase(f"state.{order.state}"))
         if not approved:
-            self._end(order, "declined")
+            self._end(order, "declined", self._settings.redact(reason))
             return
 
         drafts = [EntryDraft(Mark("approved"), "owner", (seq,))]
@@ -227,6 +255,10 @@ class OrderManager:
                 self._end(order, "expired")
             elif order.state == "approved":
                 self._runner.begin(order)
+
+    def _on_entry(self, entry: Entry) -> None:
+        if self._watch and entry.kind in WORK_KINDS:
+            self._watch.on_order_changed()
 
     def _has_lost_trust(self, order: WorkItem[Order]) -> bool:
         """Return whether the order's lane has been revoked, or the coding task that raised it has ended."""
@@ -291,7 +323,7 @@ class OrderManager:
         is_owner_present = work_views.was_raised_in_owners_turn(order) and not origin.chat
         chat = 0 if is_owner_present else self._chats.owners_chat(preferred=origin.chat)
         recorded = self._record(view, *send.with_posting(draft, chat))
-        if is_owner_present:
+        if is_owner_present and not self._attendance.is_turn_attended:  # An attended turn asks in place.
             question = work_views.order_question(recorded.seq, order, self._settings.config)
             self._notices.add(Phrase("notice.order", question=question))
         return recorded
@@ -304,11 +336,15 @@ class OrderManager:
         assert order
         return order
 
-    def _end(self, order: WorkItem[Order], state: MarkState) -> None:
-        """End an order that never began. A bulletin tells the agent, so that it does not count on the action."""
+    def _end(self, order: WorkItem[Order], state: MarkState, reason: str = "") -> None:
+        """End an order that never began. Its turn or a bulletin tells the agent, so that it does not count on it."""
         bulletin = []
-        if catalogue.declaration_of(self._settings.config, order.body.action).reports_ending:
+        if self._watch and order.seq in self._watch:
+            self._watch.reasons[order.seq] = reason
+        elif catalogue.declaration_of(self._settings.config, order.body.action).reports_ending:
             text = tell("work.order_ended", seq=order.seq, state=tell(f"state.{state}"))
+            if reason:
+                text = f"{text} {tell('work.reason', reason=reason)}"
             bulletin = bulletin_about(text, order.entry)
         mark = EntryDraft(Mark(state), "owner" if state == "declined" else "resident", (order.seq,))
         self._writer.append(order.entry.view, [mark, *bulletin])

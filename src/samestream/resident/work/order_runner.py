@@ -22,6 +22,7 @@ from samestream.ledger.work import WorkItem, WorkItems
 from samestream.resident.channels.chats import Chats
 from samestream.resident.faults import log_fault
 from samestream.resident.work.bulletins import bulletin_about, bulletin_view
+from samestream.resident.work.shown_receipts import ShownReceipts
 from samestream.resident.work.triggers import Triggers
 from samestream.work import catalogue
 from samestream.work.action import ActionDeclaration, ActionResult, RunningOrder
@@ -49,7 +50,9 @@ class OrderRunner:
         self._triggers = triggers
         self._order_taker = order_taker
         self._tasks: dict[int, asyncio.Task[None]] = {}
-        self._awaited: set[int] = set()  # A caller is waiting to take the result of each of these.
+        self._awaited: list[int] = []  # A caller is waiting to take the result of each of these.
+        self.held_calls: set[int] = set()  # The orders of these tool calls must not begin yet.
+        self.shown_receipts = ShownReceipts()
         self._self_removing: set[int] = set()  # Each of these may forget or erase its own order while it runs.
         self._changed = asyncio.Event()  # This is set, and then replaced, whenever an order may have ended.
         self._closed = False
@@ -63,6 +66,13 @@ class OrderRunner:
     def is_running(self, seq: int) -> bool:
         return seq in self._tasks
 
+    def claim(self, seq: int) -> None:
+        """Note that a caller will pass on the order's result, so that the owner is not told of it separately."""
+        self._awaited.append(seq)
+
+    def unclaim(self, seq: int) -> None:
+        self._awaited.remove(seq)
+
     def begin(self, order: WorkItem[Order]) -> None:
         """Start an approved order. If it cannot start yet it stays approved, and a later call starts it."""
         if self._must_wait(order) or self._closed:
@@ -72,7 +82,7 @@ class OrderRunner:
         task = asyncio.create_task(self._run(order))
         self._tasks[order.seq] = task
         task.add_done_callback(lambda _: self._tasks.pop(order.seq))
-        if self._declaration_of(order).may_remove_its_order:
+        if self.declaration_of(order).may_remove_its_order:
             self._self_removing.add(order.seq)
             task.add_done_callback(lambda _: self._self_removing.discard(order.seq))
 
@@ -111,7 +121,7 @@ class OrderRunner:
         interrupting the caller cancels the order.
         """
         if takes_result:
-            self._awaited.add(seq)
+            self.claim(seq)
         try:
             with suppress(TimeoutError):  # The order goes on, and the caller sees that from its state.
                 async with asyncio.timeout(seconds):
@@ -123,7 +133,7 @@ class OrderRunner:
             raise
         finally:
             if takes_result:
-                self._awaited.discard(seq)
+                self.unclaim(seq)
         return self._work_items.get(Order, seq)
 
     async def close(self) -> None:
@@ -135,10 +145,12 @@ class OrderRunner:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     def _must_wait(self, order: WorkItem[Order]) -> bool:
-        """Return whether this is a coding task, and `MAX_CODING_TASKS` of those are running already."""
+        """Return whether its turn holds it back, or it is a coding task and `MAX_CODING_TASKS` of those are running."""
+        if not self.held_calls.isdisjoint(order.entry.cites):
+            return True
         running = [other for other in self._work_items.open(Order) if self.is_running(other.seq)]
-        coding_tasks = [other for other in running if self._declaration_of(other).is_coding_task]
-        return self._declaration_of(order).is_coding_task and len(coding_tasks) >= MAX_CODING_TASKS
+        coding_tasks = [other for other in running if self.declaration_of(other).is_coding_task]
+        return self.declaration_of(order).is_coding_task and len(coding_tasks) >= MAX_CODING_TASKS
 
     async def _run(self, order: WorkItem[Order]) -> None:
         """Perform the order's action, record however it ends, and raise the order that follows from it, if any."""
@@ -218,7 +230,7 @@ class OrderRunner:
         origin = order.body.origin
         text = self._settings.redact(make_encodable(result.text))
         drafts = _outcome_drafts(order, ending, result, text, elapsed_ms)
-        if order.seq in self._awaited or not self._declaration_of(order).reports_ending:
+        if order.seq in self._awaited or not self.declaration_of(order).reports_ending:
             self._writer.append(view, drafts)
             return
 
@@ -237,6 +249,8 @@ class OrderRunner:
         bulletin_text = heading if has_outside_text else f"{heading} {excerpt}"
         was_asked_outside_chats = origin.principal == "owner" and not origin.chat
         chat = 0 if was_asked_outside_chats else self._chats.owners_chat(preferred=origin.chat)
+        if self.shown_receipts.is_shown_in(order.seq, chat):
+            chat = 0
         self._writer.append(view, drafts + bulletin_about(bulletin_text, order.entry, chat))
 
     def _on_entry(self, entry: Entry) -> None:
@@ -244,7 +258,7 @@ class OrderRunner:
             self._changed.set()
             self._changed = asyncio.Event()
 
-    def _declaration_of(self, order: WorkItem[Order]) -> ActionDeclaration:
+    def declaration_of(self, order: WorkItem[Order]) -> ActionDeclaration:
         return catalogue.declaration_of(self._settings.config, order.body.action)
 
 

@@ -11,8 +11,10 @@ from samestream.i18n import tell, tell_principal
 from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItem, WorkItems
+from samestream.resident.work.shown_receipts import ShownReceipts
 from samestream.work import time_parser
 from samestream.work.actions import undo
+from samestream.work.grant_text import describe_want
 from samestream.work.time_text import describe_schedule, format_time
 
 MAX_UPDATES_PER_KIND = 50
@@ -31,7 +33,7 @@ def order_question(seq: int, order: Order, config: Config, slash: bool = False) 
     """
     grant_offer = ""
     if order.lendable:
-        grant_offer = " " + tell("work.lend", grant=format_want(order.lendable))
+        grant_offer = " " + tell("work.lend", grant=describe_want(order.lendable))
     question = tell(
         "work.question",
         seq=seq,
@@ -85,6 +87,7 @@ def order_info(order: WorkItem[Order], config: Config, log: str = "", longest: i
         allowed_by=grant_seq,
         output=output[:longest],
         undoable=not undo.why_not_undoable(order, config),
+        lendable_words=describe_want(body.lendable) if body.lendable else None,
     )
 
 
@@ -105,8 +108,10 @@ def list_grants(work_items: WorkItems, now: int) -> list[GrantInfo]:
     return grants
 
 
-def unseen_updates(ledger: Ledger, work_items: WorkItems, config: Config, span: UpdatesQuery) -> list[str]:
-    """Return the bulletins, questions and replies in the span that no turn of the owner's has shown them."""
+def unseen_updates(
+    ledger: Ledger, work_items: WorkItems, config: Config, span: UpdatesQuery, shown_receipts: ShownReceipts
+) -> list[str]:
+    """Return the bulletins, questions and replies in the span that no turn or answer of the owner's has shown them."""
     is_before_end = entries.c.seq < (span.before or BEYOND_ANY_SEQ)
     since = span.seq
     if span.before:
@@ -117,6 +122,7 @@ def unseen_updates(ledger: Ledger, work_items: WorkItems, config: Config, span: 
     for kind in ("bulletin", "order", "reply"):
         is_of_kind = entries.c.kind == kind
         candidates += ledger.where(is_of_kind, entries.c.seq > since, is_before_end, newest=MAX_UPDATES_PER_KIND)
+    candidates = [entry for entry in candidates if not _repeats_receipt(entry, shown_receipts)]
     candidates.sort(key=lambda entry: entry.seq)
     texts = [_update_text(entry, ledger, work_items, config, slash=not span.before) for entry in candidates]
     return [text for text in texts if text]
@@ -133,6 +139,11 @@ def _update_text(entry: Entry, ledger: Ledger, work_items: WorkItems, config: Co
         case Reply() if _is_unattended_report(entry, ledger):
             return body.text
     return ""
+
+
+def _repeats_receipt(entry: Entry, shown_receipts: ShownReceipts) -> bool:
+    is_residents_bulletin = entry.kind == "bulletin" and entry.actor == "resident"
+    return is_residents_bulletin and any(seq in shown_receipts for seq in entry.cites)
 
 
 def _reports_retraction(bulletin: Entry, ledger: Ledger) -> bool:

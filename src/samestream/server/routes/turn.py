@@ -83,7 +83,8 @@ async def accept_message(message: MessageRequest, line: OpenLine, acceptor: Mess
     if exceed_file_limits([len(file.data) for file in message.files]):
         raise MessageTooLargeError("message.files")
     files = [IncomingFile(file.name, file.data) for file in message.files]
-    return await acceptor.accept_from_line(line, message.text, message.key, files)
+    is_attended = message.attended and not line.paired.widest  # A limited device cannot answer an order.
+    return await acceptor.accept_from_line(line, message.text, message.key, files, is_attended)
 
 
 def _find_whole_file(ledger: Ledger, seq: int) -> FileUpload | None:

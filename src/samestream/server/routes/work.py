@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
 from samestream.core.api.work import (
@@ -17,7 +19,8 @@ from samestream.core.api.work import (
 )
 from samestream.core.entries import Grant, Job, Order, Origin, Want
 from samestream.core.trust import contracts
-from samestream.errors import NotFoundError, SamestreamError
+from samestream.core.work.order_rules import MAX_REASON_CHARS
+from samestream.errors import NotFoundError, RequestError, SamestreamError
 from samestream.home.clock import now
 from samestream.home.config import Config
 from samestream.ledger.store import Ledger
@@ -117,6 +120,7 @@ async def get_order(
 async def answer_order(
     body: OrderAnswerRequest,
     query: WorkQuery,
+    line: OpenLine,
     work_items: WorkItems,
     order_manager: OrderManager,
     settings: Settings,
@@ -124,8 +128,10 @@ async def answer_order(
 ) -> OrderInfo:
     """Approve, deny, cancel or undo an order.
 
-    The response comes once the order has ended, or after 3 seconds. For an undo, it is the order that undoes.
+    The response comes once the order has ended, or after 3 seconds, or at once if a turn goes on with the result.
+    For an undo, it is the order that undoes.
     """
+    _check_reason(body)
     order = _find_order(work_items, query.seq)
     reloader.reload_config()
     if body.act == "undo":
@@ -133,16 +139,29 @@ async def answer_order(
         undo_order = await order_manager.run_for_owner(origin, "undo", {"order": order.seq}, order.entry.view)
         return _describe_order(undo_order, order_manager, settings.config)
 
+    is_in_turn = order.state == "waiting" and order_manager.is_in_turn(order.seq)
     if body.act == "cancel":
         order_manager.cancel(order.seq)
     else:
         grant_seconds = 0 if body.duration is None else time_parser.parse_span(body.duration)
-        order_manager.answer(order.seq, approved=body.act == "approve", seconds=grant_seconds)
+        order_manager.answer(
+            order.seq, approved=body.act == "approve", seconds=grant_seconds, reason=body.reason.strip()
+        )
+    if is_in_turn:
+        return replace(
+            _describe_order(_find_order(work_items, order.seq), order_manager, settings.config), in_turn=True
+        )
+
     # A coding task takes minutes, so only its cancellation is worth waiting for.
     is_coding_task = catalogue.declaration_of(settings.config, order.body.action).is_coding_task
     may_end_soon = body.act == "cancel" or not is_coding_task
     wait_seconds = ANSWER_WAIT_SECONDS if may_end_soon else 0
-    updated_order = await order_manager.wait(order.seq, wait_seconds, takes_result=False)
+    order_manager.shown_receipts.add(order.seq, line.chat)
+    try:
+        updated_order = await order_manager.wait(order.seq, wait_seconds, takes_result=False)
+    finally:
+        if any(other.seq == order.seq for other in work_items.open(Order)):
+            order_manager.shown_receipts.discard(order.seq)
     if not updated_order:
         updated_order = await order_manager.receipt_of_removed(order)
     return _describe_order(updated_order, order_manager, settings.config)
@@ -182,10 +201,18 @@ async def revoke_grant(
 
 @routes.add("GET", "/v1/tidings", is_public=False)
 async def list_work_updates(
-    query: UpdatesQuery, ledger: Ledger, work_items: WorkItems, settings: Settings
+    query: UpdatesQuery, ledger: Ledger, work_items: WorkItems, order_manager: OrderManager, settings: Settings
 ) -> WorkUpdates:
     """List what jobs and orders have brought for the owner, which none of the owner's turns has shown."""
-    return WorkUpdates(ledger.head.seq, work_views.unseen_updates(ledger, work_items, settings.config, query))
+    told = work_views.unseen_updates(ledger, work_items, settings.config, query, order_manager.shown_receipts)
+    return WorkUpdates(ledger.head.seq, told)
+
+
+def _check_reason(answer: OrderAnswerRequest) -> None:
+    if answer.reason and answer.act != "deny":
+        raise RequestError("request.reason_without_no")
+    if len(answer.reason) > MAX_REASON_CHARS or "\0" in answer.reason:
+        raise RequestError("request.bad_reason", limit=MAX_REASON_CHARS)
 
 
 def _find_order(work_items: WorkItems, seq: int) -> WorkItem[Order]:

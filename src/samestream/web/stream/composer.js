@@ -144,7 +144,7 @@ async function sendMessage(draft, files) {
     throw new Error(tell("message.files"));
   }
   const uploads = await Promise.all(files.map(encodeForUpload));
-  const message = await call("POST", "messages", { text: draft.text, key: draft.key, files: uploads });
+  const message = await call("POST", "messages", { text: draft.text, key: draft.key, files: uploads, attended: true });
   return message.seq;
 }
 

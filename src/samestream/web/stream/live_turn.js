@@ -8,6 +8,7 @@ import { useConnection } from "../connection/connection.js";
 import { isBadRequest } from "../connection/http.js";
 import { formatPercent } from "../i18n/formats.js";
 import { tell } from "../i18n/phrases.js";
+import { JointAnswer } from "../work/joint_answer.js";
 
 const MAX_REMEMBERED_MESSAGES = 1000;
 /** A screen reader has taken an announcement by then. It must not stay on the page, since its entry may be erased. */
@@ -27,7 +28,8 @@ const NOTICES_SHOWN_IN_PLACE = [
 /**
  * Follows the turns of the messages that wait, one after another. It returns:
  *
- * - `reply`: the `text` so far, the `activity` while a tool runs, and the reply's `seq` once it is stored.
+ * - `reply`: the `text` so far, the `activity` while a tool runs, the orders that it waits for as `question`, and the
+ *   reply's `seq` once it is stored.
  * - `isRunning`: whether a turn is being followed.
  * - `announcement`: how the latest turn ended, for screen readers.
  * - `follow(seq)`: adds a message that this page has just sent, and that the status may not list yet.
@@ -128,6 +130,9 @@ export function LiveTurn({ turn, headSeq }) {
 }
 
 function LiveReply({ reply }) {
+  if (reply.question?.length > 0) {
+    return html`<${JointAnswer} orders=${reply.question} />`;
+  }
   const activity = reply.activity ?? tell("terminal.thinking");
   return html`<article class="speech answer live" aria-busy="true">
     <header><b>${tell("who.agent")}</b></header>
@@ -141,7 +146,9 @@ function applyEvent(reply, event) {
     case "delta":
       return { text: reply.text + event.text };
     case "tool":
-      return { text: "", activity: `${event.name} ${event.path}` };
+      return { text: "", activity: `${event.name} ${event.path}`, question: reply.question };
+    case "question":
+      return { ...reply, question: event.waits ? event.orders : [] };
     case "progress":
       return { text: "", activity: `${event.label} ${formatPercent(event.done / event.total)}` };
     case "done":

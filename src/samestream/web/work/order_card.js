@@ -11,6 +11,7 @@ import { tell } from "../i18n/phrases.js";
 import { isRepeatedClick } from "./forms.js";
 import { DurationField } from "./grant_duration.js";
 import { isOpen, isRetraction, StateBadge, useRaisingTaskSeq } from "./order_states.js";
+import { ReasonDialog } from "./reason_dialog.js";
 
 /**
  * The card. All of the action is shown and comes before the buttons, so that the owner approves only what was seen.
@@ -24,9 +25,9 @@ export function OrderCard({ order, isOnOwnPage, isBelowItsTask, onAnswer, childr
   const cardRef = useRef();
   const raisingTaskSeq = useRaisingTaskSeq(order);
 
-  function sendAnswer(act, duration) {
+  function sendAnswer(act, details = {}) {
     onAnswer?.();
-    return call("POST", `orders/${seq}`, { act, duration });
+    return call("POST", `orders/${seq}`, { act, ...details });
   }
 
   function answerHandler(act) {
@@ -48,9 +49,11 @@ export function OrderCard({ order, isOnOwnPage, isBelowItsTask, onAnswer, childr
   }
 
   const closeDialog = () => setOpenDialog(null);
-  const approveFor = (duration) => sendAnswer("approve", duration);
+  const approveFor = (duration) => sendAnswer("approve", { duration });
   const grantDialog = html`<${ApproveForATimeDialog} order=${order} onApprove=${approveFor} onClose=${closeDialog} />`;
   const name = tell("order.name", order);
+  const denyWith = (reason) => sendAnswer("deny", { reason });
+  const reasonDialog = html`<${ReasonDialog} title=${name} onDeny=${denyWith} onClose=${closeDialog} />`;
 
   return html`<div
     class="card order ${state}"
@@ -73,6 +76,7 @@ export function OrderCard({ order, isOnOwnPage, isBelowItsTask, onAnswer, childr
       <${OrderButtons} order=${order} busy=${busy} answerHandler=${answerHandler} onOpenDialog=${setOpenDialog} />
     </footer>
     ${openDialog === "grant" && state === "waiting" && grantDialog}
+    ${openDialog === "reason" && state === "waiting" && reasonDialog}
     ${openDialog === "undo" && html`<${UndoDialog} order=${order} onClose=${closeDialog} />`}
   </div>`;
 }
@@ -95,6 +99,9 @@ function OrderButtons({ order, busy, answerHandler, onOpenDialog }) {
   const forATimeButton = html`<button type="button" disabled=${busy} onClick=${() => onOpenDialog("grant")}>
     ${tell("order.lend")}…
   </button>`;
+  const reasonButton = html`<button type="button" disabled=${busy} onClick=${() => onOpenDialog("reason")}>
+    ${tell("question.why")}…
+  </button>`;
   const undoButton = html`<button type="button" onClick=${() => onOpenDialog("undo")}>${tell("order.undo")}…</button>`;
   if (isWaiting && isRetraction(order)) {
     return [
@@ -104,6 +111,7 @@ function OrderButtons({ order, busy, answerHandler, onOpenDialog }) {
   }
   return html`
     ${isWaiting && drawAnswer("deny", "danger", tell("order.deny"))}
+    ${isWaiting && reasonButton}
     ${isWaiting && order.lendable && forATimeButton}
     ${isWaiting && drawAnswer("approve", "primary", tell("order.once"))}
     ${!isWaiting && isOpen(order) && drawAnswer("cancel", "danger", tell("order.stop"))}
@@ -159,6 +167,7 @@ function ApproveForATimeDialog({ order, onApprove, onClose }) {
     <form class="fields" onSubmit=${approve}>
       <p>${tell("order.lend_how", order)}</p>
       <p class="deed"><${VerbatimText} text=${order.lendable} /></p>
+      <p><bdi>${tell("order.lend_words", { words: order.lendable_words })}</bdi></p>
       <p class="quiet">${tell("grant.open")}</p>
       <${DurationField} />
       <${ErrorMessage} error=${error} />

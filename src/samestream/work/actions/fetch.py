@@ -53,6 +53,7 @@ class FetchAction(Action):
 
     declaration = ActionDeclaration(
         name="fetch",
+        only_looks=True,
         is_offered=always,
         outside=True,
         grant=GrantRule(

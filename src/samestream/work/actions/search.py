@@ -41,7 +41,11 @@ class SearchAction(Action):
     """Search the web."""
 
     declaration = ActionDeclaration(
-        name="search", is_offered=lambda config, _: bool(config.search), outside=True, grant=GrantRule(facts=("query",))
+        name="search",
+        is_offered=lambda config, _: bool(config.search),
+        outside=True,
+        grant=GrantRule(facts=("query",)),
+        only_looks=True,
     )
 
     query: str

@@ -13,6 +13,7 @@ class TakeBackAction(Action):
         is_offered=never,
         outside=False,
         grant=None,
+        runs_between_turns=True,
         may_remove_its_order=True,
         relative_arguments=("plan",),
     )

@@ -1,0 +1,22 @@
+"""This module says in plain words what a grant allows, in the owner's language."""
+
+from samestream.core.entries import Want
+from samestream.core.work.order_text import escape_invisible
+from samestream.i18n import tell
+
+# Each of these facts has a phrase of its own. Any other is given by its name and its value.
+FACTS_WITH_PHRASES = ("host", "folder", "to", "network", "private", "secrets")
+
+
+def describe_want(want: Want) -> str:
+    """Return words such as "use fetch to reach example.org", which can follow "let it"."""
+    if not want.where:
+        return escape_invisible(tell("lend.any", action=want.action))
+    conditions = [_describe_condition(name, value) for name, value in want.where.items()]
+    return escape_invisible(tell("lend.some", action=want.action, conditions=" · ".join(conditions)))
+
+
+def _describe_condition(name: str, value: str) -> str:
+    if name in FACTS_WITH_PHRASES:
+        return tell(f"lend.{name}", value=value)
+    return tell("lend.other", name=name, value=value)
