@@ -47,7 +47,7 @@ def test_orders_are_shown_exactly_answered_and_undone(tab, life, model):
     assert tab.locator("main img").count() == 0
     assert tab.faults() == []
 
-    order(tab, sly).get_by_role("button", name="No").focus()
+    order(tab, sly).get_by_role("button", name="No", exact=True).focus()
     tab.keyboard.press("Enter")
     expect(order(tab, sly)).to_contain_text("declined")
     expect(order(tab, sly)).to_be_focused()

@@ -21,7 +21,7 @@ class Reply:
     text: str
     # This is the reply's place on the ledger.
     seq: int
-    # This is "end", or why the reply was cut short: "length", "refusal" or "interrupted".
+    # This is "end", or why the reply was cut short: "length", "refusal", "interrupted" or "step_limit".
     stop: str
     receipt: Receipt
     # The owner should be told these, such as that a sleep has changed what the model sees.

@@ -82,7 +82,7 @@ def test_a_limited_device_can_neither_act_nor_approve(life, model):
 def test_an_order_is_answered_with_a_button(home, model, service):
     with service() as app:
         connect(home, model, app)
-        model.script(Answer(calls=[act("run", command="echo wombat99")]), Answer("Asked."), Answer("It printed."))
+        model.script(Answer(calls=[act("run", command="echo wombat99")]), Answer("It printed."))
         app.post("Do it.")
         wait_for(lambda: "run: echo wombat99" in " ".join(app.received()))
         app.press("For an hour")

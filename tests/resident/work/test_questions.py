@@ -79,7 +79,7 @@ def test_fetches_run_together_and_their_results_keep_their_order(life, model):
 
         def get(self, path, default):
             all_asked.wait()
-            return f"page{path}"
+            return 200, {"Content-Type": "text/plain"}, f"page{path}"
 
     with site(Pages()) as server:
         fetches = [act("fetch", url=f"{server.url}/{name}", private=True) for name in "xyz"]

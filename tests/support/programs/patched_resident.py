@@ -22,11 +22,15 @@ from samestream.core.bench.steps import UserStep, merge_neighbours
 from samestream.core.entries import EntryDraft, Erase, Position
 from samestream.core.memory import review, rewrites
 from samestream.core.memory.lineage import LineTrace
+from samestream.core.work import order_rules
 from samestream.custody.ledger_access import open_as_writer, role_of
 from samestream.models.model import render_request
 
 # The simulated model says this in a side turn only. This program cannot import it from the tests' other modules.
 SIDE_REMARK = "Let me see."
+
+# The simulated owner presses no buttons, so a turn from a chat app goes on without them after this long.
+order_rules.OWNER_WAIT_SECONDS = 2
 
 
 def _with_count_of_side_steps(steps):

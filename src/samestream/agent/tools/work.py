@@ -125,8 +125,9 @@ def _result_of(invocation: ToolInvocation, report: OrderReport) -> list[EntryDra
         text = f"Not done yet: order #{order.seq} has been put to the owner. Its result will come as a message."
         return invocation.result(f"{text} {prompts.fill('how_to_approve', seq=order.seq)}", [order.seq])
     if order.state == "declined":
-        text = f"Not done: the owner has declined order #{order.seq}. Do not try to do the same in another way."
-        return invocation.result(f"{text} They say: {report.reason}" if report.reason else text, [order.seq])
+        text = f"Not done: the owner has declined order #{order.seq}."
+        advice = f"They say: {report.reason}" if report.reason else "Do not try to do the same in another way."
+        return invocation.result(f"{text} {advice}", [order.seq])
     if order.state in ("withdrawn", "expired"):
         return invocation.result(f"Not done: order #{order.seq} is {order.state}.", [order.seq])
 

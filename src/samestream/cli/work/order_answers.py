@@ -36,6 +36,7 @@ def send_answers(connection: Connection, answers: Sequence[tuple[int, OrderAnswe
 
 def _print_answered(order: OrderInfo) -> None:
     if order.in_turn:
-        print(tell("work.order_ended", seq=order.seq, state=tell(f"state.{order.state}")))
+        state = "approved" if order.state == "running" else order.state
+        print(tell("work.order_ended", seq=order.seq, state=tell(f"state.{state}")))
     else:
         print_order(order, in_full=True)

@@ -35,6 +35,10 @@ class Attendance:
         return message in self._attended
 
     def mark_attended(self, message: int) -> None:
+        """Take the sender's word, unless the message is held. Whoever then renews the contract may follow its turn."""
+        live_visit = self._backlog.visit_of(message)
+        if not live_visit or live_visit.state.held:
+            return
         self._attended = {seq for seq in self._attended if seq in self._backlog}
         self._attended.add(message)
 
