@@ -18,7 +18,7 @@ from samestream.cli.chat.screen import Screen
 from samestream.cli.chat.turn_follower import TurnFollower
 from samestream.cli.media.attachments import read_attachments
 from samestream.cli.trust.contract_summary import summarize_contract
-from samestream.cli.work.order_answers import send_answers
+from samestream.cli.work.orders import send_answers
 from samestream.client.connection import Connection
 from samestream.core.api.history import LoggedEntry
 from samestream.core.api.trust import TrustInfo

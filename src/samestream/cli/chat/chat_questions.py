@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from samestream.cli.chat.question import OrderQuestion
 from samestream.cli.chat.screen import Screen
-from samestream.cli.work.order_answers import waiting_orders
+from samestream.cli.work.orders import waiting_orders
 from samestream.client.connection import Connection
 from samestream.core.api.events import QuestionEvent
 from samestream.core.api.work import OrderInfo

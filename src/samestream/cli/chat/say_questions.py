@@ -10,7 +10,7 @@ from prompt_toolkit import ANSI, PromptSession
 
 from samestream.cli.chat.question import KeyAnswer, OrderQuestion
 from samestream.cli.terminal.output import print_notice
-from samestream.cli.work.order_answers import send_answers, waiting_orders
+from samestream.cli.work.orders import send_answers, waiting_orders
 from samestream.client.connection import Connection
 from samestream.core.api.events import DoneEvent, FailedEvent, QuestionEvent, TurnEvent
 from samestream.core.api.work import OrderInfo

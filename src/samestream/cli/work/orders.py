@@ -11,18 +11,42 @@ import click
 
 from samestream.cli.terminal.connection import connect
 from samestream.cli.terminal.options import SEQ, json_option, number_argument
-from samestream.cli.terminal.output import print_item, sanitize
+from samestream.cli.terminal.output import paint, print_item, print_notice, sanitize
 from samestream.cli.work.listing import listing_group
-from samestream.cli.work.order_answers import send_answers
-from samestream.cli.work.order_output import print_order
+from samestream.client.connection import Connection
 from samestream.core.api.work import OrderAnswerRequest, OrderInfo
 from samestream.core.text import make_encodable
+from samestream.errors import AlreadyAnsweredError
+from samestream.i18n import format_local_time, tell
 
 OPEN_STATES = ("waiting", "approved", "running")
+MAX_SUMMARY_CHARS = 200
 FOLLOW_POLL_SECONDS = 0.5
 FOLLOW_OVERLAP_CHARS = 200
 
 numbers_argument = click.argument("seqs", type=SEQ, nargs=-1, required=True, metavar="NUMBER...")
+
+
+def print_order(order: OrderInfo, *, in_full: bool = False) -> None:
+    """Print an order. With `in_full`, print its whole description and its output."""
+    print(paint(_heading(order), "cyan"))
+
+    is_waiting = order.state == "waiting"
+    if is_waiting:
+        expiry = tell("work.expires", at=format_local_time(order.expires_at))
+        grant_hint = tell("work.lend", grant=order.lendable_words) if order.lendable else ""
+        print(paint(f"{expiry} {grant_hint}"))
+
+    # An order that waits is never shortened, because the owner must see all that they would approve.
+    if in_full or is_waiting:
+        print(sanitize(order.shown))
+    else:
+        first_line = order.shown.partition("\n")[0]
+        print(sanitize(first_line[:MAX_SUMMARY_CHARS]))
+
+    print()
+    if in_full and order.output:
+        print(sanitize(order.output))
 
 
 orders = listing_group(
@@ -107,11 +131,52 @@ def undo(seq: int, as_json: bool) -> None:
     _answer_orders([seq], OrderAnswerRequest("undo"), as_json=as_json)
 
 
+def waiting_orders(connection: Connection) -> list[OrderInfo]:
+    orders = connection.call("GET", "/v1/orders", list[OrderInfo], patient=False)
+    return [order for order in orders if order.state == "waiting"]
+
+
+def send_answers(connection: Connection, answers: Sequence[tuple[int, OrderAnswerRequest]], *, as_json: bool) -> bool:
+    """Send each answer. Return False if an order has failed or may have, or if a no has come too late."""
+    has_gone_well = True
+    for seq, answer in answers:
+        try:
+            order = connection.call("POST", f"/v1/orders/{seq}", OrderInfo, answer, timeout=None)
+        except AlreadyAnsweredError as error:
+            if len(answers) == 1:
+                raise
+            # The others are still answered. A grant that came with an earlier one may have let this one run.
+            print_notice(str(error))
+            has_gone_well = has_gone_well and answer.act == "approve"
+            continue
+        print_item(order, _print_answered, as_json=as_json)
+        if order.state in ("failed", "unknown"):
+            has_gone_well = False
+    return has_gone_well
+
+
+def _print_answered(order: OrderInfo) -> None:
+    if order.in_turn:
+        state = "approved" if order.state == "running" else order.state
+        print(tell("work.order_ended", seq=order.seq, state=tell(f"state.{state}")))
+    else:
+        print_order(order, in_full=True)
+
+
 def _answer_orders(seqs: Sequence[int], answer: OrderAnswerRequest, *, as_json: bool) -> None:
     """Send the answer for each order. Exit with status 1 if one has failed, or may have."""
     with connect() as connection:
         if not send_answers(connection, [(seq, answer) for seq in dict.fromkeys(seqs)], as_json=as_json):
             raise click.exceptions.Exit(1)
+
+
+def _heading(order: OrderInfo) -> str:
+    facts = [format_local_time(order.at), tell(f"state.{order.state}"), order.asker]
+    if order.allowed_by:
+        facts.append(tell("work.allowed_by", seq=order.allowed_by))
+    if order.undoable:
+        facts.append(tell("undo.possible"))
+    return f"#{order.seq} {' · '.join(facts)}"
 
 
 def _new_output(output: str, printed_output: str) -> str:
