@@ -18,7 +18,7 @@ from samestream.work.action import ActionContext
 from samestream.work.catalogue import BUILT_IN, offered_names
 
 # Each list of names in the head is cut to this length.
-MAX_NAME_LIST_BYTES = 400
+MAX_NAME_LIST_BYTES = 240
 
 
 # A search tells this many matches in full.

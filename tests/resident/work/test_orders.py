@@ -92,7 +92,7 @@ def test_an_order_is_answered_with_a_button(home, model, service):
     with service() as app:
         connect(home, model, app)
         home.write("config.toml", f'{home.read("config.toml")}\n[actions.say]\ncommand = ["echo", "wombat99"]')
-        model.script(Answer(calls=[act("say")]), Answer("Asked."), Answer("It printed."))
+        model.script(Answer(calls=[act("say")]), Answer("It printed."))
         app.post("Do it.")
         wait_for(lambda: "say: echo wombat99" in " ".join(app.received()))
         app.press("For an hour")

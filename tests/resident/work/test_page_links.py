@@ -1,13 +1,13 @@
 """A page's links reach a model as whole addresses. The parser opens a socket as it loads, so this is no unit test."""
 
-from samestream.work.page_links import MAX_LISTED_LINKS, with_links
+from samestream.media.page_links import MAX_LISTED_LINKS, with_links
 
 PAGE = "https://a.org/docs/start.html"
 
 
 def page(*targets, head=""):
     anchors = "".join(f'<a href="{target}"> Go\n on </a>' for target in targets)
-    return f"<html><head>{head}</head><body><p>Text</p>{anchors}</body></html>".encode()
+    return f"<html><head>{head}</head><body><p>Text</p>{anchors}</body></html>"
 
 
 def test_links_in_the_text_are_made_whole_and_the_others_listed_once():
@@ -37,4 +37,4 @@ def test_the_list_has_an_end():
 
 
 def test_an_empty_page_stays_empty():
-    assert with_links("", b"", PAGE) == ""
+    assert with_links("", "", PAGE) == ""

@@ -12,7 +12,7 @@ from samestream.agent.tools import documents, file_access, notes, owners_folders
 from samestream.agent.tools.documents import SOURCE_PREFIX, Readable
 from samestream.agent.tools.file_access import PLACES
 from samestream.agent.tools.invocation import ToolInvocation
-from samestream.agent.tools.tool import Tool, ToolFacts, ToolOffer, ToolRefusal
+from samestream.agent.tools.tool import PlacedOrder, Tool, ToolFacts, ToolOffer, ToolRefusal
 from samestream.core.entries import Audience, EntryDraft, ToolCall
 from samestream.core.media import attachments, text_parts
 from samestream.core.media.document_pages import page_starts
@@ -26,6 +26,8 @@ from samestream.core.memory.rewrites import TracedText
 from samestream.core.text import clip_text, make_encodable
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
+from samestream.core.turn.call_order import CallTraits
+from samestream.home.config import Config
 from samestream.ledger.store import Ledger
 from samestream.media import file_edits
 from samestream.memory import links
@@ -51,6 +53,9 @@ class ReadTool(Tool):
     @classmethod
     def argument_descriptions(cls, offer: ToolOffer) -> dict[str, str]:
         return {} if offer.is_brief else {"path": f"One of, or under: {PLACES}, self/ (your manual, status, config)"}
+
+    def traits(self, config: Config) -> CallTraits:
+        return CallTraits(only_looks=True)
 
     def subject(self) -> str:
         return self.path
@@ -140,7 +145,7 @@ class WriteTool(Tool):
     def subject(self) -> str:
         return self.path
 
-    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+    async def run(self, invocation: ToolInvocation) -> list[EntryDraft] | PlacedOrder:
         """Write a file in workspace/ at once. Any other file is memory, so the change goes through the review."""
         if "\0" in self.text:
             raise ToolRefusal("Only text files can be written.")

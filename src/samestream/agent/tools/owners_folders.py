@@ -4,9 +4,8 @@ from pathlib import Path
 
 from samestream.agent.tools import file_access
 from samestream.agent.tools.invocation import ToolInvocation
-from samestream.agent.tools.tool import ToolRefusal
+from samestream.agent.tools.tool import PlacedOrder, ToolRefusal
 from samestream.agent.tools.work import ActTool
-from samestream.core.entries import EntryDraft
 from samestream.core.text import make_encodable
 from samestream.core.trust.audiences import Reach
 from samestream.work import added_folders, catalogue
@@ -32,7 +31,7 @@ def list_names(folder: Path) -> str:
     return make_encodable("\n".join(sorted(names)))
 
 
-async def write(invocation: ToolInvocation, path: Path, text: str, old: str) -> list[EntryDraft]:
+async def write(invocation: ToolInvocation, path: Path, text: str, old: str) -> PlacedOrder:
     """Order a change to a file there."""
     name = WriteFileAction.declaration.name
     may_write = invocation.live_visit.contract.permissions.emit_snapshots and not invocation.side_turn

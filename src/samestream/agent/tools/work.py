@@ -1,15 +1,19 @@
 """The tools for actions and jobs. They only ask: whether anything is done is for the grants and the owner."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from msgspec import Meta
 from msgspec.structs import asdict, replace
 
+from samestream.agent import prompts
 from samestream.agent.tools.invocation import ToolInvocation
-from samestream.agent.tools.tool import MAX_SUBJECT_CHARS, Tool, ToolFacts, ToolOffer, ToolRefusal
+from samestream.agent.tools.tool import MAX_SUBJECT_CHARS, PlacedOrder, Tool, ToolFacts, ToolOffer, ToolRefusal
+from samestream.agent.work.order_taker import OrderReport
 from samestream.agent.work.receipt_notices import receipt_notice
 from samestream.core.entries import EntryDraft, JobKind
-from samestream.core.work.order_rules import ACTION_WAIT_SECONDS
+from samestream.core.turn.call_order import CallTraits
+from samestream.home.config import Config
 from samestream.i18n import Phrase
 from samestream.work import catalogue
 from samestream.work.action import ActionContext
@@ -35,12 +39,15 @@ class ActTool(Tool):
     def subject(self) -> str:
         return self.action[:MAX_SUBJECT_CHARS]
 
-    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+    def traits(self, config: Config) -> CallTraits:
+        return CallTraits(raises_order=True, only_looks=catalogue.declaration_of(config, self.action).only_looks)
+
+    async def run(self, invocation: ToolInvocation) -> PlacedOrder:
         if not catalogue.may_ask_for(invocation.settings.config, invocation.live_visit.contract, self.action):
             raise ToolRefusal("There is no such action in this visit. `actions` finds those that there are.")
         return await self.order(invocation)
 
-    async def order(self, invocation: ToolInvocation) -> list[EntryDraft]:
+    async def order(self, invocation: ToolInvocation) -> PlacedOrder:
         """Order the action. Another tool can do this for one that `act` itself does not offer."""
         return await _order(invocation, self.action, self.arguments)
 
@@ -54,6 +61,9 @@ class ActionsTool(Tool):
 
     def subject(self) -> str:
         return ""
+
+    def traits(self, config: Config) -> CallTraits:
+        return CallTraits(only_looks=True)
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
         text, outside = await search_actions(_action_context(invocation), self.query)
@@ -79,7 +89,11 @@ class ScheduleTool(Tool):
     def subject(self) -> str:
         return ""
 
-    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+    def traits(self, config: Config) -> CallTraits:
+        only_lists = self == ScheduleTool(kind=self.kind)
+        return CallTraits(raises_order=not only_lists, only_looks=only_lists)
+
+    async def run(self, invocation: ToolInvocation) -> list[EntryDraft] | PlacedOrder:
         """End a job, change one, set one, or list them, according to the arguments that were given."""
         if self.end and self.change:
             raise ToolRefusal("Give either `end` or `change`.")
@@ -112,20 +126,30 @@ def _action_context(invocation: ToolInvocation) -> ActionContext:
     return invocation.order_taker.action_context(invocation.origin, invocation.audience)
 
 
-async def _order(invocation: ToolInvocation, name: str, arguments: dict[str, Any]) -> list[EntryDraft]:
-    """Raise an order for that action, and wait a little for its result."""
+async def _order(invocation: ToolInvocation, name: str, arguments: dict[str, Any]) -> PlacedOrder:
+    """Raise an order for that action."""
     origin = _action_context(invocation).origin
     view = replace(invocation.live_visit.view, audience=invocation.audience)
     cites = (invocation.call.seq, min(invocation.messages))
     order = await invocation.order_taker.raise_order(origin, view, cites, name, arguments)
+    return PlacedOrder(order, partial(_result_of, invocation))
+
+
+def _result_of(invocation: ToolInvocation, report: OrderReport) -> list[EntryDraft]:
+    """Tell the model what has become of its order."""
+    order = report.order
     if order.state == "waiting":
         text = f"Not done yet: order #{order.seq} has been put to the owner. Its result will come as a message."
-        return invocation.result(text, [order.seq])
+        return invocation.result(f"{text} {prompts.fill('how_to_approve', seq=order.seq)}", [order.seq])
+    if order.state == "declined":
+        text = f"Not done: the owner has declined order #{order.seq}."
+        advice = f"They say: {report.reason}" if report.reason else "Do not try to do the same in another way."
+        return invocation.result(f"{text} {advice}", [order.seq])
+    if order.state in ("withdrawn", "expired"):
+        return invocation.result(f"Not done: order #{order.seq} is {order.state}.", [order.seq])
 
-    declaration = catalogue.declaration_of(invocation.settings.config, name)
-    wait_seconds = 0 if declaration.is_coding_task else ACTION_WAIT_SECONDS
-    order = await invocation.order_taker.wait(order.seq, wait_seconds) or order
-    if order.needed_no_answer and origin.principal == "owner" and not declaration.shows_receipt:
+    declaration = catalogue.declaration_of(invocation.settings.config, order.body.action)
+    if order.needed_no_answer and order.body.origin.principal == "owner" and not declaration.shows_receipt:
         invocation.notices.add(receipt_notice(order))
     receipt = order.receipt
     if not receipt or not order.outcome:

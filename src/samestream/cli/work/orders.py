@@ -4,22 +4,27 @@ A receipt is an order that has ended, and a task is an order for a coding agent,
 """
 
 import time
+from collections.abc import Sequence
 from functools import partial
 
 import click
 
-from samestream.cli.terminal.connection import call_resident, connect
-from samestream.cli.terminal.options import json_option, number_argument
+from samestream.cli.terminal.connection import connect
+from samestream.cli.terminal.options import SEQ, json_option, number_argument
 from samestream.cli.terminal.output import paint, print_item, print_notice, sanitize
 from samestream.cli.work.listing import format_owners_time, listing_group
+from samestream.client.connection import Connection
 from samestream.core.api.work import OrderAnswerRequest, OrderInfo
 from samestream.core.text import make_encodable
+from samestream.errors import AlreadyAnsweredError
 from samestream.i18n import tell
 
 OPEN_STATES = ("waiting", "approved", "running")
 MAX_SUMMARY_CHARS = 200
 FOLLOW_POLL_SECONDS = 0.5
 FOLLOW_OVERLAP_CHARS = 200
+
+numbers_argument = click.argument("seqs", type=SEQ, nargs=-1, required=True, metavar="NUMBER...")
 
 
 def print_order(order: OrderInfo, *, in_full: bool = False) -> None:
@@ -29,7 +34,7 @@ def print_order(order: OrderInfo, *, in_full: bool = False) -> None:
     is_waiting = order.state == "waiting"
     if is_waiting:
         expiry = tell("work.expires", at=format_owners_time(order.expires_at, order.timezone))
-        grant_hint = tell("work.lend", grant=order.lendable) if order.lendable else ""
+        grant_hint = tell("work.lend", grant=order.lendable_words) if order.lendable else ""
         print(paint(f"{expiry} {grant_hint}"))
 
     # An order that waits is never shortened, because the owner must see all that they would approve.
@@ -71,22 +76,23 @@ tasks = listing_group(
 
 
 @orders.command()
-@number_argument
+@numbers_argument
 @click.option("--for", "duration", metavar="SPAN", help="Also grant its like for this long, such as 1h.")
 @json_option
-def approve(seq: int, duration: str | None, as_json: bool) -> None:
-    """Let it run, once."""
+def approve(seqs: tuple[int, ...], duration: str | None, as_json: bool) -> None:
+    """Let each run, once."""
     if duration:
         duration = make_encodable(duration)
-    _answer_order(seq, OrderAnswerRequest("approve", duration), as_json=as_json)
+    _answer_orders(seqs, OrderAnswerRequest("approve", duration), as_json=as_json)
 
 
 @orders.command()
-@number_argument
+@numbers_argument
+@click.option("--reason", default="", metavar="TEXT", help="Tell the agent why, or what to do instead.")
 @json_option
-def deny(seq: int, as_json: bool) -> None:
+def deny(seqs: tuple[int, ...], reason: str, as_json: bool) -> None:
     """Say no."""
-    _answer_order(seq, OrderAnswerRequest("deny"), as_json=as_json)
+    _answer_orders(seqs, OrderAnswerRequest("deny", reason=make_encodable(reason)), as_json=as_json)
 
 
 @orders.command()
@@ -94,7 +100,7 @@ def deny(seq: int, as_json: bool) -> None:
 @json_option
 def cancel(seq: int, as_json: bool) -> None:
     """Stop one that waits or runs."""
-    _answer_order(seq, OrderAnswerRequest("cancel"), as_json=as_json)
+    _answer_orders([seq], OrderAnswerRequest("cancel"), as_json=as_json)
 
 
 @orders.command()
@@ -125,17 +131,48 @@ receipts.add_command(show)
 @json_option
 def undo(seq: int, as_json: bool) -> None:
     """Undo an action, by the number of its order. For a note, see `memory undo`."""
-    _answer_order(seq, OrderAnswerRequest("undo"), as_json=as_json)
+    _answer_orders([seq], OrderAnswerRequest("undo"), as_json=as_json)
 
 
-def _answer_order(seq: int, answer: OrderAnswerRequest, *, as_json: bool) -> None:
-    """Send the answer and print what became of the order. Exit with status 1 if it failed, or may have."""
-    order = call_resident("POST", f"/v1/orders/{seq}", OrderInfo, answer, timeout=None)
-    print_item(order, partial(print_order, in_full=True), as_json=as_json)
-    if answer.duration and not order.lendable:
-        print_notice(tell("work.only_once", seq=seq))
-    if order.state in ("failed", "unknown"):
-        raise click.exceptions.Exit(1)
+def waiting_orders(connection: Connection) -> list[OrderInfo]:
+    orders = connection.call("GET", "/v1/orders", list[OrderInfo], patient=False)
+    return [order for order in orders if order.state == "waiting"]
+
+
+def send_answers(connection: Connection, answers: Sequence[tuple[int, OrderAnswerRequest]], *, as_json: bool) -> bool:
+    """Send each answer. Return False if an order has failed or may have, or if a no has come too late."""
+    has_gone_well = True
+    for seq, answer in answers:
+        try:
+            order = connection.call("POST", f"/v1/orders/{seq}", OrderInfo, answer, timeout=None)
+        except AlreadyAnsweredError as error:
+            if len(answers) == 1:
+                raise
+            # The others are still answered. A grant that came with an earlier one may have let this one run.
+            print_notice(str(error))
+            has_gone_well = has_gone_well and answer.act == "approve"
+            continue
+        print_item(order, _print_answered, as_json=as_json)
+        if answer.duration and not order.lendable:
+            print_notice(tell("work.only_once", seq=seq))
+        if order.state in ("failed", "unknown"):
+            has_gone_well = False
+    return has_gone_well
+
+
+def _print_answered(order: OrderInfo) -> None:
+    if order.in_turn:
+        state = "approved" if order.state == "running" else order.state
+        print(tell("work.order_ended", seq=order.seq, state=tell(f"state.{state}")))
+    else:
+        print_order(order, in_full=True)
+
+
+def _answer_orders(seqs: Sequence[int], answer: OrderAnswerRequest, *, as_json: bool) -> None:
+    """Send the answer for each order. Exit with status 1 if one has failed, or may have."""
+    with connect() as connection:
+        if not send_answers(connection, [(seq, answer) for seq in dict.fromkeys(seqs)], as_json=as_json):
+            raise click.exceptions.Exit(1)
 
 
 def _heading(order: OrderInfo) -> str:

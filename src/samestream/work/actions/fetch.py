@@ -17,7 +17,7 @@ from samestream.core.media.attachments import as_model_reads
 from samestream.core.media.file_limits import cut_to_limit
 from samestream.core.work.fake_addresses import fake_address_of
 from samestream.core.work.grant_rules import ANY, ActionEffect
-from samestream.errors import RequestError, SamestreamError
+from samestream.errors import RequestError
 from samestream.home.hosts_and_ports import is_loopback
 from samestream.i18n import tell
 from samestream.media.file_contents import RawFile
@@ -53,6 +53,7 @@ class FetchAction(Action):
 
     declaration = ActionDeclaration(
         name="fetch",
+        only_looks=True,
         is_offered=always,
         outside=True,
         grant=GrantRule(
