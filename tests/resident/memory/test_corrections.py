@@ -342,6 +342,16 @@ def test_a_note_that_has_since_become_private_is_not_named_to_others(life, model
     assert "otto.md" not in result
 
 
+@pytest.mark.parametrize("tool", ["recall", "read"])
+def test_a_turn_that_is_told_the_name_of_a_private_note_is_private(life, model, tool):
+    seq = note(life, model)
+    edit(life)
+    life.run("memory", "move", "sister", "silt/private/otto.md")
+    arguments = {"query": "Leeds"} if tool == "recall" else {"path": f"#{seq}"}
+    assert "silt/private/otto.md" in call(life, model, (tool, arguments))
+    assert "otto.md" not in next_request(life, model)
+
+
 def test_a_model_without_tools_is_not_offered_corrected_words(life, model):
     life.write(NOTE, f"- {ENGLISH.noted}\n")
     life.say(f"My {ENGLISH.noted} My sister Ottoline keeps owls.")

@@ -81,7 +81,7 @@ class ModelLookups:
         """Return the marks that go above what a model reads of an entry, and the corrections that they tell of."""
         corrections = describe(self._corrections.outdating(entry, shown, listener_of(self._reach.for_lookup())))
         lines = [f"{_format_correction(correction, self._settings.zone)}\n" for correction in corrections]
-        return "".join(lines), [correction.seq for correction in corrections]
+        return "".join(lines), self._sources_of_marks(corrections)
 
     def recall_unasked(self, messages: Sequence[int]) -> EntryDraft | None:
         """Recall only the few sentences that bear on these messages, since a small model believes all it is shown."""
@@ -155,7 +155,13 @@ class ModelLookups:
 
     def _sources_of(self, hit: Hit) -> list[int]:
         """Return the entries that a model is told of with a hit."""
-        return [self._entry_of(hit), *(correction.seq for correction in hit.corrected)]
+        return [self._entry_of(hit), *self._sources_of_marks(hit.corrected)]
+
+    def _sources_of_marks(self, corrections: Sequence[HitCorrection]) -> list[int]:
+        """Return the corrections, and each private or local-only note that they name, since a name tells too."""
+        named = filter(None, (self._ledger.version(correction.path) for correction in corrections))
+        narrow = [version.seq for version in named if version.audience in audiences.NARROW_AUDIENCES]
+        return [*(correction.seq for correction in corrections), *narrow]
 
     def _entry_of(self, hit: Hit) -> int:
         """Return the seq of the entry that holds the hit's text. For a note that is its current version."""
