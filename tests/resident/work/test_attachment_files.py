@@ -2,11 +2,12 @@
 
 import hashlib
 import re
+import sys
 
 import pytest
 from PIL import Image
 
-from support.actions import act, ask
+from support.actions import act, ask, at_rest
 from support.life import KEY, dumped, wait_for
 from support.standin import Answer
 
@@ -102,3 +103,55 @@ def test_an_erase_reaches_the_copy_of_a_running_command_and_what_was_printed_of_
     life.run("erase", message, "--yes")
     assert life.files_holding("wombat99") == []
     assert "99tabmow" not in dumped(life.entries())
+
+
+def take_back(life, model, how, message):
+    """Erase or forget a message, or have the agent make it private."""
+    if how == "private":
+        ask(life, model, ("take_back", {"how": how, "ids": [f"#{message}"]}), text="Keep that private.")
+        for order in life.lines("orders"):
+            if order["action"] == "take_back":
+                life.run("orders", "approve", str(order["seq"]))
+        wait_for(lambda: life.entries("seclusion"))
+    else:
+        life.run(how, str(message), "--yes")
+
+
+@pytest.mark.parametrize("how", ["erase", "forget", "private"])
+def test_what_a_script_printed_or_listed_goes_with_the_attachment(life, model, attach, how):
+    path = attach("payroll.txt", b"wombat99")
+    message = life.entries("message")[-1]["seq"]
+    life.write("workspace/s.py", f"print(open('{path}').read()[::-1])")
+    printed, listed, _ = ask(
+        life,
+        model,
+        act("run", command="python s.py"),
+        act("run", command="ls -R"),
+        act("run", command="echo unrelated | rev"),
+    )
+    assert "99tabmow" in printed
+    assert "payroll" in listed
+    take_back(life, model, how, message)
+    life.say("Hello again.")
+    assert "99tabmow" not in dumped(model.requests[-1])
+    assert "payroll" not in dumped(model.requests[-1])
+    assert ("detalernu" in dumped(model.requests[-1])) == (sys.platform == "linux")
+    if how == "erase":
+        assert life.files_holding("99tabmow") == []
+
+
+@pytest.mark.parametrize("how", ["erase", "forget", "private"])
+def test_the_output_is_left_out_if_the_attachment_is_taken_back_while_the_command_runs(life, model, attach, how):
+    attach("a.txt", b"wombat99")
+    message = life.entries("message")[-1]["seq"]
+    command = "rev attachments/*/*; touch began; until [ -e go ]; do sleep 0.1; done"
+    ask(life, model, act("run", command=command, hosts=["site.test"]))
+    order = str(life.lines("orders")[0]["seq"])
+    life.run("orders", "approve", order)
+    wait_for((life.path / "workspace/began").exists)
+    take_back(life, model, how, message)
+    life.write("workspace/go", "")
+    assert life.json("orders", "show", order, "--follow")["state"] == "done"
+    at_rest(life)
+    assert "The output is left out" in life.run("orders", "show", order)
+    assert life.files_holding("99tabmow") == []

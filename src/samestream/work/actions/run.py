@@ -25,7 +25,7 @@ from samestream.work.action import (
 )
 from samestream.work.added_folders import FolderPlace
 from samestream.work.real_paths import real_path
-from samestream.work.sandbox import attachment_files, hints, python_environment, runner, scratch
+from samestream.work.sandbox import attachment_files, attachment_use, hints, python_environment, runner, scratch
 from samestream.work.sandbox.spec import SandboxSpec, spec_for
 from samestream.work.undo.watch import with_undo
 
@@ -108,24 +108,36 @@ class RunAction(Action):
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Run the command, and record what it does to files so that an undo can put them back."""
         hosts = self._named_hosts()
+        reach = _reach_of(action_context, running)
         async with folder_lock.holding_files(), scratch.fresh_folder(action_context.home) as scratch_folder:
             spec = await folder_lock.finish_in_thread(lambda: self._make_spec(action_context, hosts, scratch_folder))
             folder_lock.stop_if_cancelled()
             # Nothing is awaited between reading the ledger and writing the copies, so no erase can come between them.
-            files = attachment_files.gather(action_context.ledger, _reach_of(action_context, running), self.command)
-            spec = spec._replace(attachments=attachment_files.write_copies(files, scratch_folder))
+            files = attachment_files.gather(action_context.ledger, reach, self.command)
+            copies = attachment_files.write_copies(files, scratch_folder)
+            spec = spec._replace(attachments=tuple(copy.parent for copy in copies.values()))
             variables = self._inherit_environment(action_context.secrets)
             variables |= python_environment.variables_for(spec.python, python_environment.owners_mirror())
 
             async def run_command() -> ActionResult:
                 folder_lock.mark_in_use(spec.undoable)
-                result = await runner.run(self.command, spec, hosts, variables, action_context.config.work)
+                with attachment_use.watching(copies) as find_opened:
+                    result = await runner.run(self.command, spec, hosts, variables, action_context.config.work)
+                    opened = find_opened()
                 advice = hints.hints_for(result.text, spec, action_context.audience)
                 text = "\n".join([result.text or tell("work.no_output"), *advice])
-                quoted = [seq for seq in attachments.seqs_named_in(self.command) if seq in files]
-                return ActionResult(ok=result.ok, text=text, quoted=quoted)
+                # A listing shows a file's name without opening it.
+                listed = {seq for seq, copy in copies.items() if copy.name in result.text}
+                named = copies.keys() & attachments.seqs_named_in(self.command)
+                return ActionResult(ok=result.ok, text=text, quoted=sorted(opened | listed | named))
 
-            return await with_undo(action_context, running.seq, spec.undoable, run_command)
+            result = await with_undo(action_context, running.seq, spec.undoable, run_command)
+
+        # An attachment may have been taken back meanwhile. Nothing is awaited from here until the outcome is written.
+        in_reach = [seq for seq in result.quoted if attachment_files.file_in_reach(action_context.ledger, reach, seq)]
+        if len(in_reach) < len(result.quoted):
+            return result._replace(text=tell("sandbox.taken_back"), quoted=in_reach)
+        return result
 
     def _named_hosts(self) -> list[str]:
         """Return the hosts that the command may reach. `network` without any means every public host."""

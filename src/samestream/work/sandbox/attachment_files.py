@@ -28,7 +28,7 @@ def gather(ledger: Ledger, reach: Reach, command: str) -> dict[int, File]:
     """Return the attachments for a command, by their seqs."""
     files = {}
     for seq in attachments.seqs_named_in(command)[:MAX_NAMED_FILES]:
-        file = _file_in_reach(ledger, reach, seq)
+        file = file_in_reach(ledger, reach, seq)
         if file:
             files[seq] = file
 
@@ -37,7 +37,7 @@ def gather(ledger: Ledger, reach: Reach, command: str) -> dict[int, File]:
         conditions.append(entries.c.visit == reach.visit)
     size = 0
     for seq in ledger.seqs_where(*conditions, newest=MAX_UNNAMED_FILES):
-        file = files.get(seq) or _file_in_reach(ledger, reach, seq)
+        file = files.get(seq) or file_in_reach(ledger, reach, seq)
         if file:
             files[seq] = file
             size += len(file.data) or len(file.text)
@@ -46,15 +46,15 @@ def gather(ledger: Ledger, reach: Reach, command: str) -> dict[int, File]:
     return files
 
 
-def write_copies(files: dict[int, File], scratch: Path) -> tuple[Path, ...]:
-    """Write each file into a folder of its own, and return those folders."""
-    folders = []
+def write_copies(files: dict[int, File], scratch: Path) -> dict[int, Path]:
+    """Write each file into a folder of its own, and return the copies by their seqs."""
+    copies = {}
     for seq, file in files.items():
         path = scratch / attachments.path_for_commands(seq, file.name)
         path.parent.mkdir(parents=True)
         path.write_bytes(attachments.bytes_of(file))
-        folders.append(path.parent)
-    return tuple(folders)
+        copies[seq] = path
+    return copies
 
 
 @contextmanager
@@ -100,7 +100,7 @@ def _remove_place(place: Path) -> None:
             place.rmdir()
 
 
-def _file_in_reach(ledger: Ledger, reach: Reach, seq: int) -> File | None:
+def file_in_reach(ledger: Ledger, reach: Reach, seq: int) -> File | None:
     """Return a file that came with a message, if both may be looked up."""
     entry = benches.entry_in_reach(ledger, reach, seq)
     if not entry or not isinstance(entry.body, File):
