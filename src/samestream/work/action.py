@@ -66,7 +66,7 @@ class ActionResult(NamedTuple):
     created: Sequence[Changed] = ()
     # This says what a snapshot found the action to have changed.
     recorded: RecordedChanges = RecordedChanges()
-    # The text may quote these attachments, so it goes when one of them is erased.
+    # The text may quote these attachments, so it goes with its order when one of them is erased.
     quoted: Sequence[int] = ()
     # An undo can revert this git commit.
     commit: str = ""

@@ -7,7 +7,7 @@ import sys
 import pytest
 from PIL import Image
 
-from support.actions import act, ask, at_rest
+from support.actions import act, approve, ask, at_rest
 from support.life import KEY, dumped, wait_for
 from support.standin import Answer
 
@@ -155,3 +155,33 @@ def test_the_output_is_left_out_if_the_attachment_is_taken_back_while_the_comman
     at_rest(life)
     assert "The output is left out" in life.run("orders", "show", order)
     assert life.files_holding("99tabmow") == []
+
+
+@pytest.mark.parametrize("how", ["erase", "forget"])
+def test_an_order_goes_with_its_outcome_and_with_the_name_of_the_attachment(life, model, attach, how):
+    ask(life, model, act("run", command="rev attachments/*/* # older", hosts=["site.test"]))
+    path = attach("payroll.txt", b"wombat99")
+    message = life.entries("message")[-1]["seq"]
+    approve(life)
+    assert "99tabmow" in dumped(model.requests[-1])
+    ask(
+        life,
+        model,
+        act("run", command=f"wc -c < {path} > named"),
+        act("run", command="cat attachments/*/* | wc -c > opened"),
+        act("run", command="touch unrelated"),
+        act("run", command=f"wc {path}", hosts=["site.test"]),
+    )
+    take_back(life, model, how, message)
+    receipts = life.lines("receipts")
+    kept = [("done", "run: touch unrelated")] if sys.platform == "linux" else []
+    assert [(each["state"], each["shown"]) for each in receipts] == kept
+    assert life.lines("orders") == []
+    for receipt in receipts:
+        life.run("undo", str(receipt["seq"]))
+        assert not (life.path / "workspace/unrelated").exists()
+
+    life.say("Hello again.")
+    for words in ("payroll", "99tabmow"):
+        assert words not in dumped(model.requests[-1])
+        assert how == "forget" or life.files_holding(words) == []

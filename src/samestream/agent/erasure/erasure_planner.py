@@ -67,20 +67,14 @@ class ErasurePlanner:
 
         The requests in `also` choose further entries or notes. With `whole_words`, a text is not found inside a word.
         """
-        ledger = self._ledger
         selection = _any_of([self._select(each) for each in (request, *also)])
         text = to_comparable(self._settings.redact(request.text or ""))
-        followed = FollowedLines()
-        for note in selection.notes:
-            note.add_lines_to(followed)
         form = forms.key_of(request.symbol or "")
-        plan = ErasurePlan(selection.is_chosen, ledger.get, text, form, followed, whole_words=whole_words)
-        after = selection.after
-        while page := ledger.after(after):
-            for entry in page:
-                plan.add(entry)
-            after = page[-1].seq
-        plan.close()
+        gone_orders: set[int] = set()
+        plan = self._make_plan(selection, text, form, whole_words, gone_orders)
+        while missed_orders := plan.quoting_orders - plan.gone.keys() - gone_orders:
+            gone_orders |= missed_orders
+            plan = self._make_plan(selection, text, form, whole_words, gone_orders)
 
         texts = self._texts_after(plan)
         # Notes on a disk that is unplugged would keep the words, and any of them may have gained the text since.
@@ -90,7 +84,7 @@ class ErasurePlanner:
 
         summaries = [
             (entry, plan.rest_of(entry.body.text))
-            for entry in benches.summaries(ledger)
+            for entry in benches.summaries(self._ledger)
             if entry.seq in plan.gone and isinstance(entry.body, Sleep)
         ]
         return PreparedErasure(plan, texts, summaries, frozenset(vanishing))
@@ -117,6 +111,32 @@ class ErasurePlanner:
             summary="\n".join(versions.diff(entry_text.describe(entry), rest) for entry, rest in prepared.summaries),
             left=self._files_left(prepared),
         )
+
+    def _make_plan(
+        self, selection: _Selection, text: str, form: str, whole_words: bool, gone_orders: set[int]
+    ) -> ErasurePlan:
+        """Pass over the ledger once. An order that has waited can be older than the attachment that it opened."""
+        followed = FollowedLines()
+        for note in selection.notes:
+            note.add_lines_to(followed)
+        plan = ErasurePlan(
+            selection.is_chosen,
+            self._ledger.get,
+            text,
+            form,
+            followed,
+            whole_words=whole_words,
+            gone_orders=gone_orders,
+        )
+        after = selection.after
+        if gone_orders:
+            after = min(after, self._end_of_turn_before(min(gone_orders)))
+        while page := self._ledger.after(after):
+            for entry in page:
+                plan.add(entry)
+            after = page[-1].seq
+        plan.close()
+        return plan
 
     def _texts_after(self, plan: ErasurePlan) -> dict[str, str | None]:
         """Return what is left of each file whose current version goes. An emptied note is deleted."""

@@ -1,9 +1,10 @@
 """The plan of a forget or an erase: the entries that the owner chose, their copies, and whatever rests on them.
 
-An entry cites only earlier ones, and a copy cites what it copies. So one pass over the ledger in order finds it all.
+An entry cites only earlier ones, and a copy cites what it copies. So one pass over the ledger in order finds it all,
+except the order of an outcome that quotes an attachment. That comes before its outcome, and takes another pass.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from samestream.core import entries as e
 from samestream.core import kinds
@@ -30,7 +31,8 @@ class ErasurePlan:
     Call `add` with every entry in order, from the first that may be chosen, and then `close`. `chosen` tells whether
     the owner chose an entry, and `get` fetches an earlier one by its seq. Whatever holds `text`, given in the form that
     `to_comparable` makes, goes too, but with `whole_words` not where it is part of a longer word. `form` is the key of
-    a symbol that goes, and `followed` has the lines of the chosen notes.
+    a symbol that goes, and `followed` has the lines of the chosen notes. `gone_orders` go too, though their words
+    were not chosen: they are what an earlier pass has found as `quoting_orders`.
     """
 
     def __init__(
@@ -42,11 +44,14 @@ class ErasurePlan:
         followed: FollowedLines | None = None,
         *,
         whole_words: bool = False,
+        gone_orders: Collection[int] = (),
     ) -> None:
         self.text = text
         self.gone: dict[int, str] = {}  # This has the kind of each entry that goes, by its seq.
         self.words = ErasedWords(text, form, whole_words=whole_words)
         self.lines = StruckLines(self.words, get, followed or FollowedLines())
+        self.quoting_orders: set[int] = set()  # The outcome of each of these orders quotes an attachment that goes.
+        self._gone_orders = gone_orders
         self._is_chosen = chosen
         self._get = get
         # These imports were chosen whole. One that goes only for a word in the name of a file keeps its messages.
@@ -188,6 +193,8 @@ class ErasurePlan:
             self.lines.gone_sources.add(entry.seq)
         if entry.kind == "errand":
             self._side_turns.take(entry.seq)
+        if entry.kind == "outcome" and self._cites_gone_kind(entry, "file"):
+            self.quoting_orders.add(entry.cites[0])
         if is_chosen and entry.kind == "import":
             self._chosen_imports.add(entry.seq)
         if entry.kind == "file" and not cites_gone:
@@ -249,6 +256,8 @@ class ErasurePlan:
                 return cites_gone
             case e.Message():
                 return False  # What a person said stays unless it is chosen, whatever it repeats.
+            case e.Order() if entry.seq in self._gone_orders:
+                return True
             case e.Imported():
                 return not self._chosen_imports.isdisjoint(entry.cites)
             case e.Job() if self._cites_gone_kind(entry, "import"):

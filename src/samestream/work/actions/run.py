@@ -89,6 +89,8 @@ class RunAction(Action):
         shown = f"run{shown_facts}: {self.command}"
         if place and place.path != place.folder:
             shown = f"run{shown_facts} (in {place.path}): {self.command}"
+        named_seqs = attachments.seqs_named_in(self.command)[: attachment_files.MAX_NAMED_FILES]
+        quoted = tuple(entry.seq for entry in action_context.ledger.get_many(named_seqs) if entry.kind == "file")
 
         if await asyncio.to_thread(runner.is_available):
             return ActionEffect(
@@ -99,11 +101,12 @@ class RunAction(Action):
                 privileges=tuple(privileges),
                 destination=tuple(destination),
                 routine="command",
+                quoted=quoted,
             )
         # Without a sandbox the command could read the whole past, which a narrower contract forbids.
         if not contracts.keeps_bench(action_context.origin.contract):
             raise RequestError("request.no_sandbox")
-        return ActionEffect(self.declaration.name, shown=f"NO SANDBOX {shown}", risk="high")
+        return ActionEffect(self.declaration.name, shown=f"NO SANDBOX {shown}", risk="high", quoted=quoted)
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Run the command, and record what it does to files so that an undo can put them back."""
@@ -128,8 +131,7 @@ class RunAction(Action):
                 text = "\n".join([result.text or tell("work.no_output"), *advice])
                 # A listing shows a file's name without opening it.
                 listed = {seq for seq, copy in copies.items() if copy.name in result.text}
-                named = copies.keys() & attachments.seqs_named_in(self.command)
-                return ActionResult(ok=result.ok, text=text, quoted=sorted(opened | listed | named))
+                return ActionResult(ok=result.ok, text=text, quoted=sorted(opened | listed))
 
             result = await with_undo(action_context, running.seq, spec.undoable, run_command)
 
