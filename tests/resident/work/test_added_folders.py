@@ -119,6 +119,36 @@ def test_a_home_within_a_named_folder_stays_closed(life, model, tmp_path):
     assert life.lines("receipts")[0]["changed"] == [f"{tmp_path}/a", f"{life.path}/workspace/b"]
 
 
+@pytest.mark.parametrize("name", ["workspace", "silt"])
+def test_a_folder_of_the_home_that_is_a_link_into_an_added_one_stays_closed_there(life, model, tmp_path, name):
+    folder = tmp_path.resolve() / "documents"
+    local_file = folder / "linked/local_only/a.md"
+    local_file.parent.mkdir(parents=True)
+    local_file.write_text("text-local")
+    (folder / "b.md").write_text("text-open")
+    if (life.path / name).exists():
+        (life.path / name).rmdir()
+    (life.path / name).symlink_to(folder / "linked")
+    life.configure(model, top=f'[work]\nfolders = ["{folder}"]', local=False)
+    life.run("grants", "add", "run", f"folder={folder}", "--for", "1h")
+
+    search = f"grep -r text- . {folder}"
+    changes = f"echo changed > {local_file}; touch /workspace/made"
+    found, found_in_named, read_out = ask(
+        life,
+        model,
+        act("run", command=search),
+        act("run", command=f"{search}; {changes}", folder=str(folder)),
+        read(local_file),
+    )
+    assert "text-open" in found
+    assert "text-open" in found_in_named
+    assert "out of reach" in read_out
+    assert "text-local" not in dumped(model.requests)
+    assert local_file.read_text() == "text-local"
+    assert (life.path / "workspace/made").exists()
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="macOS refuses every socket by its profile.")
 def test_a_programs_socket_in_a_folder_is_covered(life, model):
     # The path of a socket must be short.

@@ -48,6 +48,9 @@ def command_prefix(spec: SandboxSpec, user_name: str) -> list[str]:
     for path in (*spec.hidden, *_sockets_in_view(spec)):
         place = _inside(spec, path)
         words += ["--tmpfs", place] if place in covered_folders else ["--ro-bind", os.devnull, place]
+    if _shows_real_workspace(spec):
+        covered_folders.append(str(spec.workspace))
+        words += ["--tmpfs", str(spec.workspace)]
     words += _mount(spec, spec.python)
     for folder in spec.attachments:
         words += ["--ro-bind", str(folder), str(WORKSPACE / ATTACHMENTS_FOLDER / folder.name)]
@@ -80,6 +83,12 @@ def _system_mounts(spec: SandboxSpec, user_name: str) -> list[str]:
         (spec.scratch / name).write_text(text)
         words += ["--ro-bind", str(spec.scratch / name), f"/etc/{name}"]
     return words
+
+
+def _shows_real_workspace(spec: SandboxSpec) -> bool:
+    """Say whether another mount would show the workspace at its real path, where none of its own rules hold."""
+    in_view = [*map(Path, LINUX_SYSTEM_FOLDERS), *spec.folders, *spec.programs.readable]
+    return is_within_any(spec.workspace, in_view) and not is_within_any(spec.workspace, spec.hidden)
 
 
 def _sockets_in_view(spec: SandboxSpec) -> set[Path]:

@@ -26,7 +26,8 @@ def command_prefix(spec: SandboxSpec, filter_port: int) -> list[str]:
         f'(allow network-outbound (remote tcp "localhost:{filter_port}"))',
         _rule(ALLOW_READ, [*MAC_SYSTEM_FOLDERS, *spec.programs.readable, *spec.folders]),
         _rule(ALLOW_ALL, [path for path in spec.writable if not is_within_any(path, in_the_home)]),
-        _rule(DENY_WRITE, spec.programs.readable),
+        # A workspace that lies in a named folder keeps its own rules, which come below.
+        _rule(DENY_WRITE, [*spec.programs.readable, spec.workspace]),
         _rule(DENY_ALL, spec.hidden),
         # These lie in the home, which the rule above may have denied.
         _rule(ALLOW_READ, [*in_the_home, *spec.attachments, spec.skills]),
