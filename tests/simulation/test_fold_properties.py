@@ -85,7 +85,7 @@ def play(stream, move, n):
         case "recall":
             stream.append(EntryDraft(e.Recall("From your memory")))
         case "crash":
-            stream.append(*answer_open_calls(bench))
+            stream.append(*answer_open_calls(bench, ordering_tools=()))
 
 
 DROPPABLE = ("remark", "tool_call", "tool_result", "reply", "failure", "message")

@@ -21,7 +21,7 @@ import pyrage
 
 import samples
 from support import other_agents, public_surface, warm_processes
-from support.actions import act, approve, ask, at_rest
+from support.actions import act, act_that_asks, approve, ask, at_rest
 from support.life import Life, dumped, wait_for
 from support.paths import ROOT
 from support.sleep_answers import FILLER, dream, fact, write
@@ -281,7 +281,7 @@ def make(folder, stack):
     configure(life, "second", model, telegram)
     move(old, life, folder)
     old.run("stop")
-    ask(life, model, act("greet", name="小林"), text="我们搬家了。 Are you still there?")
+    ask(life, model, act_that_asks("true"), act("greet", name="小林"), text="我们搬家了。 Are you still there?")
     at_rest(life)
     life.run("stop")
     life.run("start")

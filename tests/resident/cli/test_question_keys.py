@@ -24,7 +24,7 @@ def test_one_key_answers_and_the_turn_goes_on(life, model):
     script_stamps(model, "a")
     with Terminal(life) as terminal:
         terminal.answer(READY, "Do it.")
-        terminal.see("2 Yes, and for an hour let it use stamp with any arguments")
+        terminal.see("2 Yes, and for an hour let it use stamp with word=a")
         terminal.type("2")
         terminal.see("All over.")
         assert "stamped-a" in last_results(model)[0]

@@ -45,7 +45,7 @@ def test_a_large_table_is_charted_with_nothing_to_install(life, model, attach):
     )
     assert hashlib.sha256(table).hexdigest() in found
     assert "done" in charted
-    assert read.startswith("day,sold\n0,0")
+    assert read.splitlines()[1:3] == ["day,sold", "0,0"]  # The first line says that only the start can be read.
     assert Image.open(life.path / "workspace/chart.png").size == (640, 480)
     assert [each.name for each in (life.path / "workspace").iterdir()] == ["chart.png"]
 

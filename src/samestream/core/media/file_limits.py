@@ -16,7 +16,7 @@ def cut_to_limit(text: str, limit: int = MAX_FILE_TEXT_CHARS) -> str:
     """Return at most `limit` characters. A text that is cut says so first, where every reader sees it."""
     if len(text) <= limit:
         return text
-    kept = (CUT_NOTICE.format(limit=limit) + text)[:limit]
+    kept = (CUT_NOTICE.format(limit=limit) + text.removeprefix("\ufeff"))[:limit]
     # The last word goes too, since half of a secret would not be recognised.
     return kept[: max(kept.rfind("\n"), kept.rfind(" "), limit - MAX_WORD_CHARS)]
 
