@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -122,6 +122,8 @@ class ActionDeclaration(Struct, frozen=True, kw_only=True):
     reports_ending: bool = True
     # The owner sees its receipt as a notice, whatever the model then says.
     shows_receipt: bool = False
+    # A model is told this of its order. What the owner is shown may hold more than the turn that asked could see.
+    told_to_models: Literal["shown", "arguments", "name"] = "shown"
     # It records every file that it changes, so a receipt with no changes means that there is nothing to undo.
     watches_files: bool = False
     # It makes a folder for the one file that it writes, and an undo removes that folder too.

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from samestream.core.entries import Contract
+from samestream.core.entries import Contract, Order
 from samestream.errors import RequestError
 from samestream.home.config import Config
 from samestream.work.action import Action, ActionDeclaration
@@ -60,6 +60,17 @@ def declaration_of(config: Config, name: str) -> ActionDeclaration:
     if name not in BUILT_IN or _is_configured(config, name):
         return CONFIGURED
     return BUILT_IN[name].declaration
+
+
+def describe_to_model(config: Config, order: Order) -> str:
+    """Return as much as a model may be told of what an order is for."""
+    match declaration_of(config, order.action).told_to_models:
+        case "shown":
+            return order.shown
+        case "arguments":
+            return f"{order.action}: {order.arguments}"
+        case "name":
+            return order.action
 
 
 def offered_names(config: Config, contract: Contract) -> list[str]:

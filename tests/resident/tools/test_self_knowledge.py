@@ -2,6 +2,8 @@
 
 from importlib.metadata import version
 
+import pytest
+
 from support.actions import act, approve, ask, at_rest, waiting
 from support.chat_apps import connect
 from support.http_caller import Caller
@@ -62,6 +64,43 @@ def test_it_can_say_why_each_order_asked_or_did_not(life, model):
     assert "always asks" in always
     assert "did not need to ask" in unasked
     assert ask(life, model, read(f"self/orders/{waiting(life)[0]['seq']}"))[0].endswith(ungranted)
+
+
+@pytest.mark.parametrize("how", ["session", "forgotten"])
+def test_it_never_reads_the_plan_of_an_erase(life, model, how):
+    life.say("Brindlewick has the pin wombat99.", trust="session" if how == "session" else None)
+    if how == "forgotten":
+        life.run("forget", str(life.entries("message")[-1]["seq"]), "--yes")
+    model.requests.clear()
+    _, orders = ask(life, model, ("take_back", {"how": "erase", "words": "Brindlewick"}), read("self/orders"))
+    [order] = waiting(life)
+    assert "wombat99" in order["shown"]
+    assert "waiting: memory:take_back\n" in orders
+    ask(life, model, read(f"self/orders/{order['seq']}"), read(f"#{order['seq']}"))
+    assert "wombat99" not in dumped(model.requests)
+
+
+def test_no_order_tells_it_the_commands_of_the_config(home, model):
+    tables = """
+        [actions.ping]
+        command = ["true", "wombat99", "{word}"]
+        arguments = { word = "string" }
+        risk = "medium"
+        """
+    life = home.configure(model, top=tables)
+    ask(life, model, act("ping", word="hello"))
+    assert "wombat99" in approve(life)["shown"]
+    ask(life, model, act("configure", changes={"actions.ping.command": ["true", "{word}"]}))
+    assert 'ping: {"word":"hello"}' in ask(life, model, read("self/orders"))[0]
+    assert "wombat99" not in dumped(model.requests)
+
+
+def test_an_undo_does_not_tell_it_what_a_session_did(life, model):
+    ask(life, model, act("run", command="touch wombat99"), trust="session")
+    life.run("undo", str(life.lines("receipts")[0]["seq"]))
+    [orders] = ask(life, model, read("self/orders"))
+    assert "undo" in orders
+    assert "wombat99" not in orders
 
 
 def test_erasing_a_job_takes_what_the_agent_looked_up_of_it(life, model):

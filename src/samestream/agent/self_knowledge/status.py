@@ -11,7 +11,7 @@ from samestream.core.work.order_rules import why_it_asked
 from samestream.core.work.order_text import format_want
 from samestream.home.config import Config
 from samestream.ledger.work import WorkItem
-from samestream.work import time_parser
+from samestream.work import catalogue, time_parser
 from samestream.work.action import ActionContext
 from samestream.work.actions import jobs
 from samestream.work.time_text import format_time, time_in_words
@@ -100,7 +100,7 @@ def visible_orders(action_context: ActionContext, seq: int = 0) -> list[WorkItem
     ]
 
 
-def describe_order(order: WorkItem[Order], was_asked: bool) -> str:
+def describe_order(order: WorkItem[Order], was_asked: bool, config: Config) -> str:
     """Say what an order was for, what became of it, and why the owner was or was not asked."""
     body = order.body
     grant_seqs = order.mark_entry.cites[1:] if order.mark_entry else ()
@@ -114,5 +114,5 @@ def describe_order(order: WorkItem[Order], was_asked: bool) -> str:
         why = f"It did not ask, as #{grant_seqs[0]} granted it."
     else:
         why = "It did not need to ask."
-    one_line = " ".join(body.shown[:MAX_LINE_CHARS].split())
+    one_line = " ".join(catalogue.describe_to_model(config, body)[:MAX_LINE_CHARS].split())
     return f"Order #{order.seq}, for {body.origin.principal}, {order.state}: {one_line}\n  {why}"

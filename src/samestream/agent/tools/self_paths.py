@@ -84,7 +84,8 @@ def _read_orders(action_context: ActionContext, seq: int) -> SelfText:
     orders = status.visible_orders(action_context, seq)
     if not orders:
         return SelfText("There is no such order in this visit's reach.")
-    lines = [status.describe_order(order, _was_asked(action_context.ledger, order)) for order in orders]
+    config = action_context.config
+    lines = [status.describe_order(order, _was_asked(action_context.ledger, order), config) for order in orders]
     # The words of a webhook's or a coding task's order may be those of its caller.
     has_others_words = any(order.body.origin.principal.startswith(("hook:", "task:")) for order in orders)
     return SelfText("\n".join(lines), [order.seq for order in orders], has_others_words)

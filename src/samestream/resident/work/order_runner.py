@@ -239,7 +239,7 @@ class OrderRunner:
             excerpt += f"\n[... `samestream orders show {order.seq}`]"
         has_outside_text = is_from_outside and ending in ("done", "failed")
         if has_outside_text and origin.depth < MAX_TURN_CHAIN:
-            shown = order.body.shown[:MAX_QUOTED_ORDER_CHARS]
+            shown = catalogue.describe_to_model(self._settings.config, order.body)[:MAX_QUOTED_ORDER_CHARS]
             prompt = f"Order #{order.seq} ({shown}) has ended: {ending}. Tell the owner what matters."
             source = Source("result", origin, order.body.action, excerpt)
             self._triggers.begin_turn(source, prompt, key=f"order/{order.seq}", cause=order.entry, before=drafts)

@@ -49,6 +49,7 @@ class CodeAction(Action):
         outside=True,
         grant=GrantRule(facts=("agent", "repo", "task"), destination=("agent", "repo")),
         is_coding_task=True,
+        told_to_models="arguments",
     )
 
     agent: str
@@ -131,7 +132,9 @@ class PermitAction(Action):
     Once it is approved the agent acts, so there is nothing to do here.
     """
 
-    declaration = ActionDeclaration(name="permit", is_offered=never, outside=False, grant=None, reports_ending=False)
+    declaration = ActionDeclaration(
+        name="permit", is_offered=never, outside=False, grant=None, reports_ending=False, told_to_models="name"
+    )
 
     kind: str
     title: str

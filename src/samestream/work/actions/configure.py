@@ -44,7 +44,13 @@ class ConfigureAction(Action):
     """Propose settings; see self/config."""
 
     declaration = ActionDeclaration(
-        name="configure", is_offered=if_bench_is_kept, outside=False, grant=None, shows_receipt=True, undo=_undo
+        name="configure",
+        is_offered=if_bench_is_kept,
+        outside=False,
+        grant=None,
+        told_to_models="arguments",
+        shows_receipt=True,
+        undo=_undo,
     )
 
     # This has the new value of each dotted key, or None to remove it.

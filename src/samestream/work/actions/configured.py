@@ -27,7 +27,9 @@ MAX_TOOL_RESULT_CHARS = 2 * process.KEPT_OUTPUT_BYTES
 
 # The config gives each of these actions its name and its risk, and so says whether it can be granted. They run outside
 # the sandbox, where they could reach the past.
-CONFIGURED = ActionDeclaration(name="", is_offered=if_bench_is_kept, outside=True, grant=None)
+CONFIGURED = ActionDeclaration(
+    name="", is_offered=if_bench_is_kept, outside=True, grant=None, told_to_models="arguments"
+)
 
 
 class CommandAction(Action):

@@ -14,6 +14,7 @@ class TakeBackAction(Action):
         outside=False,
         grant=None,
         runs_between_turns=True,
+        told_to_models="name",  # The plan quotes forgotten words, and those of other visits.
         may_remove_its_order=True,
         relative_arguments=("plan",),
     )

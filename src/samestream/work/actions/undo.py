@@ -31,7 +31,9 @@ class UndoAction(Action):
     It puts back the files that the order changed, reverts its merge, or runs the undo command of the owner's action.
     """
 
-    declaration = ActionDeclaration(name="undo", is_offered=never, outside=False, grant=None)
+    declaration = ActionDeclaration(
+        name="undo", is_offered=never, outside=False, grant=None, told_to_models="arguments"
+    )
 
     order: int
 
