@@ -2,22 +2,28 @@
 
 from typing import Generic, NamedTuple, TypeVar
 
+from msgspec.structs import replace
 from sqlalchemy import ColumnElement, select
 
 from samestream.core.entries import Body, Entry, Grant, Job, JobChange, Mark, Order, Outcome, Want
+from samestream.core.trust import audiences
 from samestream.core.work import job_rules
+from samestream.ledger.retractions import as_heard
 from samestream.ledger.schema import agenda
 from samestream.ledger.store import Ledger
 
 BodyT = TypeVar("BodyT", bound=Body, covariant=True)
 
 # Entries of these kinds can change an item.
-WORK_KINDS = ("job", "job_change", "grant", "order", "mark", "outcome", "erase", "forget")
+WORK_KINDS = ("job", "job_change", "grant", "order", "mark", "outcome", "erase", "forget", "seclusion")
 MAX_LISTED_ORDERS = 50
 
 
 class WorkItem(NamedTuple, Generic[BodyT]):
-    """A work item is a job, an order or a grant, with the entries that say what has become of it."""
+    """A work item is a job, an order or a grant, with the entries that say what has become of it.
+
+    The entries have their present audiences, so whatever follows from an item that was made private is private too.
+    """
 
     entry: Entry
     body: BodyT  # This is the entry's body, with its exact type. That of a job has its latest change in it.
@@ -137,7 +143,7 @@ class WorkItems:
         needed_seqs: list[int] = []
         for row in rows:
             needed_seqs.extend(seq for seq in row if seq)
-        entry_by_seq = {entry.seq: entry for entry in self._ledger.get_many(needed_seqs)}
+        entry_by_seq = {entry.seq: entry for entry in as_heard(self._ledger, self._ledger.get_many(needed_seqs))}
 
         items: list[WorkItem[BodyT]] = []
         for seq, mark_seq, outcome_seq in rows:
@@ -148,6 +154,7 @@ class WorkItems:
             if isinstance(body, Job) and outcome and isinstance(outcome.body, JobChange):
                 body = job_rules.with_change(body, outcome.body)
                 change = outcome
+                entry = replace(entry, audience=audiences.narrowest(entry.audience, [change.audience]))
                 outcome = None
             if isinstance(body, kind):
                 items.append(WorkItem(entry, body, entry_by_seq.get(mark_seq), outcome, change))

@@ -103,6 +103,40 @@ def test_an_undo_does_not_tell_it_what_a_session_did(life, model):
     assert "wombat99" not in orders
 
 
+def take_back_last(life, model, how):
+    ask(life, model, ("take_back", {"how": how, "last": 1}), text="Take that back.")
+    if waiting(life):
+        approve(life)
+    model.requests.clear()
+
+
+@pytest.mark.parametrize("how", ["private", "forget"])
+def test_it_lists_no_order_or_job_that_was_taken_back(life, model, how):
+    ask(life, model, act("run", command="echo wombat99"), ("schedule", {"text": "Call wombat99.", "every": "1d"}))
+    seq = life.lines("receipts")[-1]["seq"]
+    take_back_last(life, model, how)
+    ask(life, model, read("self/orders"), read(f"self/orders/{seq}"), read("self/status"), ("schedule", {}))
+    assert "wombat99" not in dumped(model.requests)
+
+
+@pytest.mark.parametrize("kind", ["reminder", "task"])
+def test_a_job_whose_text_was_made_private_stays_so_when_it_is_moved_and_runs(life, model, kind):
+    seq = life.json("jobs", "add", "--kind", kind, "--every", "1d", "Tea.")["seq"]
+    ask(life, model, ("schedule", {"change": seq, "text": "Call wombat99."}))
+    take_back_last(life, model, "private")
+    assert life.json("jobs", "change", str(seq), "--every", "2d")["text"] == "Call wombat99."
+    life.run("jobs", "run", str(seq))
+    run = wait_for(
+        lambda: [each for each in life.entries("message") + life.entries("bulletin") if "wombat99" in dumped(each)]
+    )
+    assert [each["audience"] for each in run] == ["private"]
+    at_rest(life)
+    assert life.entries("failure") == []
+    listed = ask(life, model, read("self/orders"), read("self/status"), ("schedule", {}))
+    assert "wombat99" not in dumped(listed)
+    life.run("verify")
+
+
 def test_erasing_a_job_takes_what_the_agent_looked_up_of_it(life, model):
     ask(life, model, ("schedule", {"text": "Call wombat99.", "every": "1d"}))
     ask(life, model, read("self/status"))
