@@ -156,6 +156,33 @@ def test_a_job_reads_the_web_only_if_the_owner_set_it(life, model, online):
     assert web.urls == [f"{SITE}/b", f"{SITE}/part/1"]
 
 
+@pytest.mark.parametrize("author", ["owner", "agent"])
+@pytest.mark.parametrize("is_reworded", [False, True])
+def test_a_job_is_judged_by_who_wrote_its_text_and_not_by_who_moved_it(life, model, online, author, is_reworded):
+    web = online()
+    text = f"Read {SITE}/a"
+    other = "agent" if author == "owner" else "owner"
+    setter, first_text = (other, "Look.") if is_reworded else (author, text)
+    if setter == "owner":
+        life.run("jobs", "add", "--kind", "task", "--every", "1d", first_text)
+    else:
+        ask(life, model, ("schedule", {"text": first_text, "kind": "task", "every": "1d"}))
+    seq = life.lines("jobs")[0]["seq"]
+    if author == "owner":
+        life.run("jobs", "change", str(seq), text)
+        ask(life, model, ("schedule", {"change": seq, "every": "2d"}))
+    else:
+        ask(life, model, ("schedule", {"change": seq, "text": text}))
+        life.run("jobs", "change", str(seq), "--every", "2d")
+
+    replies = len(life.entries("reply"))
+    model.script(Answer(calls=[fetch(f"{SITE}/a")]))
+    life.run("jobs", "run", str(seq))
+    wait_for(lambda: len(life.entries("reply")) > replies)
+    assert web.urls == ([f"{SITE}/a"] if author == "owner" else [])
+    assert shown_waiting(life) == ([] if author == "owner" else [f"fetch: {SITE}/a"])
+
+
 def test_a_private_turn_sends_nothing_out_unasked(life, model, online):
     web = online()
     life.write("silt/private/p.md", "Mine.")

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sqlalchemy import ColumnElement
 
-from samestream.core.entries import Entry, Mark, Message, Order, Outcome, ToolCall, View
+from samestream.core.entries import Entry, Job, JobChange, Mark, Message, Order, Outcome, ToolCall, View
 from samestream.core.work import given_addresses, untrusted_text
 from samestream.core.work.given_addresses import AddressSource
 from samestream.core.work.unasked_rules import Asker, TurnFacts
@@ -95,16 +95,32 @@ def _asker_of(ledger: Ledger, principal: str, root_message: int) -> Asker:
 def _is_approved(ledger: Ledger, job_message: int) -> bool:
     """Return whether the owner approved the text with which a job's run began. A command is its own approval.
 
-    The message cites the entry that has the job's text, and that cites last the order which made it.
+    The message cites the job's latest terms. The entry that gave them their text cites last the order which made it.
     """
     message = ledger.get(job_message)
-    wording = ledger.get(message.cites[0]) if message and message.cites else None
+    terms = ledger.get(message.cites[0]) if message and message.cites else None
+    wording = _entry_that_set_text(ledger, terms) if terms else None
     if not wording or not wording.cites:
         return False
     order_seq = wording.cites[-1]
     is_between = entries.c.seq.between(order_seq, wording.seq)
     marks = ledger.where(entries.c.kind == "mark", entries.c.actor == "owner", is_between)
     return any(mark.body == Mark("approved") and mark.cites[0] == order_seq for mark in marks)
+
+
+def _entry_that_set_text(ledger: Ledger, terms: Entry) -> Entry:
+    """Return the job, or the change of it, that last altered its text. A new time or chat app does not count."""
+    if not isinstance(terms.body, JobChange):
+        return terms
+    job_seq = terms.cites[0]
+    changes = ledger.where(entries.c.kind == "job_change", entries.c.seq.between(job_seq, terms.seq))
+    versions = ledger.get_many([job_seq]) + [change for change in changes if change.cites[0] == job_seq]
+    wording = terms
+    for version in reversed(versions):
+        if not isinstance(version.body, Job | JobChange) or version.body.text != terms.body.text:
+            break
+        wording = version
+    return wording
 
 
 def _owners_words(among: Iterable[Entry], asker: Asker = "owner") -> list[str]:
