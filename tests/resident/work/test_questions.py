@@ -52,7 +52,7 @@ def test_the_same_turn_goes_on_with_the_result(life, model):
 
 
 def test_a_step_is_one_question_and_its_changes_keep_their_order(life, model):
-    script_stamps(model, "a", "b", "c", "a")
+    script_stamps(model, "a", "a", "b", "c")
     turn = AttendedTurn(life)
     first, second, third = turn.question()
     life.run("orders", "approve", third)
@@ -62,13 +62,34 @@ def test_a_step_is_one_question_and_its_changes_keep_their_order(life, model):
     life.run("orders", "approve", first)
     turn.end()
     assert stamps(life) == ["a", "c"]
-    a, b, c, a_again = last_results(model)
+    a, a_again, b, c = last_results(model)
     assert "stamped-a" in a
     assert "declined" in b
     assert "Not b, 太贵了." in b
     assert "stamped-c" in c
     assert a_again == a
     life.run("verify")
+
+
+@pytest.mark.parametrize("waits_already", [False, True])
+def test_a_call_that_is_repeated_after_a_change_has_an_order_of_its_own(life, model, waits_already):
+    if waits_already:
+        script_stamps(model, "a")
+        life.say("Earlier.")
+    script_stamps(model, "a", "b", "a")
+    turn = AttendedTurn(life)
+    first, second, third = turn.question()
+    life.run("orders", "approve", third, first, second)
+    turn.end()
+    assert stamps(life) == ["a", "b", "a"]
+    assert f"#{third}: done" in last_results(model)[2]
+
+
+def test_a_step_that_is_repeated_while_it_waits_is_asked_once(life, model):
+    for _ in range(2):
+        script_stamps(model, "a", "b", "a")
+        life.say("Do it.")
+    assert len(waiting(life)) == 3
 
 
 def test_fetches_run_together_and_their_results_keep_their_order(life, model):

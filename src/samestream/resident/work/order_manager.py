@@ -328,7 +328,10 @@ class OrderManager:
         return replace(order, risk=effect.risk, any_host=effect.reaches_any_host), effect
 
     def _find_duplicate(self, order: Order, cites: tuple[int, ...]) -> WorkItem[Order] | None:
-        """Return the same order if this turn raised it before a restart, whatever became of it, or if it waits."""
+        """Return the same order if this turn raised it before a restart, or if it waits.
+
+        A call does not share a waiting order if its stretch has a change between the two.
+        """
         is_in_turn = len(cites) > 1
         if is_in_turn:
             turn_seq = cites[-1]
@@ -338,8 +341,10 @@ class OrderManager:
                 was_before_restart = earlier.entry.epoch < epoch and turn_seq in earlier.entry.cites
                 if was_before_restart and is_repeat(order, earlier.body, relative_arguments):
                     return earlier
+        watch = self._watch if is_in_turn else None
         for other in self._work_items.open(Order):
-            if other.state == "waiting" and is_duplicate(order, other.body):
+            is_same = other.state == "waiting" and is_duplicate(order, other.body)
+            if is_same and not (watch and watch.has_change_after(other.seq)):
                 return other
         return None
 

@@ -35,7 +35,7 @@ class OrderWatch:
         self._cancel = cancel
         self._emit = emit
         self._held_calls: set[int] = set()
-        self._orders: list[int] = []  # The turn has not yet taken these. Two like calls share one order.
+        self._orders: list[int] = []  # The turn has not yet taken these. Two like calls may share one order.
         self._asked: list[int] = []  # The owner is asked about these, also once the turn has gone on without them.
         self._question = Question((), waits=False)
         self.reasons: dict[int, str] = {}  # The owner gave these for declining, by the order's seq.
@@ -56,6 +56,15 @@ class OrderWatch:
     def add(self, order: WorkItem[Order]) -> None:
         self._orders.append(order.seq)
         self._runner.claim(order.seq)
+
+    def has_change_after(self, seq: int) -> bool:
+        """Return whether the stretch has ordered a change since that order, whose result would then be stale."""
+        if seq in self._orders:
+            later = set(self._orders[self._orders.index(seq) :]) - {seq}
+        else:
+            later = {other for other in self._orders if other > seq}
+        orders = [order for order in self._work_items.open(Order) if order.seq in later]
+        return any(not self._runner.declaration_of(order).only_looks for order in orders)
 
     def ask(self) -> None:
         if self._attendance.is_turn_attended:
