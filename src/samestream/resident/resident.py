@@ -143,7 +143,13 @@ class Resident:
         self.contexts = VisitContexts(self._services, writer, self.lanes, self._is_at_work)
         self._feeds = EventFeeds()
         self._preparation = WorkPreparation(
-            writer, ledger, self.settings, self._services.tree, self._reloader, self._finish_last_turn
+            writer,
+            ledger,
+            self.settings,
+            self._services.tree,
+            self._reloader,
+            self._finish_last_turn,
+            self._withdraw_order,
         )
         self._operations = OperationQueue(self.contexts, self._preparation)
         backlog = Backlog(writer, ledger, self._expiry, self.devices.revoked)
@@ -342,6 +348,9 @@ class Resident:
 
     def _finish_last_turn(self) -> None:
         self._retractions.finish_last_turn()
+
+    def _withdraw_order(self, seq: int) -> None:
+        self.order_manager.cancel(seq)
 
     def _on_erased(self) -> None:
         self._feeds.clear()

@@ -110,7 +110,7 @@ def test_a_kill_at_any_point_never_runs_an_action_twice(life, model, point, mean
     count = act("run", command="echo x >> n; sleep 452.0452" if point == "during" else "echo x >> n")
     model.objects = lambda body: model.script(
         Answer("Done.")
-        if "Order #" in dumped(body) and body["messages"][-1]["role"] == "tool"
+        if body["messages"][-1]["role"] == "tool" and "Order #" in body["messages"][-1]["content"]
         else Answer(calls=[count])
     )
     resident = life.serve_until("after:persona" if point == "during" else point)
@@ -122,7 +122,8 @@ def test_a_kill_at_any_point_never_runs_an_action_twice(life, model, point, mean
     resident.wait(60)
     life.run("start")
     wait_for(lambda: life.texts("reply"))
-    [receipt] = life.lines("receipts")
+    receipt, *earlier = life.lines("receipts")
+    assert [each["state"] for each in earlier] == (["withdrawn"] if point == "after:order" else [])
     assert life.read("workspace/n") == "x\n"
     assert receipt["state"] == ("unknown" if point in ("during", "before:outcome") else "done")
     life.run("verify")

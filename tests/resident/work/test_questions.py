@@ -188,6 +188,30 @@ def test_a_restart_does_not_wait_and_keeps_the_order(life, model):
     assert stamps(life) == ["a"]
 
 
+@pytest.mark.parametrize("asks_again", [False, True])
+def test_after_a_restart_nothing_runs_ahead_of_the_question_before_it(life, model, asks_again):
+    life.write("workspace/kept", "x")
+    remove = act("run", command="rm kept")
+    model.script(Answer(calls=[act("stamp", word="a"), remove, act("stamp", word="b")]))
+    turn = AttendedTurn(life)
+    first, last = turn.question()
+    life.run("orders", "approve", last)
+    life.run("stop")
+    if asks_again:
+        model.script(Answer(calls=[remove]))
+    life.run("start")
+    wait_for(lambda: life.texts("reply"))
+
+    question, command, approved = life.texts("tool_result")[:3]
+    assert f"#{first} still waits" in question
+    assert command == approved == "Not started, as the turn was cut off."
+    assert [str(order["seq"]) for order in waiting(life)] == [first]
+    assert [each["state"] for each in life.lines("receipts")] == ["done"] * asks_again + ["withdrawn"] * 2
+    assert (life.path / "workspace/kept").exists() != asks_again
+    assert stamps(life) == []
+    life.run("verify")
+
+
 def test_a_later_reason_is_heard_without_secrets_and_can_be_erased(life, model):
     life.write("secrets.toml", f'GH_TOKEN = "{KEY}"')
     script_stamps(model, "a")

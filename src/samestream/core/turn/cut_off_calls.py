@@ -1,6 +1,6 @@
 """Results for the tool calls that a crash or an interruption left unanswered, since every call needs one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from samestream.core.entries import Entry, EntryDraft, ToolCall, ToolResult
 from samestream.core.fold import Bench
@@ -9,19 +9,29 @@ UNKNOWN = ToolResult("Cut off: it may or may not have taken effect. Check before
 NOT_STARTED = ToolResult("Not started, as the turn was cut off.", "not_started")
 
 
-def answer_open_calls(bench: Bench, ordering_tools: Collection[str]) -> list[EntryDraft]:
+def answer_open_calls(
+    bench: Bench, ordering_tools: Collection[str], known: Mapping[int, ToolResult] | None = None
+) -> list[EntryDraft]:
     """Return a result for each unanswered call of the bench's own visit.
 
     A call begins only once the result before it is stored, except that the `ordering_tools` raise their orders ahead.
-    So of the other calls only the first can have begun.
+    So of the other calls only the first can have begun. `known` has the results that are certain, by the call's seq.
     """
     calls = [call for call in find_open_calls(bench) if call.visit == bench.view.visit]
     drafts = []
     for index, call in enumerate(calls):
         may_have_order = isinstance(call.body, ToolCall) and call.body.name in ordering_tools
         result = UNKNOWN if index == 0 or may_have_order else NOT_STARTED
+        if known:
+            result = known.get(call.seq, result)
         drafts.append(EntryDraft(result, "resident", cites=(call.seq,), audience=call.audience))
     return drafts
+
+
+def still_waits(order_seq: int) -> ToolResult:
+    """Return the result of a call that was cut off while its order waited for the owner."""
+    text = f"Not done yet: order #{order_seq} still waits for the owner. Its result will come as a message."
+    return ToolResult(text, "not_started")
 
 
 def find_open_calls(bench: Bench) -> list[Entry]:

@@ -328,7 +328,7 @@ class OrderManager:
         return replace(order, risk=effect.risk, any_host=effect.reaches_any_host), effect
 
     def _find_duplicate(self, order: Order, cites: tuple[int, ...]) -> WorkItem[Order] | None:
-        """Return the same order if this turn raised it before a restart, or if it waits.
+        """Return the same order if this turn raised it before a restart and it was not withdrawn, or if it waits.
 
         A call does not share a waiting order if its stretch has a change between the two.
         """
@@ -340,6 +340,8 @@ class OrderManager:
             for earlier in self._work_items.since(turn_seq):
                 was_before_restart = earlier.entry.epoch < epoch and turn_seq in earlier.entry.cites
                 if was_before_restart and is_repeat(order, earlier.body, relative_arguments):
+                    if earlier.state == "withdrawn":
+                        break  # It never began, so it can be asked for again.
                     return earlier
         watch = self._watch if is_in_turn else None
         for other in self._work_items.open(Order):
