@@ -105,8 +105,9 @@ def test_an_undo_does_not_tell_it_what_a_session_did(life, model):
 
 def take_back_last(life, model, how):
     ask(life, model, ("take_back", {"how": how, "last": 1}), text="Take that back.")
-    if waiting(life):
-        approve(life)
+    for order in waiting(life):
+        life.run("orders", "approve", str(order["seq"]))
+        wait_for(lambda: not life.lines("orders"))
     model.requests.clear()
 
 
