@@ -114,7 +114,7 @@ def test_fetches_run_together_and_their_results_keep_their_order(life, model):
 
 def test_an_order_after_a_private_read_is_private_and_no_grant_covers_it(life, model):
     life.write("silt/private/health.md", "- A sore knee.\n")
-    life.run("grants", "add", "stamp", "--for", "1h")
+    life.run("grants", "add", "stamp", "word=*", "--for", "1h")
     read = ("read", {"path": "silt/private/health.md"})
     model.script(Answer(calls=[read, act("stamp", word="a")]))
     turn = AttendedTurn(life)
