@@ -52,7 +52,7 @@ def test_the_same_turn_goes_on_with_the_result(life, model):
 
 
 def test_a_step_is_one_question_and_its_changes_keep_their_order(life, model):
-    script_stamps(model, "a", "b", "c", "a")
+    script_stamps(model, "a", "a", "b", "c")
     turn = AttendedTurn(life)
     first, second, third = turn.question()
     life.run("orders", "approve", third)
@@ -62,13 +62,34 @@ def test_a_step_is_one_question_and_its_changes_keep_their_order(life, model):
     life.run("orders", "approve", first)
     turn.end()
     assert stamps(life) == ["a", "c"]
-    a, b, c, a_again = last_results(model)
+    a, a_again, b, c = last_results(model)
     assert "stamped-a" in a
     assert "declined" in b
     assert "Not b, 太贵了." in b
     assert "stamped-c" in c
     assert a_again == a
     life.run("verify")
+
+
+@pytest.mark.parametrize("waits_already", [False, True])
+def test_a_call_that_is_repeated_after_a_change_has_an_order_of_its_own(life, model, waits_already):
+    if waits_already:
+        script_stamps(model, "a")
+        life.say("Earlier.")
+    script_stamps(model, "a", "b", "a")
+    turn = AttendedTurn(life)
+    first, second, third = turn.question()
+    life.run("orders", "approve", third, first, second)
+    turn.end()
+    assert stamps(life) == ["a", "b", "a"]
+    assert f"#{third}: done" in last_results(model)[2]
+
+
+def test_a_step_that_is_repeated_while_it_waits_is_asked_once(life, model):
+    for _ in range(2):
+        script_stamps(model, "a", "b", "a")
+        life.say("Do it.")
+    assert len(waiting(life)) == 3
 
 
 def test_fetches_run_together_and_their_results_keep_their_order(life, model):
@@ -165,6 +186,30 @@ def test_a_restart_does_not_wait_and_keeps_the_order(life, model):
     wait_for(lambda: life.texts("reply"))
     assert approve(life)["seq"] == int(seq)
     assert stamps(life) == ["a"]
+
+
+@pytest.mark.parametrize("asks_again", [False, True])
+def test_after_a_restart_nothing_runs_ahead_of_the_question_before_it(life, model, asks_again):
+    life.write("workspace/kept", "x")
+    remove = act("run", command="rm kept")
+    model.script(Answer(calls=[act("stamp", word="a"), remove, act("stamp", word="b")]))
+    turn = AttendedTurn(life)
+    first, last = turn.question()
+    life.run("orders", "approve", last)
+    life.run("stop")
+    if asks_again:
+        model.script(Answer(calls=[remove]))
+    life.run("start")
+    wait_for(lambda: life.texts("reply"))
+
+    question, command, approved = life.texts("tool_result")[:3]
+    assert f"#{first} still waits" in question
+    assert command == approved == "Not started, as the turn was cut off."
+    assert [str(order["seq"]) for order in waiting(life)] == [first]
+    assert [each["state"] for each in life.lines("receipts")] == ["done"] * asks_again + ["withdrawn"] * 2
+    assert (life.path / "workspace/kept").exists() != asks_again
+    assert stamps(life) == []
+    life.run("verify")
 
 
 def test_a_later_reason_is_heard_without_secrets_and_can_be_erased(life, model):
