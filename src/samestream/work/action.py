@@ -15,7 +15,7 @@ from samestream.home.secrets import Secrets
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
 from samestream.work.mcp_servers import McpServers
-from samestream.work.undo.snapshot import RecordedChanges
+from samestream.work.undo.recording import RecordedChanges
 
 
 class ActionContext(NamedTuple):

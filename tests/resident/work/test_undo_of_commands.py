@@ -2,14 +2,16 @@
 
 import pytest
 
+from samestream.client.connection import Connection
 from samestream.core import entries as e
 from samestream.core.trust.contracts import PRESETS
 from samestream.custody.ledger_access import open_as_writer
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.work.undo.copies import digest_of
-from support.actions import act, ask
-from support.life import KEY, tree
+from support.actions import act, approve, ask, at_rest
+from support.life import KEY, tree, wait_for
+from support.standin import Answer
 
 
 @pytest.fixture
@@ -84,3 +86,55 @@ def test_a_receipt_whose_copies_are_on_the_ledger_as_in_the_first_release_can_be
         )
     life.run("undo", str(order.seq))
     assert tree(life.path / "workspace") == {life.path / "workspace/old": b"old\r\n"}
+
+
+def test_only_an_approved_command_can_change_a_file_that_has_no_copy(life, model):
+    # A name with a secret is never written down, so this small file stands for one that is too large.
+    life.write("secrets.toml", f'A_API_KEY = "{KEY}"')
+    life.write(f"workspace/films/old/{KEY}", "film")
+    life.write("workspace/thesis", "my thesis")
+    before = tree(life.path / "workspace")
+    command = "for f in films/old/*; do echo x > $f; rm $f; done; mv -T films/old films/new; rm -r thesis films"
+    assert "name `workspace` as `folder`" in ask(life, model, act("run", command=command))[0]
+    life.run("undo", str(life.lines("receipts")[0]["seq"]))
+    assert tree(life.path / "workspace") == before
+
+    ask(life, model, act("run", command="rm -r thesis films", folder="workspace"))
+    order = str(approve(life)["seq"])
+    assert "cannot put back" in life.run("receipts", "show", order)
+    assert "cannot put back" in life.run("undo", order)
+    assert life.read("workspace/thesis") == "my thesis"
+    assert not (life.path / f"workspace/films/old/{KEY}").exists()
+
+
+def test_where_no_snapshot_can_be_saved_the_workspace_is_read_only(life, model):
+    life.write("workspace/thesis", "my thesis")
+    life.write("undo/pending", "This is in the way.")
+    told = ask(life, model, act("run", command="rm thesis"))[0]
+    assert "name `workspace` as `folder`" in told
+    assert "cannot be undone" not in told
+    assert life.read("workspace/thesis") == "my thesis"
+
+
+@pytest.mark.parametrize("mishap", ["crash", "erase"])
+def test_the_undo_outlasts_a_crash_or_an_erase_during_the_command(life, model, mishap):
+    life.say("The code is wombat99.")
+    life.write("workspace/thesis", "my thesis")
+    life.write("workspace/code", "It is wombat99.")
+    model.script(Answer(calls=[act("run", command="rm thesis code; touch began; until [ -e go ]; do sleep .1; done")]))
+    Connection(Home(life.path)).send("Do it.")
+    wait_for((life.path / "workspace/began").exists)
+    if mishap == "crash":
+        life.kill()
+        life.run("start")
+    else:
+        life.run("erase", "--text", "wombat99", "--yes")
+        assert life.files_holding("wombat99") == []
+        life.write("workspace/go", "")
+    wait_for(lambda: life.lines("receipts"))
+    at_rest(life)
+    order = str(life.lines("receipts")[0]["seq"])
+    ask(life, model, act("run", command="true"))
+    life.run("undo", order)
+    assert life.read("workspace/thesis") == "my thesis"
+    assert (life.path / "workspace/code").exists() == (mishap == "crash")

@@ -22,7 +22,7 @@ from samestream.ledger.store import Ledger
 from samestream.memory import erase_leftovers, files
 from samestream.memory.working_tree import WorkingTree
 from samestream.work.sandbox import scratch
-from samestream.work.undo import store as undo_store
+from samestream.work.undo import erasing as undo_erasing
 
 MAX_CITES_PER_ENTRY = 5000
 
@@ -111,7 +111,7 @@ class Eraser:
         erase_leftovers.wipe_traces(self._settings.home, holds_words, map(entry_text.describe, messages), deleted)
         if prepared.plan.gone:
             scratch.erase_attachments(self._settings.home, set(prepared.plan.gone))
-            undo_store.erase_from(self._settings.home, prepared.plan.gone, prepared.plan.holds)
+            undo_erasing.erase_from(self._settings.home, prepared.plan.gone, prepared.plan.holds)
 
 
 def erasure_marks(body: Erase | Forget | Seclusion, actor: Actor, seqs: Sequence[int]) -> list[EntryDraft]:

@@ -26,6 +26,7 @@ from samestream.resident.work.shown_receipts import ShownReceipts
 from samestream.resident.work.triggers import Triggers
 from samestream.work import catalogue
 from samestream.work.action import ActionDeclaration, ActionResult, RunningOrder, StoppedWithChanges
+from samestream.work.undo import recording
 
 MAX_LOG_CHARS = 20_000  # A running order keeps this much of the end of its log.
 MAX_QUOTED_ORDER_CHARS = 300
@@ -94,7 +95,11 @@ class OrderRunner:
     def check_begun(self, order: WorkItem[Order], has_lost_trust: bool) -> None:
         """Look after an order that is marked as begun. If it is not running, it was cut off."""
         if not self.is_running(order.seq):
-            self._finish(order, "unknown", ActionResult(ok=False, text=tell("work.cut_off")), elapsed_ms=0)
+            result = ActionResult(ok=False, text=tell("work.cut_off"))
+            if self.declaration_of(order).watches_files:
+                recorded = recording.recover(self._settings.home, order.seq, self._settings.redact)
+                result = result._replace(recorded=recorded)
+            self._finish(order, "unknown", result, elapsed_ms=0)
         elif has_lost_trust:
             self.cancel(order.seq)
 

@@ -1,9 +1,10 @@
 """This module holds the `run` action, which runs a shell command in the sandbox."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from samestream.core.entries import Order
 from samestream.core.media import attachments
 from samestream.core.trust import contracts
 from samestream.core.trust.audiences import Reach
@@ -117,15 +118,25 @@ class RunAction(Action):
             variables = self._inherit_environment(action_context.secrets)
             variables |= python_environment.variables_for(spec.python, python_environment.owners_mirror())
 
-            async def run_command() -> ActionResult:
+            async def run_command(read_only: Sequence[Path]) -> ActionResult:
                 folder_lock.mark_in_use(spec.undoable)
-                result = await runner.run(self.command, spec, hosts, variables, action_context.config.work)
-                advice = hints.hints_for(result.text, spec, action_context.audience)
+                guarded_spec = _with_read_only(spec, read_only)
+                result = await runner.run(self.command, guarded_spec, hosts, variables, action_context.config.work)
+                advice = hints.hints_for(result.text, spec, action_context.audience, lacks_copies=bool(read_only))
                 text = "\n".join([result.text or tell("work.no_output"), *advice])
                 quoted = [seq for seq in attachments.seqs_named_in(self.command) if seq in files]
                 return ActionResult(ok=result.ok, text=text, quoted=quoted)
 
-            return await with_undo(action_context, running.seq, spec.undoable, run_command)
+            guarded = self._guarded_folders(action_context, running, spec)
+            return await with_undo(action_context, running.seq, spec.undoable, run_command, guarded)
+
+    def _guarded_folders(self, action_context: ActionContext, running: RunningOrder, spec: SandboxSpec) -> list[Path]:
+        """Return where the command may do only what can be undone, as the owner allowed neither it nor that folder."""
+        order = action_context.work_items.get(Order, running.seq)
+        if order and not order.needed_no_answer:
+            return []
+        place = self._named_place(action_context)
+        return [folder for folder in spec.undoable if not place or folder != place.path]
 
     def _named_hosts(self) -> list[str]:
         """Return the hosts that the command may reach. `network` without any means every public host."""
@@ -141,7 +152,9 @@ class RunAction(Action):
         may_write = contracts.sees_past(contract) and contract.permissions.emit_snapshots
         if self.folder.strip("./") in ("", "workspace") and self.folder != "/":
             # A turn that has seen private memory needs the owner's leave to put any of it in the workspace.
-            needs_leave = bool(self.folder) and may_write and action_context.audience != "owner"
+            # Any turn needs it to change files of which there is no copy, and asks for it by this very word.
+            asks = self.folder == "workspace" or (bool(self.folder) and action_context.audience != "owner")
+            needs_leave = asks and may_write
             return FolderPlace(real_path(home.workspace), real_path(home.workspace)) if needs_leave else None
         place = added_folders.locate(home, action_context.config, self.folder) if may_write else None
         if not place or not place.path.is_dir():
@@ -172,6 +185,15 @@ class RunAction(Action):
             if name in self.secrets or name == "TZ" or (is_proxy and self._named_hosts() and not runner.is_available()):
                 environment[name] = value
         return environment
+
+
+def _with_read_only(spec: SandboxSpec, paths: Sequence[Path]) -> SandboxSpec:
+    """Keep a command from changing these paths. Only Linux can do that for a part of a folder."""
+    whole = [folder for folder in spec.writable if folder in paths]
+    if runner.IS_MAC:
+        whole = [folder for folder in spec.writable if any(path.is_relative_to(folder) for path in paths)]
+    writable = tuple(folder for folder in spec.writable if folder not in whole)
+    return spec._replace(writable=writable, read_only=tuple(path for path in paths if path not in whole))
 
 
 def _reach_of(action_context: ActionContext, running: RunningOrder) -> Reach:

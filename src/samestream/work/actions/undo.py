@@ -22,7 +22,8 @@ from samestream.work import folder_lock
 from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder, never
 from samestream.work.actions.configured import CommandAction
 from samestream.work.git_runner import Git, find_repo
-from samestream.work.undo import copies, restoration, store
+from samestream.work.undo import copies, restoration, store, watch
+from samestream.work.undo.restoration import UndoPlan
 
 
 class UndoAction(Action):
@@ -57,15 +58,17 @@ class UndoAction(Action):
         """Undo the order, and mark it as undone if that worked."""
         order, receipt = self._find_order(action_context)
         self._refuse_second_undo(action_context.work_items, own_seq=running.seq)
+        output = ""
         if receipt.undo_record:
             async with folder_lock.holding_files():
                 restore = partial(_restore_from_record, action_context, order.seq, receipt.undo_record)
-                await folder_lock.finish_in_thread(restore)
+                plan = await folder_lock.finish_in_thread(restore)
+            if plan.is_partial:
+                output = watch.describe_loss(plan.lost)
         elif receipt.changed:
             async with folder_lock.holding_files():
                 _restore_from_ledger(action_context.ledger, action_context.config, order, receipt)
 
-        output = ""
         command_config = action_context.config.actions.get(order.body.action)
         own_undo = _declaration_of(order, action_context.config).undo
         if own_undo:
@@ -126,25 +129,26 @@ def changed_paths(receipt: Outcome) -> tuple[list[str], int]:
     return paths, receipt.path_count - len(receipt.paths)
 
 
-def _require_restorable(action_context: ActionContext, order_seq: int, record_name: str) -> list[store.PathChange]:
-    """Return the changes in an order's record, or raise an error that says why they cannot be undone."""
+def _require_restorable(action_context: ActionContext, order_seq: int, record_name: str) -> UndoPlan:
+    """Return what can be put back from an order's record, or raise an error that says why nothing can."""
     record = store.record_folder(action_context.home, record_name)
-    changes = store.read_changes(record)
-    if changes is None:
+    plan = restoration.plan_undo(record, store.read_changes(record) or [])
+    if not plan.changes:
         raise RequestError("request.cannot_undo", seq=order_seq, why=tell("undo.not_kept"))
     spellings = copies.spellings_of(action_context.secrets.known_values)
-    if restoration.has_lost_secret(record, changes, spellings):
+    if restoration.has_lost_secret(record, plan.changes, spellings):
         raise RequestError("request.cannot_undo", seq=order_seq, why=tell("undo.lost_secret"))
-    restoration.require_restorable(changes)
-    return changes
+    restoration.require_restorable(plan.changes)
+    return plan
 
 
-def _restore_from_record(action_context: ActionContext, order_seq: int, record_name: str) -> None:
-    """Put back all that the order changed, and then delete its record."""
-    changes = _require_restorable(action_context, order_seq, record_name)
+def _restore_from_record(action_context: ActionContext, order_seq: int, record_name: str) -> UndoPlan:
+    """Put back what can be put back, and then delete the order's record."""
+    plan = _require_restorable(action_context, order_seq, record_name)
     record = store.record_folder(action_context.home, record_name)
-    restoration.restore(record, changes, copies.spellings_of(action_context.secrets.known_values))
+    restoration.restore(record, plan.changes, copies.spellings_of(action_context.secrets.known_values))
     store.discard_records_of(action_context.home, [order_seq])
+    return plan
 
 
 def _restore_from_ledger(ledger: Ledger, config: Config, order: WorkItem[Order], receipt: Outcome) -> None:

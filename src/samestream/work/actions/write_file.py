@@ -1,5 +1,8 @@
 """This module holds the action behind the `write` tool in one of the owner's added folders."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from samestream.core.work.grant_rules import ActionEffect
 from samestream.errors import RequestError
 from samestream.i18n import tell
@@ -46,7 +49,7 @@ class WriteFileAction(Action):
             path = self._locate(action_context).path
             new_folders = [folder for folder in path.parents if not folder.exists()]
 
-            async def write() -> ActionResult:
+            async def write(read_only: Sequence[Path]) -> ActionResult:
                 edit = await file_edits.prepare(path, self.old, self.text)
                 edit.save()
                 return ActionResult(ok=True, text=tell("work.written", path=path))

@@ -44,6 +44,7 @@ def command_prefix(spec: SandboxSpec, user_name: str) -> list[str]:
     for folder in spec.writable:
         if spec.workspace in folder.parents:
             words += _mount(spec, folder)
+    words += _read_only_mounts(spec)
     covered_folders = [_inside(spec, path) for path in spec.hidden if path.is_dir()]
     for path in (*spec.hidden, *_sockets_in_view(spec)):
         place = _inside(spec, path)
@@ -79,6 +80,18 @@ def _system_mounts(spec: SandboxSpec, user_name: str) -> list[str]:
     for name, text in made_up_files.items():
         (spec.scratch / name).write_text(text)
         words += ["--ro-bind", str(spec.scratch / name), f"/etc/{name}"]
+    return words
+
+
+def _read_only_mounts(spec: SandboxSpec) -> list[str]:
+    """Mount each read-only path, and first the folders above it, since only a mount point cannot be renamed."""
+    above = {folder for path in spec.read_only for folder in path.parents if folder not in spec.writable}
+    words = []
+    for folder in sorted(above):
+        if is_within_any(folder, spec.writable):
+            words += ["--bind-try", str(folder), _inside(spec, folder)]
+    for path in spec.read_only:
+        words += ["--ro-bind-try", str(path), _inside(spec, path)]
     return words
 
 

@@ -20,9 +20,11 @@ USEFUL_PACKAGES = (
 # Python and the system print these very words.
 MISSING_MODULE = "No module named"
 READ_ONLY = os.strerror(errno.EROFS)
+# A read-only file that is deleted or moved gives the second of these, and macOS gives the third.
+REFUSALS = (READ_ONLY, os.strerror(errno.EBUSY), os.strerror(errno.EPERM))
 
 
-def hints_for(output: str, spec: SandboxSpec, audience: Audience) -> list[str]:
+def hints_for(output: str, spec: SandboxSpec, audience: Audience, *, lacks_copies: bool = False) -> list[str]:
     """Return a sentence for each thing that the model can do about the output."""
     hints = []
     if MISSING_MODULE in output:
@@ -37,6 +39,8 @@ def hints_for(output: str, spec: SandboxSpec, audience: Audience) -> list[str]:
             hints.append(tell("sandbox.private" if audiences.is_private(audience) else "sandbox.local_only"))
         else:
             hints.append(tell("sandbox.read_only"))
+    if lacks_copies and any(refusal in output for refusal in REFUSALS):
+        hints.append(tell("sandbox.no_copy"))
     return hints
 
 

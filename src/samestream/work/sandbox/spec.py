@@ -33,6 +33,8 @@ class SandboxSpec(NamedTuple):
     writable: tuple[Path, ...] = ()
     # Each of these folders has one attachment, and appears under its name in the workspace's `attachments/`.
     attachments: tuple[Path, ...] = ()
+    # These lie within a writable folder of the workspace, and yet cannot be changed or moved.
+    read_only: tuple[Path, ...] = ()
 
     @property
     def temporary(self) -> Path:

@@ -5,11 +5,44 @@ import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from samestream.core.text import make_encodable
 from samestream.errors import RequestError
-from samestream.work.undo import copies
+from samestream.work.undo import copies, states, store
 from samestream.work.undo.store import PathChange
+
+
+class UndoPlan(NamedTuple):
+    """This says which of an order's changes an undo takes back."""
+
+    changes: list[PathChange]
+    is_partial: bool = False
+    lost: tuple[str, ...] = ()  # These paths cannot be put back.
+
+
+def plan_undo(record: Path, changes: Sequence[PathChange]) -> UndoPlan:
+    """Return all the changes if there is a copy for each, and otherwise those that are safe to take back.
+
+    What the order made then stays, since it may be all that is left of a file that was moved or packed.
+    """
+    missing = {change.copy for change in changes if change.copy and not (record / change.copy).exists()}
+    if not missing and not (record / store.GAPS_FILE).exists():
+        return UndoPlan(list(changes))
+    by_path = _by_path(changes)
+    new_paths = {path for path, change in by_path.items() if not change.old_mode}
+    folders_with_new = {os.path.dirname(path) for path in new_paths}
+    restorable = []
+    lost: dict[str, None] = {}
+    for path, change in by_path.items():
+        if path in new_paths:
+            continue
+        is_taken = path in folders_with_new and not stat.S_ISDIR(change.old_mode)
+        if change.copy in missing or is_taken or os.path.dirname(path) in lost or states.is_moved_from(path, missing):
+            lost[path] = None
+        else:
+            restorable.append(change)
+    return UndoPlan(restorable, is_partial=True, lost=tuple(map(make_encodable, lost)))
 
 
 def require_unchanged(digests_by_path: Iterable[tuple[str, str]]) -> None:

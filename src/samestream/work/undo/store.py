@@ -1,14 +1,15 @@
 """This module keeps the home's `undo/` folder, which is no part of the ledger or of a backup.
 
 `current/` has a copy of each watched folder as it now is, so that a command need not wait for all of it to be copied.
+`pending/` has the snapshot of the order that is under way, and becomes its record.
 `orders/` has a *record* for each order that changed files: the list of its changes, and the old contents.
 """
 
 import os
 import shutil
+import threading
 import time
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
@@ -16,13 +17,16 @@ from msgspec import Struct
 
 from samestream.home.disk import explain_file_errors
 from samestream.home.folder import Home
+from samestream.work.undo.copies import UNFINISHED_SUFFIX
 
 CHANGES_FILE = "changes"
+# A record has this empty file if the order changed more than the record lists.
+GAPS_FILE = "gaps"
 KEPT_SECONDS = 30 * 86_400
 MAX_RECORDS = 500
 MAX_RECORDS_BYTES = 2_000_000_000
-# An erase reads this much of the records, the newest first. It deletes those that it has not read.
-MAX_SEARCHED_BYTES = 20_000_000
+# Snapshots and records are made in threads. This keeps an erase from meeting one that is half made.
+LOCK = threading.RLock()
 
 
 class PathChange(Struct, frozen=True, array_like=True):
@@ -33,7 +37,7 @@ class PathChange(Struct, frozen=True, array_like=True):
     old_mode: int = 0  # This is 0 if nothing was there.
     old_target: bytes = b""  # A link pointed here.
     old_modified_at_ns: int = 0
-    copy: str = ""  # A file's old content has this name in the record.
+    copy: str = ""  # A file's old content has this name in the record, unless it could not be kept.
 
 
 def current_copies(home: Home) -> Path:
@@ -50,7 +54,18 @@ def name_record(order_seq: int, size: int) -> str:
 
 
 def write_changes(record: Path, changes: list[PathChange]) -> None:
-    (record / CHANGES_FILE).write_bytes(msgspec.msgpack.encode(changes))
+    replace_file(record / CHANGES_FILE, msgspec.msgpack.encode(changes))
+
+
+def replace_file(file: Path, content: bytes) -> None:
+    """Write a file so that a crash leaves either the old content or the new."""
+    unfinished = file.with_suffix(UNFINISHED_SUFFIX)
+    unfinished.write_bytes(content)
+    unfinished.replace(file)
+
+
+def mark_gaps(record: Path) -> None:
+    (record / GAPS_FILE).touch()
 
 
 def read_changes(record: Path) -> list[PathChange] | None:
@@ -66,7 +81,7 @@ def discard_old(home: Home) -> None:
     """Delete what has grown old, and the oldest records that there is no room for. The newest is always kept."""
     oldest_kept = time.time() - KEPT_SECONDS
     total_bytes = 0
-    for position, record in enumerate(_records_newest_first(home)):
+    for position, record in enumerate(records_newest_first(home)):
         total_bytes += _size_of(record)
         has_no_room = position >= MAX_RECORDS or (position > 0 and total_bytes > MAX_RECORDS_BYTES)
         if has_no_room or record.stat().st_mtime < oldest_kept:
@@ -78,42 +93,17 @@ def discard_old(home: Home) -> None:
 
 def discard_records_of(home: Home, order_seqs: Collection[int]) -> None:
     with explain_file_errors(home.undo):
-        for record in _records_newest_first(home):
+        for record in records_newest_first(home):
             if _order_of(record) in order_seqs:
                 shutil.rmtree(record)
 
 
-def erase_from(home: Home, gone_seqs: Collection[int], holds: Callable[[str], bool]) -> None:
-    """Carry an erase to the copies. A record stays only if its order does, and it is all text without the words."""
-    discard_records_of(home, gone_seqs)
-    with explain_file_errors(home.undo):
-        # A command may be copying files just now. Once the folder has another name, it can add none.
-        doomed = home.undo / "erased"
-        for leftover in (doomed, current_copies(home)):
-            if leftover.exists():
-                shutil.rmtree(leftover.rename(doomed))
-        searched_bytes = 0
-        for record in _records_newest_first(home):
-            can_be_searched = searched_bytes + _size_of(record) <= MAX_SEARCHED_BYTES
-            if can_be_searched:
-                searched_bytes += _size_of(record)
-            if not (can_be_searched and _is_clean(record, holds)):
-                shutil.rmtree(record.rename(doomed))
+def find_record(home: Home, order_seq: int) -> Path | None:
+    records = [record for record in records_newest_first(home) if _order_of(record) == order_seq]
+    return max(records, key=os.path.getmtime, default=None)
 
 
-def _is_clean(record: Path, holds: Callable[[str], bool]) -> bool:
-    changes = read_changes(record)
-    if changes is None:
-        return False
-    names = b"\n".join(change.path + b" " + change.old_target for change in changes)
-    contents = [(record / change.copy).read_bytes() for change in changes if change.copy]
-    # What is not plain text may hold the words in a form that cannot be seen.
-    with suppress(UnicodeDecodeError):
-        return not any(b"\0" in content or holds(content.decode()) for content in (names, *contents))
-    return False
-
-
-def _records_newest_first(home: Home) -> list[Path]:
+def records_newest_first(home: Home) -> list[Path]:
     return sorted((home.undo / "orders").glob("[0-9]*-[0-9]*-*"), key=_order_of, reverse=True)
 
 
