@@ -219,6 +219,19 @@ def test_every_search_says_that_old_words_were_corrected_and_where(life, model, 
         assert f", by your owner's own edit: see {NOTE} for what holds now.]" in result
 
 
+def test_old_words_that_were_recalled_do_not_return_in_a_later_summary(life, model):
+    seq = note(life, model)
+    edit(life)
+    for _ in range(2):
+        sleep(life, model)
+    assert "since corrected" in call(life, model, ("read", {"path": f"#{seq}"}))
+    life.say("One.", "Two.", "Three.")
+    sleep(life, model, summary=f"We spoke of bees. {ENGLISH.summed}")
+    sent = next_request(life, model)
+    assert "We spoke of bees." in sent
+    assert ENGLISH.summed not in sent
+
+
 def test_the_place_follows_the_note_through_moves_and_its_deletion(life, model):
     seq = note(life, model)
     edit(life)

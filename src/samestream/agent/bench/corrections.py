@@ -64,12 +64,16 @@ class BenchCorrections:
         original = self._uncorrected(summary)
         assert isinstance(summary.body, Sleep)
         oldest_seq = min(original.cites)
-        if not self._index.has_any_after(oldest_seq):
+        if not self._index.has_any_after(0):
+            return None
+        recalled_seqs = self._recalled_corrections(original)
+        if not recalled_seqs and not self._index.has_any_after(oldest_seq):
             return None
 
         account = corrected_rows.account_of(original, bench)
         listener = self._listener if audiences.hears(summary.audience, self._listener) else summary.audience
-        corrections = self._index.since(oldest_seq, wordings_in(account.text), listener)
+        recalled = filter(None, (self._index.standing(seq, listener) for seq in recalled_seqs))
+        corrections = [*recalled, *self._index.since(oldest_seq, wordings_in(account.text), listener)]
         text = corrected_rows.correct_account(account, corrections).text
         if text == summary.body.text:
             return None
@@ -77,6 +81,13 @@ class BenchCorrections:
             return drops.drop_rows([Row(summary.body.place, summary)], "outdated")
         body = Sleep(summary.body.place, text, summary.body.why)
         return EntryDraft(body, "resident", (summary.cites[0], summary.seq), view=summary.view)
+
+    def _recalled_corrections(self, summary: Entry) -> list[int]:
+        """Return the corrections from before a summary's talk whose old words a tool has brought back into it."""
+        oldest_seq = min(summary.cites)
+        results = [entry for entry in self._ledger.get_many(summary.cites) if entry.kind == "tool_result"]
+        earlier = self._ledger.get_many({seq for result in results for seq in result.cites if seq < oldest_seq})
+        return sorted(entry.seq for entry in earlier if entry.kind == "correction")
 
     def _uncorrected(self, summary: Entry) -> Entry:
         """Return the summary before any correction, so that it gets its sentence back when one is undone.
