@@ -18,7 +18,9 @@ from samestream.work.action import ActionContext
 from samestream.work.catalogue import BUILT_IN, offered_names
 
 # Each list of names in the head is cut to this length.
-MAX_NAME_LIST_BYTES = 240
+MAX_NAME_LIST_BYTES = 120
+# The added folders get more room, since a model cannot look them up by what they do.
+MAX_FOLDER_LIST_BYTES = 240
 
 
 # A search tells this many matches in full.
@@ -64,14 +66,14 @@ def summarise_actions(config: Config, contract: Contract, home: Home) -> str:
         names_by_title["Skills"] = skills.list_names(home)
     for title, names in names_by_title.items():
         if names:
-            lines.append(f"{title}: {_format_names(names)}")
+            lines.append(f"{title}: {_format_names(names, MAX_NAME_LIST_BYTES)}")
     return "\n".join(lines)
 
 
 def name_folders(config: Config, contract: Contract, home: Home) -> str:
     """Return the paths of the added folders for the head, or "" if the visit has none."""
     folders = added_folders.list_folders(home, config) if contracts.sees_past(contract) else []
-    return _format_names([make_encodable(str(folder)) for folder in folders])
+    return _format_names([make_encodable(str(folder)) for folder in folders], MAX_FOLDER_LIST_BYTES)
 
 
 async def search_actions(action_context: ActionContext, query: str) -> ActionMatches:
@@ -107,10 +109,10 @@ def _format_signature(name: str) -> str:
     return f"{name}({', '.join(arguments)}): {action.__doc__}"
 
 
-def _format_names(names: list[str]) -> str:
+def _format_names(names: list[str], max_bytes: int) -> str:
     whole = ", ".join(names)
     # The cut may fall within a character, whose remains are dropped.
-    start = whole.encode()[:MAX_NAME_LIST_BYTES].decode(errors="ignore")
+    start = whole.encode()[:max_bytes].decode(errors="ignore")
     return whole if start == whole else f"{start}…"
 
 

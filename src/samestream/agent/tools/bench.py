@@ -19,7 +19,7 @@ MAX_ECHOED_ID_CHARS = 20
 
 
 class ContextLsTool(Tool):
-    """List what is in your view and may be dropped: id, kind, age and tokens."""
+    """List what you may drop from your view, with ids and sizes."""
 
     facts = ToolFacts(name="context_ls", offered="always", webhook_may_use=True, recalls_the_past=True)
 
@@ -41,7 +41,7 @@ class ContextLsTool(Tool):
 
 
 class ContextDropTool(Tool):
-    """Drop entries that you have digested from your view. They can still be recalled."""
+    """Drop digested entries from your view. `recall` still finds them."""
 
     facts = ToolFacts(name="context_drop", offered="always", webhook_may_use=False, recalls_the_past=False)
 

@@ -10,7 +10,7 @@ from samestream.models.model_error import ModelError
 
 
 class ConsultTool(Tool):
-    """Ask another model for a second opinion. It sees none of this talk, so give it all that it needs."""
+    """Ask another model for a second opinion. It sees none of this talk."""
 
     facts = ToolFacts(name="consult", offered="with_several_models", webhook_may_use=True, recalls_the_past=False)
 

@@ -46,6 +46,8 @@ def _spec(tool: type[Tool], offer: ToolOffer) -> ToolSpec:
     """Turn a tool's class into its name, its description and the JSON schema of its arguments."""
     schema = msgspec.json.schema(tool)["$defs"][tool.__name__]
     del schema["title"]
+    if not schema["required"]:
+        del schema["required"]
     if offer.is_brief:
         for name in tool.extra_arguments:
             del schema["properties"][name]

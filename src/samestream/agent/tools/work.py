@@ -25,7 +25,7 @@ MAX_JOB_LINE_CHARS = 400
 
 
 class ActTool(Tool):
-    """Do an action. A risky one becomes an order for the owner to approve. The actions:"""
+    """Do an action. The owner is asked if it is risky. The actions:"""
 
     facts = ToolFacts(name="act", offered="with_actions", webhook_may_use=True, recalls_the_past=False)
 
@@ -53,7 +53,7 @@ class ActTool(Tool):
 
 
 class ActionsTool(Tool):
-    """Look up the owner's own actions, the tools of MCP servers, and skills, by name or by what they do."""
+    """Look up the owner's own actions, MCP tools and skills, by name or purpose."""
 
     facts = ToolFacts(name="actions", offered="with_actions", webhook_may_use=True, recalls_the_past=False)
 
@@ -79,11 +79,11 @@ class ScheduleTool(Tool):
     text: str = ""
     kind: JobKind = "reminder"
     at: Annotated[str, Meta(description="2027-01-31 09:00; in 20m; weekdays 8am")] = ""
-    every: Annotated[str, Meta(description="Such as 2h")] = ""
+    every: Annotated[str, Meta(description="2h")] = ""
     cron: str = ""
     to: Annotated[str, Meta(description="A chat app, if not this one")] = ""
-    grants: Annotated[list[str], Meta(description="The actions that it needs, such as: fetch host=a.org")] = []  # noqa: RUF012
-    end: Annotated[int, Meta(description="Instead, the number of a job to cancel, or of a goal that is done")] = 0
+    grants: Annotated[list[str], Meta(description="What it needs, such as: fetch host=a.org")] = []  # noqa: RUF012
+    end: Annotated[int, Meta(description="The number of a job or goal to end")] = 0
     change: Annotated[int, Meta(description="A job's number, to change only what you give")] = 0
 
     def subject(self) -> str:

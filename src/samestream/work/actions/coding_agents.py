@@ -41,7 +41,7 @@ class _AgentWork(NamedTuple):
 
 
 class CodeAction(Action):
-    """Hand an engineering task to a coding agent. It sees none of this talk, so say all that it needs."""
+    """Hand work to a coding agent, which sees none of this talk."""
 
     declaration = ActionDeclaration(
         name="code",

@@ -23,7 +23,7 @@ from samestream.work.undo.copies import digest_of
 
 
 class InstallSkillAction(Action):
-    """Propose a skill. `text` is its SKILL.md, with a name and a description in YAML front matter."""
+    """Propose a SKILL.md, with name and description in its front matter."""
 
     declaration = ActionDeclaration(
         name="install_skill", is_offered=if_bench_is_kept, outside=False, grant=None, makes_folder=True

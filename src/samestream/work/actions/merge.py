@@ -24,7 +24,7 @@ def can_code(config: Config, contract: Contract) -> bool:
 
 
 class MergeAction(Action):
-    """Merge a coding task's commit into a branch, which must be the one that is checked out."""
+    """Merge a coding task's commit into the checked-out branch."""
 
     declaration = ActionDeclaration(name="merge", is_offered=can_code, outside=False, grant=None)
 

@@ -15,7 +15,7 @@ from samestream.work.action import Action, ActionContext, ActionDeclaration, Act
 
 
 class SendAction(Action):
-    """A message to the owner in a chat app, such as "telegram", or to an admitted group, such as "telegram:-100123"."""
+    """Message the owner in a chat app ("telegram"), or an admitted group ("telegram:-100123")."""
 
     declaration = ActionDeclaration(
         name="send",

@@ -81,7 +81,7 @@ def test_a_tool_is_offered_only_where_it_can_be_used(lacking, withheld):
 def test_a_brief_offer_keeps_every_required_argument():
     for spec in specs(EVERYTHING._replace(is_brief=True)):
         schema = json.loads(spec.schema)
-        assert set(schema["required"]) <= set(schema["properties"])
+        assert set(schema.get("required", ())) <= set(schema["properties"])
 
 
 def test_the_basic_tools_come_first_in_the_barest_visit():
