@@ -1,5 +1,6 @@
 """The keys that answer a question in the terminal chat, and in `say` on a terminal."""
 
+import re
 import threading
 
 import pytest
@@ -32,6 +33,17 @@ def test_one_key_answers_and_the_turn_goes_on(life, model):
         terminal.type("1 more thing", ENTER)
         terminal.see("Noted.")
     assert life.texts("message") == ["Do it.", "1 more thing"]
+
+
+def test_the_answers_are_shown_whole_before_the_turn_goes_on(life, model):
+    script_stamps(model, "a", "b", "c")
+    with Terminal(life) as terminal:
+        terminal.answer(READY, "Do it.")
+        terminal.see("1 Yes to all")
+        terminal.type("1")
+        terminal.see("All over.")
+        before_the_reply = terminal.text.partition("All over.")[0]
+    assert len(re.findall(r"^Order #\d+: (?:approved|done)\. *$", before_the_reply, re.MULTILINE)) == 3
 
 
 def test_a_draft_keeps_its_digits_and_outlasts_the_answer(life, model):

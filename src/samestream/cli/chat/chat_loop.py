@@ -9,10 +9,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from prompt_toolkit.patch_stdout import patch_stdout
-
 from samestream.cli.chat.chat_questions import ChatQuestions
 from samestream.cli.chat.input_box import InputBox
+from samestream.cli.chat.print_lock import PRINT_LOCK, printing_above_prompt
 from samestream.cli.chat.question import KeyAnswer, OrderQuestion
 from samestream.cli.chat.screen import Screen
 from samestream.cli.chat.turn_follower import TurnFollower
@@ -78,8 +77,11 @@ class TerminalChat:
         self._last_seen_trust = self._screen.status.trust
         for seq in self._screen.status.waiting:
             self._follower.follow(seq)
-        self._follower.start()
+        with PRINT_LOCK:
+            self._follower.start()
+            self._take_input()
 
+    def _take_input(self) -> None:
         draft = ""
         while not self._is_over:
             entered = self._read_input(draft)
@@ -239,7 +241,7 @@ class TerminalChat:
 
     def _send_answer(self, answer: KeyAnswer) -> None:
         """Send the answer that a key stands for, as `/orders` would."""
-        with patch_stdout(raw=True):
+        with printing_above_prompt():
             requests = self._question.requests_for(answer)
         with self._catching_up_after("orders"):
             try:

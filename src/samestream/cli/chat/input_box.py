@@ -7,11 +7,11 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.key_binding import KeyBindings, merge_key_bindings
-from prompt_toolkit.patch_stdout import patch_stdout
 from prompt_toolkit.styles import Style
 
 from samestream.cli.chat.input_history import InputHistory
 from samestream.cli.chat.key_bindings import make_key_bindings
+from samestream.cli.chat.print_lock import printing_above_prompt
 from samestream.cli.chat.question import KeyAnswer
 from samestream.cli.chat.screen import PROMPT
 from samestream.home.folder import Home
@@ -61,8 +61,7 @@ class InputBox:
 
         On an empty input, Ctrl-D raises EOFError and Ctrl-C raises KeyboardInterrupt.
         """
-        # What the other thread prints meanwhile appears above the prompt.
-        with patch_stdout(raw=True):
+        with printing_above_prompt():
             return self._session.prompt(default=draft)
 
     def redraw(self) -> None:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import assert_never
 
+from samestream.cli.chat.print_lock import PRINT_LOCK
 from samestream.cli.terminal.markdown import print_wrapped, render_markdown, split_finished
 from samestream.cli.terminal.output import join_facts, paint, sanitize
 from samestream.cli.terminal.progress import progress_bar
@@ -63,11 +64,13 @@ class Screen:
         print(paint(PROMPT + "\n  ".join(lines), "cyan"), end="\n\n")
 
     def show_notice(self, text: str, colour: str | None = None) -> None:
-        print_wrapped(text, colour, end="\n\n")
+        with PRINT_LOCK:
+            print_wrapped(text, colour, end="\n\n")
 
     def show_order(self, order: OrderInfo) -> None:
         """Show all that an order would do, exactly as it is, before a key can approve it."""
-        print(paint(tell("work.asks", seq=order.seq), "cyan"), sanitize(order.shown), sep="\n", end="\n\n")
+        with PRINT_LOCK:
+            print(paint(tell("work.asks", seq=order.seq), "cyan"), sanitize(order.shown), sep="\n", end="\n\n")
 
     def show_past_entry(self, entry: LoggedEntry) -> None:
         """Show a message, reply, bulletin or failure from before the chat was opened."""
@@ -180,4 +183,5 @@ class Screen:
 
 def _print_markdown(text: str) -> None:
     if text.strip():
-        print(render_markdown(text), end="\n\n")
+        with PRINT_LOCK:
+            print(render_markdown(text), end="\n\n")
