@@ -219,8 +219,9 @@ class Life:
         from support import postgres
 
         found = {}
-        for path in [*self.path.rglob("*"), *(postgres.files_of(self.url) if self.url else ())]:
-            # A running resident may delete a file between the listing and the reading.
+        # A running resident may delete a folder before it is listed, or a file before it is read.
+        own_files = [Path(folder, name) for folder, _, names in os.walk(self.path) for name in names]
+        for path in [*own_files, *(postgres.files_of(self.url) if self.url else ())]:
             with suppress(FileNotFoundError):
                 if path.is_file():
                     found[path] = path.read_bytes()
