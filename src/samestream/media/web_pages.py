@@ -29,7 +29,9 @@ def _main_content(html: str) -> str:
     """Return a page without its menus and footers, or all of its text if no main content is found."""
     import trafilatura
 
-    return trafilatura.extract(html, output_format="markdown", include_links=True) or trafilatura.html2txt(html)
+    # A stray menu costs a few tokens, but a list that is left out gives a wrong answer.
+    content = trafilatura.extract(html, output_format="markdown", include_links=True, favor_recall=True)
+    return content or trafilatura.html2txt(html)
 
 
 def _whole_page(html: str) -> str:

@@ -12,7 +12,9 @@ def describe_want(want: Want) -> str:
     """Return words such as "use fetch to reach example.org", which can follow "let it"."""
     if not want.where:
         return escape_invisible(tell("lend.any", action=want.action))
-    conditions = [_describe_condition(name, value) for name, value in want.where.items()]
+    # A host already says that the network is used.
+    needless = ("network",) if "host" in want.where else ()
+    conditions = [_describe_condition(name, value) for name, value in want.where.items() if name not in needless]
     return escape_invisible(tell("lend.some", action=want.action, conditions=" · ".join(conditions)))
 
 

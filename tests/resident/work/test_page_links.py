@@ -1,6 +1,8 @@
 """A page's links reach a model as whole addresses. The parser opens a socket as it loads, so this is no unit test."""
 
+from samestream.media.file_contents import RawFile
 from samestream.media.page_links import MAX_LISTED_LINKS, with_links
+from samestream.media.web_pages import read_web_page
 
 PAGE = "https://a.org/docs/start.html"
 
@@ -38,3 +40,11 @@ def test_the_list_has_an_end():
 
 def test_an_empty_page_stays_empty():
     assert with_links("", "", PAGE) == ""
+
+
+def test_a_list_between_paragraphs_is_part_of_a_fetched_page():
+    sentence = "The {} way in which the engine commits is a journal, and there is a newer one, which is often better."
+    paragraphs = "".join(f"<p>{sentence.format(word)}</p>" for word in ("default", "usual", "old"))
+    advantages = "<p>Advantages include:</p><a name=why></a><ol><li>It is faster.</li><li>Nobody waits.</li></ol>"
+    html = f"<html><body><div>{paragraphs}{advantages}<p>But there are also disadvantages.</p></div></body></html>"
+    assert "It is faster." in read_web_page(RawFile(html.encode(), address=PAGE)).text

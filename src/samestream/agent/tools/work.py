@@ -12,6 +12,7 @@ from samestream.agent.tools.tool import MAX_SUBJECT_CHARS, PlacedOrder, Tool, To
 from samestream.agent.work.order_taker import OrderReport
 from samestream.agent.work.receipt_notices import receipt_notice
 from samestream.core.entries import EntryDraft, JobKind
+from samestream.core.media.text_parts import Room, start_of_output
 from samestream.core.turn.call_order import CallTraits
 from samestream.home.config import Config
 from samestream.i18n import Phrase
@@ -157,10 +158,9 @@ def _result_of(invocation: ToolInvocation, report: OrderReport) -> list[EntryDra
         return invocation.result(text, [order.seq])
     if declaration.shows_receipt:
         invocation.notices.add(Phrase("notice.plain", why=receipt.text))
-    text = f"Order #{order.seq}: {receipt.ending}.\n{receipt.text}"
+    output = start_of_output(receipt.text, f"#{order.outcome.seq}", Room(invocation.room, invocation.long_room_tokens))
+    text = f"Order #{order.seq}: {receipt.ending}.\n{output}"
     if declaration.shows_receipt and receipt.ending == "done":
         # The receipt has the number to use later, such as a job's. Beside the order's, a model cannot tell which.
-        text = f"Done: {receipt.text}"
-    if len(text) > invocation.room:
-        text = f"{text[: invocation.room]}\n[More: read the path #{order.outcome.seq}]"
+        text = f"Done: {output}"
     return invocation.result(text, [order.outcome.seq], outside=declaration.outside)

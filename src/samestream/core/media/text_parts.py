@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from samestream.core.media.document_pages import page_starts, place_of
 from samestream.core.recall.terms import is_cjk
+from samestream.core.turn.tool_limits import MAX_TOOL_RESULT_CHARS
 
 # These are the most that a character is likely to cost. Tables of numbers cost far more than prose of the same length.
 LETTER_TOKENS = 0.28
@@ -40,6 +41,15 @@ def part_from(text: str, offset: int, room: Room) -> str:
     if end >= len(text):
         return part
     return f"{part}\n{_advice(text, end, room)}[{len(text) - end} more characters: read on with offset {end}]"
+
+
+def start_of_output(output: str, path: str, room: Room) -> str:
+    """Return as much of an action's output as one result may hold, and say how the rest is read at the path."""
+    length = max(room.chars, min(_chars_within(output, 0, room.tokens_to_read_on), MAX_TOOL_RESULT_CHARS))
+    if len(output) <= length:
+        return output
+    more = f"{len(output) - length} more characters: read the path {path} with offset {length}, or with `find`"
+    return f"{output[:length]}\n[{more}]"
 
 
 def page_of(text: str, number: int, room: Room) -> str:

@@ -49,7 +49,7 @@ class _Download(NamedTuple):
 
 
 class FetchAction(Action):
-    """A web page as text. Copy links exactly. `private` is for the owner's own network."""
+    """A web page as text. A url not copied from the owner, a search or a page needs leave. `private`: their LAN."""
 
     declaration = ActionDeclaration(
         name="fetch",

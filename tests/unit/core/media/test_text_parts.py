@@ -6,7 +6,7 @@ import pytest
 
 from samestream.core.media.document_pages import page_starts, place_of
 from samestream.core.media.file_limits import cut_to_limit
-from samestream.core.media.text_parts import Room, page_of, part_from, places_with
+from samestream.core.media.text_parts import Room, page_of, part_from, places_with, start_of_output
 
 REPORT = (
     "[Page 1]\nBees keep\nwarm.\n\n[Page 2]\n" + "Filler. " * 100 + "图书馆周\n一闭馆。\n\n[Page 3]\nOwls (a+b) hunt."
@@ -67,3 +67,22 @@ def test_a_text_that_is_cut_says_so_and_ends_in_no_half_word():
     assert cut.startswith("[Only the start of this file is here, as it has over 2,000 characters.]")
     assert cut.endswith(" secretword")
     assert len(cut) <= 2000
+
+
+@pytest.mark.parametrize(
+    ("character", "room", "shown"),
+    [
+        pytest.param("a", Room(100), 100, id="a small window"),
+        pytest.param("a", Room(100, tokens_to_read_on=1000), 3500, id="prose"),
+        pytest.param("7", Room(100, tokens_to_read_on=1000), 1000, id="figures cost more"),
+        pytest.param("a", Room(100, tokens_to_read_on=50_000), 20_000, id="never all of a large window"),
+    ],
+)
+def test_a_long_output_says_where_it_goes_on(character, room, shown):
+    start, more = start_of_output(character * 30_000, "#5", room).split("\n")
+    assert len(start) == shown
+    assert more == f"[{30_000 - shown} more characters: read the path #5 with offset {shown}, or with `find`]"
+
+
+def test_a_short_output_is_whole():
+    assert start_of_output("Bees.", "#5", Room(5)) == "Bees."
