@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from msgspec.structs import replace
+
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.turn.notices import PendingNotices
 from samestream.core import kinds
-from samestream.core.entries import MAIN, Entry, EntryDraft, View, Visit
+from samestream.core.entries import MAIN, Booking, Entry, EntryDraft, ModelRequest, Usage, View, Visit
 from samestream.core.identity import presence
 from samestream.core.trust import contracts, visits
 from samestream.core.trust.visits import VisitState
@@ -33,7 +35,7 @@ class LedgerWriter:
         self.folded_upto = ledger.head.seq
         self.symbol_store = SymbolStore(ledger)
         self.work_items = WorkItems(ledger)
-        self.notices = PendingNotices(ledger, self.symbol_store)
+        self.notices = PendingNotices(ledger, self.symbol_store, self.is_in_task)
         self.presence_state: presence.PresenceState = "ONLINE_IDLE"
         # Whoever tries to write while the resident is paused gets this error.
         self.pause_reason: SamestreamError | None = None
@@ -63,12 +65,17 @@ class LedgerWriter:
         """Return whether the visit has been opened and not yet closed. A preview has not."""
         return self.live_visits.get(live_visit.view.visit) is live_visit
 
+    def is_in_task(self, entry: Entry) -> bool:
+        """Return whether an entry belongs to a background task that has not yet ended."""
+        live_visit = self.live_visits.get(entry.visit)
+        return live_visit is not None and live_visit.task != 0
+
     def append(self, view: View, drafts: Sequence[EntryDraft]) -> list[Entry]:
         """Write the entries to the disk and publish them. A lasting failure of the ledger pauses the resident."""
         for draft in drafts:
             self.require(kinds.of_body(draft.body).act)
         try:
-            entries = self._ledger.append(drafts, view) if drafts else []
+            entries = self._ledger.append(list(map(self._with_booking, drafts)), view) if drafts else []
         except LedgerError as error:
             if error.is_lasting:
                 if isinstance(error, LedgerAwayError):
@@ -118,6 +125,16 @@ class LedgerWriter:
             yield
         finally:
             self.change_presence(change_back)
+
+    def _with_booking(self, draft: EntryDraft) -> EntryDraft:
+        """Have the usage of a request that is no longer the latest say where that request was counted."""
+        if not isinstance(draft.body, Usage) or draft.cites[0] == self._ledger.latest_seq([ModelRequest]):
+            return draft
+        request = self._ledger.get(draft.cites[0])
+        if not request or not isinstance(request.body, ModelRequest):
+            return draft
+        booking = Booking(request.at, request.body.model, request.body.purpose, request.body.reserved)
+        return replace(draft, body=replace(draft.body, overtaken=booking))
 
     def _publish(self, entries: list[Entry]) -> None:
         """Show the entries to each visit and listener, then let go of the visits that they close."""

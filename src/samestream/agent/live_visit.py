@@ -41,6 +41,11 @@ class LiveVisit:
         return self.state.terms.lane
 
     @property
+    def task(self) -> int:
+        """The order of the background task that the visit is for, or 0."""
+        return self.state.terms.task
+
+    @property
     def bench(self) -> Bench:
         """The visit's bench, which is folded on first use and then extended entry by entry."""
         if self._bench is None:

@@ -53,7 +53,7 @@ COMMAND_LOCATIONS = {
     "orders": "work.orders:orders",
     "grants": "work.grants:grants",
     "receipts": "work.orders:receipts",
-    "tasks": "work.orders:tasks",
+    "tasks": "work.tasks:tasks",
     "undo": "work.orders:undo",
 }
 

@@ -97,6 +97,7 @@ class Visit(Body, frozen=True, tag="visit"):
     tool: bool = False  # That device is a coding tool.
     unattended: bool = False  # The visit is for one turn that the owner did not begin, and leaves no snapshot.
     off_record: int = 0  # Its lane has gone off the record, and comes back to the terms and the bench of this visit.
+    task: int = 0  # The visit is for the background task with this order, which it also cites.
 
 
 class Manner(Body, frozen=True, tag="manner"):
@@ -148,14 +149,18 @@ class Origin(Record, frozen=True):
     lane: int = 0
     chat: int = 0  # The results are sent to this `Chat`.
     depth: int = 0  # This many turns have led to it since the owner last took part.
+    task: int = 0  # The work is done in the background task with this order, on the principal's authority.
 
 
 class Source(Record, frozen=True):
-    """The cause of a message that the resident wrote: a job that is due, a webhook's call, or an action's result."""
+    """The cause of a message that the resident wrote: a job that is due, a webhook's call, or an action's result.
 
-    kind: Literal["job", "hook", "result"]
+    A background task's brief and steering have one too. Those cite the task's order, and never join the inbox.
+    """
+
+    kind: Literal["job", "hook", "result", "brief", "steering"]
     origin: Origin
-    name: str = ""  # This names the webhook or the action.
+    name: str = ""  # This names the webhook, the action, or who instructs a task.
     text: str = ""  # This is text from outside, such as the webhook's body or the action's output.
 
 
@@ -548,6 +553,15 @@ class ModelRequest(Body, frozen=True, tag="model_request"):
     reason: RouteReason = "only"
 
 
+class Booking(Record, frozen=True):
+    """Where a request was counted among the sums of spend, and what was set aside for it."""
+
+    at: int
+    model: str
+    purpose: Purpose
+    reserved: float
+
+
 class Usage(Body, frozen=True, tag="usage"):
     """How the cited request ended, and what it used."""
 
@@ -557,6 +571,7 @@ class Usage(Body, frozen=True, tag="usage"):
     cause: FailureCause | None = None  # This is None if the request succeeded.
     truncated: bool = False  # The provider seems to have cut the prompt without saying so.
     begun: bool = False  # The request failed after some of the answer had come.
+    overtaken: Booking | None = None  # Another request was sent before this one ended, as by a background task.
 
 
 class Setback(Body, frozen=True, tag="setback"):

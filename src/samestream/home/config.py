@@ -158,6 +158,7 @@ class Config(Struct, frozen=True):
     telemetry: TelemetryConfig | None = None
     memory: MemoryConfig = MemoryConfig()
     spend: SpendCaps = SpendCaps()
+    tasks: work_config.TasksConfig = work_config.TasksConfig()
     trust: TrustConfig = TrustConfig()
     routing: RoutingConfig = RoutingConfig()
     channels: ChannelsConfig = ChannelsConfig()

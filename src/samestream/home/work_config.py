@@ -41,6 +41,14 @@ class WorkConfig(Struct, frozen=True):
     disk_mb: Annotated[int, Meta(ge=1, le=10**8)] = 10_000
 
 
+class TasksConfig(Struct, frozen=True):
+    """This holds `[tasks]`. A background task sums up and ends once it has used either amount."""
+
+    # This is in the currency of the models' prices.
+    max_cost: Annotated[float, Meta(gt=0, le=1e9)] = 2
+    max_tokens: Annotated[int, Meta(ge=1, le=10**12)] = 2_000_000
+
+
 class SearchConfig(Struct, frozen=True):
     """This holds `[search]`, which names the search engine. SearXNG needs an address, Brave a key, ddgs neither."""
 

@@ -14,7 +14,9 @@ from samestream.core import kinds
 from samestream.core.entries import Drop, Entry, Usage
 from samestream.ledger.schema import bodies, entries, inbox, visits
 from samestream.ledger.store import Ledger, seq_pages
+from samestream.ledger.tasks import is_in_task
 
+OVERLAPPING_REQUESTS = 100  # A request that a crash cut off is looked for among this many.
 UNLISTED_KINDS = kinds.names_where(lambda kind: not kind.history)
 # A run that had nothing to report is followed at once by a drop with exactly these stored bytes.
 QUIET_DROP_CONTENT = msgspec.json.encode(Drop(0, "quiet"))
@@ -66,10 +68,20 @@ def first_seq_since(ledger: Ledger, at: int) -> int:
     return bisect_left(all_seqs, at, key=time_of) + 1
 
 
-def next_of_kind(ledger: Ledger, seq: int, kind: str) -> Entry | None:
-    """Return the first entry of a kind after `seq`."""
-    matches = ledger.where(entries.c.kind == kind, entries.c.seq > seq, oldest=1)
+def usage_of(ledger: Ledger, request: Entry) -> Entry | None:
+    """Return the entry that says how a request ended, if it has."""
+    is_its_usage = (entries.c.kind == "usage", entries.c.seq > request.seq, entries.c.cites == f"[{request.seq}]")
+    matches = ledger.where(*is_its_usage, oldest=1)
     return matches[0] if matches else None
+
+
+def open_requests(ledger: Ledger) -> list[Entry]:
+    """Return those of the latest requests that have no usage."""
+    requested = ledger.seqs_where(entries.c.kind == "model_request", newest=OVERLAPPING_REQUESTS)
+    query = select(entries.c.cites).where(entries.c.kind == "usage", entries.c.seq > min(requested, default=0))
+    with ledger.database.reading() as connection:
+        ended = {msgspec.json.decode(cites)[0] for cites in connection.scalars(query)}
+    return ledger.get_many(set(requested) - ended)
 
 
 def requests(ledger: Ledger, bench: int, before: int, count: int) -> list[Entry]:
@@ -146,4 +158,6 @@ def _is_routine(of_quiet_runs: Sequence[str]) -> ColumnElement[bool]:
     is_marked_at_once = exists().where(neighbour.seq == entries.c.seq + 1, neighbour.kind == "mark")
     is_granted_order = and_(entries.c.kind == "order", is_marked_at_once)
     is_hidden_when_quiet = or_(entries.c.kind.in_(of_quiet_runs), is_granted_order)
-    return or_(is_bookkeeping, and_(is_hidden_when_quiet, in_quiet_run))
+    # A background task has a page of its own. The stream shows only what it asks the owner, and what it notes.
+    is_task_step = or_(is_hidden_when_quiet, entries.c.kind.in_(("visit", "closed", "drop")))
+    return or_(is_bookkeeping, and_(is_hidden_when_quiet, in_quiet_run), and_(is_task_step, is_in_task()))

@@ -25,6 +25,7 @@ from samestream.core.entries import (
 )
 from samestream.core.fold import benches_of, is_for_own_visit_only, is_quiet_drop, seqs_replaced_by
 from samestream.core.trust.visits import initial_state
+from samestream.core.work import task_rules
 from samestream.ledger import file_table, outbox, prepared_statements, recall_index, schema, spend
 from samestream.ledger.schema import (
     Seq,
@@ -102,7 +103,7 @@ def hash_key(key: str) -> bytes:
 def _project_by_kind(connection: Connection, entry: Entry) -> None:
     """Update the tables that follow particular kinds. A kind with no case here has no such table."""
     match entry.kind:
-        case "message":
+        case "message" if not _is_for_task(connection, entry):
             _queue_message(connection, entry)
         case "turn":
             rows = [{"cited": seq} for seq in entry.cites]
@@ -118,7 +119,7 @@ def _project_by_kind(connection: Connection, entry: Entry) -> None:
         case "delivery" | "posting" if entry.body:
             outbox.add(connection, entry)
         case "job" | "grant" | "order" if entry.body:
-            is_task = isinstance(entry.body, Order) and entry.body.action == "code"
+            is_task = isinstance(entry.body, Order) and entry.body.action in ("code", task_rules.START)
             item_kind = "task" if is_task else entry.kind
             connection.execute(insert(agenda), {"seq": entry.seq, "kind": item_kind, "open": True})
         case "mark" if isinstance(entry.body, Mark):
@@ -168,6 +169,14 @@ def _project_bench(connection: Connection, entry: Entry) -> None:
         row_kind = PERSONAL_DROP if is_personal_drop else entry.kind
         for bench_id in benches_of(entry):
             prepared_statements.run(connection, _PUT_ON_BENCH, {"seq": entry.seq, "bench": bench_id, "kind": row_kind})
+
+
+def _is_for_task(connection: Connection, message: Entry) -> bool:
+    """Return whether a message is in a background task's visit, which alone cites anything. No turn waits for it."""
+    if not message.bench or not message.cites:
+        return False
+    visit_cites = connection.scalar(select(schema.entries.c.cites).where(schema.entries.c.seq == message.visit))
+    return visit_cites not in (None, "[]")
 
 
 def _queue_message(connection: Connection, entry: Entry) -> None:

@@ -96,7 +96,7 @@ def _add_request(connection: Connection, entry: Entry, request: ModelRequest) ->
 
 
 def _add_usage(connection: Connection, request_seq: int, usage: Usage) -> None:
-    """Add what a request used. Requests are made one at a time, so it is always the last request of its row."""
+    """Add what a request used. Unless it was overtaken, it is the last request of its row."""
     tokens = usage.tokens or Tokens()
     if is_cost_known(usage):
         cost = round((usage.cost or 0) * MILLIONTHS)
@@ -112,7 +112,18 @@ def _add_usage(connection: Connection, request_seq: int, usage: Usage) -> None:
         "added_cost": _clamp(cost),
         "request": request_seq,
     }
-    prepared_statements.run(connection, statement, parameters)
+    booking = usage.overtaken
+    if not booking:
+        prepared_statements.run(connection, statement, parameters)
+        return
+    its_row = (
+        spend.c.slot == booking.at // SLOT_MS,
+        spend.c.model == booking.model,
+        spend.c.purpose == booking.purpose,
+    )
+    released = math.ceil(booking.reserved * MILLIONTHS) if is_cost_known(usage) else 0
+    sums = {name: spend.c[name] + parameters[f"added_{name}"] for name in ("input", "cached", "output", "cost")}
+    connection.execute(update(spend).where(*its_row).values(held=spend.c.held - released, **sums))
 
 
 def _clamp(amount: int) -> int:

@@ -74,6 +74,7 @@ from samestream.resident.turn.work_preparation import WorkPreparation
 from samestream.resident.work.job_runner import JobRunner
 from samestream.resident.work.job_timer import JobTimer
 from samestream.resident.work.order_manager import OrderManager
+from samestream.resident.work.task_host import TaskHost
 from samestream.resident.work.triggers import Triggers
 from samestream.work.sandbox import scratch
 
@@ -178,6 +179,17 @@ class Resident:
             writer, ledger, settings, self.work_items, self.notices, self.chats, self.triggers, self.attendance
         )
         self._services.order_taker = self.order_manager
+        self.task_host = TaskHost(
+            writer,
+            ledger,
+            settings,
+            self.chats,
+            self.contexts,
+            self.order_manager,
+            self.reload_models,
+            self._update_presence,
+        )
+        self.order_manager.tasks = self.task_host
         job_runner = JobRunner(writer, ledger, settings, self.chats, self.triggers, self.order_manager)
         daily_check = DailyCheck(self.home, writer, ledger, self.chats)
         self.job_timer = JobTimer(self.work_items, job_runner, self.order_manager, daily_check, self.reload_config)
@@ -323,6 +335,7 @@ class Resident:
         """Finish what the last resident left undone, and any revocation that the owner made while none ran."""
         scratch.remove(self.home)
         self._preparation.repair()
+        self.task_host.close_orphaned_visits()
         self._main.head.refresh()
         self._services.scrubber.try_to_finish()
         if self.home.revoke_marker.exists():
@@ -360,4 +373,5 @@ class Resident:
         return self.inbox.is_working_for(live_visit)
 
     def _update_presence(self) -> None:
-        self.writer.change_presence("engage" if self.inbox.busy or self.lines.in_conversation else "rest")
+        is_engaged = self.inbox.busy or self.lines.in_conversation or self.task_host.runs
+        self.writer.change_presence("engage" if is_engaged else "rest")

@@ -90,6 +90,7 @@ def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | No
         # Work
         resident.work_items,
         resident.order_manager,
+        resident.task_host,
         resident.job_timer,
         resident.triggers,
         # Custody

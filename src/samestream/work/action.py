@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -16,6 +16,16 @@ from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
 from samestream.work.mcp_servers import McpServers
 from samestream.work.undo.recording import RecordedChanges
+
+
+class TaskRunner(Protocol):
+    """Actions reach the resident's background tasks through this. Each task is known by the seq of its order."""
+
+    async def run(self, seq: int, brief: str) -> "ActionResult": ...
+
+    def draft_steering(self, task: int, text: str, order: int) -> EntryDraft: ...
+
+    def cancel(self, task: int) -> None: ...
 
 
 class ActionContext(NamedTuple):
@@ -35,6 +45,7 @@ class ActionContext(NamedTuple):
     now: int
     # This carries out the retraction of the order with that seq, between turns.
     carry_out_retraction: Callable[[int], Awaitable["ActionResult"]]
+    tasks: TaskRunner
 
 
 class RunningOrder(NamedTuple):
@@ -71,6 +82,8 @@ class ActionResult(NamedTuple):
     # An undo can revert this git commit.
     commit: str = ""
     follow_up: FollowUp | None = None
+    # The text rests on something of this audience, so the receipt is heard by no more than that.
+    audience: Audience = "owner"
 
 
 class StoppedWithChanges(asyncio.CancelledError):
@@ -114,6 +127,8 @@ class ActionDeclaration(Struct, frozen=True, kw_only=True):
 
     # A coding task runs for long, so nobody waits for it and only a few run at once.
     is_coding_task: bool = False
+    # Nobody waits for a background task either. It keeps its work on the ledger, so it goes on after a restart.
+    is_background_task: bool = False
     # It changes nothing, so it can run at the same time as others of its kind.
     only_looks: bool = False
     # It cannot run during a turn, so the turn that asks for it does not wait for the answer.
@@ -134,6 +149,10 @@ class ActionDeclaration(Struct, frozen=True, kw_only=True):
     may_remove_its_order: bool = False
     # These arguments depend on when it was asked, so two orders that differ only in them are the same.
     relative_arguments: tuple[str, ...] = ()
+
+    @property
+    def runs_long(self) -> bool:
+        return self.is_coding_task or self.is_background_task
 
 
 def always(config: Config, contract: Contract) -> bool:

@@ -8,7 +8,7 @@ from samestream.core.entries import Contract, Order
 from samestream.errors import RequestError
 from samestream.home.config import Config
 from samestream.work.action import Action, ActionDeclaration
-from samestream.work.actions import custody
+from samestream.work.actions import background_tasks, custody
 from samestream.work.actions.coding_agents import CodeAction, PermitAction
 from samestream.work.actions.configure import ConfigureAction
 from samestream.work.actions.configured import CONFIGURED, CommandAction, McpToolAction
@@ -46,6 +46,9 @@ ACTIONS: tuple[type[Action], ...] = (
     custody.RotateKeyAction,
     custody.StandbyAction,
     TakeBackAction,
+    background_tasks.StartTaskAction,
+    background_tasks.SteerTaskAction,
+    background_tasks.CancelTaskAction,
 )
 BUILT_IN = {action.declaration.name: action for action in ACTIONS}
 

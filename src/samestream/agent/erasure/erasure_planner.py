@@ -13,7 +13,7 @@ from samestream.agent.tools.files import WriteTool
 from samestream.agent.tools.symbols import SymbolTool
 from samestream.core import kinds
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
-from samestream.core.entries import Entry, Imported, Reply, Sign, Sleep, ToolCall
+from samestream.core.entries import Entry, Imported, Sign, Sleep, ToolCall
 from samestream.core.erasure.followed_lines import FollowedLines
 from samestream.core.erasure.plan import ErasurePlan
 from samestream.core.erasure.text_matches import is_too_short_to_erase, to_comparable
@@ -28,6 +28,7 @@ from samestream.ledger.file_queries import SILT
 from samestream.ledger.schema import entries
 from samestream.ledger.store import PAGE_ENTRIES, Ledger
 from samestream.ledger.symbols import SymbolStore
+from samestream.ledger.tasks import is_in_task
 from samestream.memory import erase_leftovers, files, provenance, recall
 from samestream.memory.working_tree import WorkingTree
 from samestream.models.answer import parse_call_arguments
@@ -248,9 +249,14 @@ class ErasurePlanner:
         return _Selection(is_chosen, after=self._end_of_turn_before(first_sign.seq))
 
     def _end_of_turn_before(self, seq: int) -> int:
-        """Return the last reply before `seq`. A plan must see a turn from its start, as a round of calls goes whole."""
-        reply = self._ledger.latest(Reply, before=seq)
-        return reply.seq if reply else 0
+        """Return the last reply before `seq`. A plan must see a turn from its start, as a round of calls goes whole.
+
+        A background task's turn runs beside others, so its reply ends none of theirs, and theirs do not end it.
+        """
+        in_task = self._ledger.where(entries.c.seq == seq, is_in_task())
+        start = in_task[0].visit if in_task else seq
+        replies = self._ledger.where(entries.c.kind == "reply", entries.c.seq < start, ~is_in_task(), newest=1)
+        return replies[0].seq if replies else 0
 
 
 def _any_of(selections: list[_Selection]) -> _Selection:

@@ -49,6 +49,7 @@ class ModelSelector:
         self._model_choices = model_choices
         # The agent can name a model for the rest of its turn, with the `switch_model` tool.
         self.agents_choice: str | None = None
+        self.lane = live_visit.lane  # The owner's choice of a model for this lane applies.
         self.has_fallback = False  # Another model stands by, so long retries are not worth waiting for.
         self.reset()
 
@@ -76,7 +77,7 @@ class ModelSelector:
             purpose,
             for_sleep=routing.sleep,
             agents=self.agents_choice,
-            owners=self._model_choices.preferred.get(self._live_visit.lane),
+            owners=self._model_choices.preferred.get(self.lane),
             contracts=self._live_visit.contract.model,
             for_scope=routing.for_scope(self._scope),
             for_chat=routing.chat,

@@ -91,8 +91,8 @@ def replay(ledger: Ledger, seq: int) -> BenchReport:
 
 def _usage_of(ledger: Ledger, request: Entry) -> Usage:
     """Return the request's usage, or an empty one if it never ended."""
-    entry = history.next_of_kind(ledger, request.seq, "usage")
-    if entry and request.seq in entry.cites and isinstance(entry.body, Usage):
+    entry = history.usage_of(ledger, request)
+    if entry and isinstance(entry.body, Usage):
         return entry.body
     return Usage()
 

@@ -17,7 +17,7 @@ from samestream.agent.settings import Settings
 from samestream.agent.sleep.questions import SleepQuestions, SleepSubject, room_for_rows
 from samestream.agent.sleep.side_turn import SideTurn
 from samestream.agent.trust.visit_start import VisitStart
-from samestream.core.entries import Audience, EntryDraft, Errand, ModelRequest, Purpose, Setback
+from samestream.core.entries import Audience, EntryDraft, Errand, Purpose, Setback
 from samestream.core.fold import Row
 from samestream.core.sleep import answers
 from samestream.core.sleep.answers import SleepAnswer
@@ -26,7 +26,9 @@ from samestream.core.sleep.sentence_picks import is_simple_model, keep_only_owne
 from samestream.core.sleep.side_turn_limits import takes_side_turn
 from samestream.core.sleep.triggers import is_worth_asking
 from samestream.core.trust import audiences
+from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
+from samestream.ledger.tasks import is_in_task
 from samestream.models.model_error import ModelError
 
 T = TypeVar("T")
@@ -164,7 +166,8 @@ class SleepRequester:
     def is_cache_warm(self) -> bool:
         """Return whether the model is likely to still hold this bench as a prefix."""
         target = self._selector.target
-        last = self._ledger.latest(ModelRequest)
+        outside_tasks = self._ledger.where(entries.c.kind == "model_request", ~is_in_task(), newest=1)
+        last = outside_tasks[0] if outside_tasks else None
         if not last or last.bench != self._live_visit.view.bench or self._ledger.target_of(last) != target:
             return False
         # An embedded model keeps its cache for as long as the resident runs.

@@ -1,18 +1,23 @@
 """Running a model's call of a tool."""
 
+import asyncio
 from collections.abc import Callable, Collection
+from contextlib import AsyncExitStack, suppress
 
 import msgspec
 
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.registry import TOOLS_BY_NAME
-from samestream.agent.tools.tool import PlacedOrder, Tool, ToolRefusal
+from samestream.agent.tools.tool import FolderInUse, PlacedOrder, Tool, ToolRefusal
 from samestream.core.entries import Audience, EntryDraft, Remark, Target, ToolCall
 from samestream.core.sleep import side_turn_limits
 from samestream.core.turn.call_order import CallTraits
+from samestream.core.work import task_rules
+from samestream.core.work.order_rules import ACTION_WAIT_SECONDS
 from samestream.errors import FileError, RequestError
 from samestream.home.config import Config
 from samestream.models.answer import Answer
+from samestream.work import folder_lock
 
 
 async def run_call(invocation: ToolInvocation) -> list[EntryDraft] | PlacedOrder:
@@ -23,7 +28,7 @@ async def run_call(invocation: ToolInvocation) -> list[EntryDraft] | PlacedOrder
     try:
         if tool:
             _require_usable(tool, invocation)
-        return await _parse(call, invocation.offered_tools).run(invocation)
+        return await _run_between_commands(_parse(call, invocation.offered_tools), invocation)
     except UnicodeDecodeError:
         # The call's result tells the model, which can then try another file.
         reason = "That file is not UTF-8 text."
@@ -64,11 +69,30 @@ def traits_of(call: ToolCall, config: Config) -> CallTraits:
         return CallTraits(only_looks=True)  # It will be refused, and so changes nothing.
 
 
+async def _run_between_commands(tool: Tool, invocation: ToolInvocation) -> list[EntryDraft] | PlacedOrder:
+    """Run a tool. If a background task's command is in its way, or it is a task's own call, wait for the sandbox."""
+    is_task = invocation.live_visit.task != 0
+    try:
+        return await tool.run(invocation)
+    except FolderInUse:
+        if not is_task and not invocation.order_taker.is_task_changing_files:
+            raise
+    async with AsyncExitStack() as stack:
+        with suppress(TimeoutError):  # The command is still running, so the tool refuses again.
+            async with asyncio.timeout(None if is_task else ACTION_WAIT_SECONDS):
+                await stack.enter_async_context(folder_lock.holding_files())
+        return await tool.run(invocation)
+
+
 def _require_usable(tool: type[Tool], invocation: ToolInvocation) -> None:
     """Refuse a tool that this kind of turn may not use."""
     if invocation.side_turn:
         if tool.facts.name not in side_turn_limits.TOOL_NAMES:
             raise ToolRefusal("That cannot be used now. Keep your notes, and then end as you were asked.")
+    elif invocation.live_visit.task and tool.facts.name in task_rules.REFUSED_TOOL_NAMES:
+        raise ToolRefusal(
+            "A background task cannot use that. Do the work yourself, and say in your answer what is left."
+        )
     elif not tool.facts.webhook_may_use and invocation.origin.principal.startswith("hook:"):
         raise ToolRefusal("A webhook's turn cannot use that.")
 

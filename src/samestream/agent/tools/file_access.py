@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from samestream.agent.tools.tool import ToolRefusal
+from samestream.agent.tools.tool import FolderInUse, ToolRefusal
 from samestream.core.entries import Audience
 from samestream.core.memory import note_paths, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
@@ -67,7 +67,7 @@ def resolve(home: Home, ledger: Ledger, reach: Reach, path_text: str, touched: l
 def require_safe_to_open(real_path: Path) -> None:
     """Refuse a path that could lead to something else than it seems to."""
     if folder_lock.is_in_use(real_path):
-        raise ToolRefusal("A command that can change that folder is still running. Try again when it has ended.")
+        raise FolderInUse("A command that can change that folder is still running. Try again when it has ended.")
     # A hard link could give a second name to a file that is out of reach.
     if real_path.exists() and not real_path.is_dir() and (not real_path.is_file() or real_path.stat().st_nlink > 1):
         raise ToolRefusal("That is not a plain file.")

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from samestream.agent.tools.background import BackgroundTool
 from samestream.agent.tools.bench import ContextDropTool, ContextLsTool, SleepTool
 from samestream.agent.tools.files import ReadTool, WriteTool
 from samestream.agent.tools.models import ConsultTool, SwitchModelTool
@@ -29,12 +30,13 @@ TOOLS: tuple[type[Tool], ...] = (
     ConsultTool,
     SwitchModelTool,
     TakeBackTool,
+    BackgroundTool,
 )
 TOOLS_BY_NAME = {tool.facts.name: tool for tool in TOOLS}
 # The results of these tools count against a contract's `max_tokens`.
 RECALLING_TOOL_NAMES = frozenset(tool.facts.name for tool in TOOLS if tool.facts.recalls_the_past)
 # A call of these tools may raise its order before the calls ahead of it have their results.
-ORDERING_TOOL_NAMES = frozenset({ActTool.facts.name, ScheduleTool.facts.name})
+ORDERING_TOOL_NAMES = frozenset({ActTool.facts.name, ScheduleTool.facts.name, BackgroundTool.facts.name})
 
 
 def specs(offer: ToolOffer) -> tuple[ToolSpec, ...]:

@@ -21,6 +21,10 @@ class ToolRefusal(Exception):
     """A tool raises this to refuse a call. Its text is what the model is told instead of a result."""
 
 
+class FolderInUse(ToolRefusal):
+    """A running command can change the place that a call is about."""
+
+
 class PlacedOrder(NamedTuple):
     """A tool returns this if its result depends on an order. The turn sees the order through, and calls `report`."""
 

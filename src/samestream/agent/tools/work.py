@@ -49,7 +49,7 @@ class ActTool(Tool):
 
     async def order(self, invocation: ToolInvocation) -> PlacedOrder:
         """Order the action. Another tool can do this for one that `act` itself does not offer."""
-        return await _order(invocation, self.action, self.arguments)
+        return await place_order(invocation, self.action, self.arguments)
 
 
 class ActionsTool(Tool):
@@ -66,7 +66,7 @@ class ActionsTool(Tool):
         return CallTraits(only_looks=True)
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
-        text, outside = await search_actions(_action_context(invocation), self.query)
+        text, outside = await search_actions(action_context_of(invocation), self.query)
         return invocation.result(invocation.settings.redact(text)[: invocation.room], outside=outside)
 
 
@@ -98,14 +98,14 @@ class ScheduleTool(Tool):
         if self.end and self.change:
             raise ToolRefusal("Give either `end` or `change`.")
         if self.end:
-            return await _order(invocation, "unschedule", {"job": self.end})
+            return await place_order(invocation, "unschedule", {"job": self.end})
         if self.change:
-            return await _order(invocation, RescheduleAction.declaration.name, self._change_arguments())
+            return await place_order(invocation, RescheduleAction.declaration.name, self._change_arguments())
         if self.text or self.at or self.every or self.cron:
             arguments = {name: value for name, value in asdict(self).items() if value}
-            return await _order(invocation, "schedule", arguments)
+            return await place_order(invocation, "schedule", arguments)
 
-        known_jobs = jobs.visible_jobs(_action_context(invocation))
+        known_jobs = jobs.visible_jobs(action_context_of(invocation))
         config = invocation.settings.config
         lines = [jobs.describe_job(job.seq, job.body, job.mark, config)[:MAX_JOB_LINE_CHARS] for job in known_jobs]
         listing = "\n".join(lines)[: invocation.room]
@@ -120,15 +120,15 @@ class ScheduleTool(Tool):
         return {"job": given.pop("change"), **given, "keep_grants": True}
 
 
-def _action_context(invocation: ToolInvocation) -> ActionContext:
+def action_context_of(invocation: ToolInvocation) -> ActionContext:
     if not invocation.live_visit.state.is_trusted:
         raise ToolRefusal("Nothing can be done or scheduled from here.")
     return invocation.order_taker.action_context(invocation.origin, invocation.audience)
 
 
-async def _order(invocation: ToolInvocation, name: str, arguments: dict[str, Any]) -> PlacedOrder:
+async def place_order(invocation: ToolInvocation, name: str, arguments: dict[str, Any]) -> PlacedOrder:
     """Raise an order for that action."""
-    origin = _action_context(invocation).origin
+    origin = action_context_of(invocation).origin
     view = replace(invocation.live_visit.view, audience=invocation.audience)
     cites = (invocation.call.seq, min(invocation.messages))
     order = await invocation.order_taker.raise_order(origin, view, cites, name, arguments)
@@ -149,9 +149,13 @@ def _result_of(invocation: ToolInvocation, report: OrderReport) -> list[EntryDra
         return invocation.result(f"Not done: order #{order.seq} is {order.state}.", [order.seq])
 
     declaration = catalogue.declaration_of(invocation.settings.config, order.body.action)
-    if order.needed_no_answer and order.body.origin.principal == "owner" and not declaration.shows_receipt:
+    is_in_owners_turn = order.body.origin.principal == "owner" and not order.body.origin.task
+    if order.needed_no_answer and is_in_owners_turn and not declaration.shows_receipt:
         invocation.notices.add(receipt_notice(order))
     receipt = order.receipt
+    if declaration.is_background_task and not receipt:
+        text = f"Background task #{order.seq} has begun. Its result will come as a message, so do not wait or check."
+        return invocation.result(text, [order.seq])
     if not receipt or not order.outcome:
         text = f"Order #{order.seq} is {order.state}. Its result will come as a message."
         return invocation.result(text, [order.seq])

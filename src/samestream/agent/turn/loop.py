@@ -58,15 +58,19 @@ class RunningTurn:
             try:
                 usage = await self._ask_any_model(is_first_step)
             except ModelError as error:
-                return self.fail(error.cause, self._describe(error))
+                return self._end_without_model(error)
 
             answer = self._requester.take_answer()
             if not answer.wants_tools:
-                return self._end.reply(answer, usage)
-            if step > self._max_steps:
+                if not self._must_hear_more():
+                    return self._end.reply(answer, usage)
+                self.live_visit.append(usage)
+                continue
+            if self._is_past_limit(step):
                 return self._end.sum_up(answer, usage)
 
-            await self._calls.run(self._record_calls(answer, usage), is_last_step=step == self._max_steps)
+            calls = self._record_calls(answer, usage)
+            await self._calls.run(calls, is_last_step=self._is_last_step(step))
         raise AssertionError("the limit of steps ends the turn")
 
     def fail(self, cause: FailureCause, detail: str = "") -> Entry:
@@ -76,6 +80,24 @@ class RunningTurn:
     def end_interrupted(self) -> Entry:
         """End a turn whose `run` was cancelled, and keep what the model had said so far."""
         return self._end.interrupt(self._requester.answer.text)
+
+    # A background task's turn differs in the next five methods. See `task_turn.py`.
+
+    def _end_without_model(self, error: ModelError) -> Entry:
+        return self.fail(error.cause, self._describe(error))
+
+    def _is_last_step(self, step: int, /) -> bool:
+        return step == self._max_steps
+
+    def _is_past_limit(self, step: int, /) -> bool:
+        return step > self._max_steps
+
+    def _must_hear_more(self) -> bool:
+        """Return whether to ask again instead of replying. A message that has come meanwhile gets its own turn."""
+        return False
+
+    def _joining_messages(self) -> list[int]:
+        return messages_joining_turn(self._queued_on_line(), self._selector.rates, self._selector.target.window)
 
     def _update_bench(self, is_first_step: bool) -> None:
         """Add hand edits, what the visit carries over, newly queued messages and corrections to the bench."""
@@ -91,7 +113,7 @@ class RunningTurn:
         The first step takes the messages that began the turn. Every step also takes those that have arrived since, as
         far as they fit, so that the speaker can steer a turn while it runs.
         """
-        new_seqs = messages_joining_turn(self._queued_on_line(), self._selector.rates, self._selector.target.window)
+        new_seqs = self._joining_messages()
         seqs_to_take = (*self.messages, *new_seqs) if is_first_step else tuple(new_seqs)
         if not seqs_to_take:
             return

@@ -49,7 +49,8 @@ _Item: TypeAlias = e.Entry | Phrase | _Changes
 class PendingNotices:
     """This collects what the owner has not yet been told. It is true while it holds anything to tell."""
 
-    def __init__(self, ledger: Ledger, symbol_store: SymbolStore) -> None:
+    def __init__(self, ledger: Ledger, symbol_store: SymbolStore, is_in_task: Callable[[e.Entry], bool]) -> None:
+        self._is_in_task = is_in_task
         self._ledger = ledger
         self._symbol_store = symbol_store
         self._pending: deque[_Item] = deque(maxlen=MAX_PENDING_NOTICES)
@@ -70,6 +71,8 @@ class PendingNotices:
 
     def on_entry(self, entry: e.Entry) -> None:
         """Keep an entry that may deserve a notice. The owner needs none for what they did themselves."""
+        if self._is_in_task(entry) and entry.kind not in ("memory_commit", "candidate"):
+            return  # A background task's bench is not the talk's.
         match entry.body:
             case e.Turn():
                 self._turn_messages.update(entry.cites)

@@ -15,6 +15,7 @@ from samestream.agent.work.order_taker import OrderTaker, OrderWatcher
 from samestream.core.api.events import ToolEvent
 from samestream.core.entries import Entry, EntryDraft, ToolCall, ToolResult
 from samestream.core.turn.call_order import CallTraits, free_to_begin, split_into_stretches
+from samestream.core.turn.cut_off_calls import UNKNOWN
 
 
 class StepCalls:
@@ -42,8 +43,23 @@ class StepCalls:
         self._is_last_step = is_last_step
         traits = [traits_of(_body_of(call), self._settings.config) for call in calls]
         for stretch in split_into_stretches(traits):
-            with self._order_taker.watch_orders(self._emit) as watcher:
+            with self._order_taker.watch_orders(self._emit, self._live_visit.task) as watcher:
                 await self._run_stretch(calls[stretch], traits[stretch], watcher)
+
+    async def take_up(self, calls: Sequence[Entry], *, is_last_step: bool) -> None:
+        """Finish a background task's step that was cut off, of which these calls have no result.
+
+        A call that has raised an order finds it again, and nothing is done twice. Of the others only the first can
+        have begun, and it is made again only if it changes nothing.
+        """
+        first, *rest = calls
+        traits = traits_of(_body_of(first), self._settings.config)
+        if traits.raises_order or traits.only_looks:
+            await self.run(calls, is_last_step=is_last_step)
+            return
+        drafts = [EntryDraft(UNKNOWN, cites=(first.seq,), audience=first.audience)]
+        self._live_visit.append(*(_as_last_result(drafts) if is_last_step and not rest else drafts))
+        await self.run(rest, is_last_step=is_last_step)
 
     async def _run_stretch(self, calls: Sequence[Entry], traits: Sequence[CallTraits], watcher: OrderWatcher) -> None:
         """Raise all the orders and ask about them at once. Then take each call in its turn."""

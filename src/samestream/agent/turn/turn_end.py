@@ -11,6 +11,7 @@ from samestream.core.bench.contents import answer_audience_of, is_at_step_limit
 from samestream.core.entries import Actor, Entry, EntryDraft, Failure, FailureCause, Reply, Turn
 from samestream.core.turn import limits
 from samestream.core.turn.cut_off_calls import answer_open_calls
+from samestream.ledger import history
 from samestream.ledger.store import Ledger
 from samestream.models.answer import Answer
 
@@ -59,7 +60,7 @@ class TurnEnd:
         text = self._settings.redact(partial_text)
         if not text:
             return self.fail("interrupted")
-        request = self._ledger.last(1, ["model_request"])[0]
+        [request] = history.requests(self._ledger, self._live_visit.view.bench, self._ledger.tip.seq + 1, count=1)
         return self._end(Reply(text, "interrupted"), "agent", (request.seq, *self._messages))
 
     def fail(self, cause: FailureCause, detail: str = "") -> Entry:

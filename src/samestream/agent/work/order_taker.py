@@ -52,5 +52,12 @@ class OrderTaker(Protocol):
     ) -> WorkItem[Order]:
         """Order the action `name` with these arguments. A turn cites its call, and then its first message."""
 
-    def watch_orders(self, emit: Emit) -> AbstractContextManager[OrderWatcher]:
-        """Watch a turn's orders for the length of the block. Those that an interruption leaves over are stopped."""
+    def watch_orders(self, emit: Emit, task: int) -> AbstractContextManager[OrderWatcher]:
+        """Watch a turn's orders for the length of the block. Those that an interruption leaves over are stopped.
+
+        `task` is the order of the background task whose turn it is, or 0.
+        """
+
+    @property
+    def is_task_changing_files(self) -> bool:
+        """Whether a background task's command is at work in the sandbox."""

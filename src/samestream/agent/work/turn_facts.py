@@ -26,13 +26,18 @@ def facts_for(ledger: Ledger, order: Order, address: str, view: View, first_mess
     root = _root_message(ledger, first_message)
     asker = _asker_of(ledger, order.origin.principal, root)
     since_root = ledger.where(entries.c.kind == "order", entries.c.seq > root)
-    orders = [entry.body for entry in since_root if isinstance(entry.body, Order)]
-    earlier = [each for each in orders if each.origin.principal == order.origin.principal]
+    earlier = _sharing_limits_with(ledger, order, since_root, root)
     turn = _entries_of_turn(ledger, view.bench, first_message)
 
     source: AddressSource = "composed"
     if address:
-        source = _source_of(ledger, address, view.bench, said_in_turn=_owners_words(turn, asker))
+        # A background task also has the addresses of the talk that began it, and those of that very request.
+        start = ledger.get(order.origin.task) if order.origin.task else None
+        request = ledger.get_many(start.cites[-1:]) if start else []
+        said_in_turn = _owners_words([*request, *turn], asker)
+        source = _source_of(ledger, address, view.bench, said_in_turn)
+        if start and source == "composed":
+            source = _source_of(ledger, address, start.bench, said_in_turn)
     if source == "asked_for" and any(each.shown == order.shown for each in earlier):
         source = "given"  # How often an address is fetched could carry a message too.
 
@@ -41,14 +46,25 @@ def facts_for(ledger: Ledger, order: Order, address: str, view: View, first_mess
         audience=view.audience,
         is_exposed=_holds_foreign_text(ledger, turn),
         address_source=source,
-        follows_a_result=root != first_message,
+        follows_a_result=root != first_message and not order.origin.task,
         done_unasked=tuple(each.unasked for each in earlier if each.unasked),
+        is_task=order.origin.task != 0,
     )
 
 
 def is_exposed(ledger: Ledger, bench: int, first_message: int) -> bool:
     """Return whether a page, a file or a guest's text has entered the turn that began with that message."""
     return _holds_foreign_text(ledger, _entries_of_turn(ledger, bench, first_message))
+
+
+def _sharing_limits_with(ledger: Ledger, order: Order, since_root: Sequence[Entry], root: int) -> list[Order]:
+    """Return the principal's earlier orders: those outside tasks, or for a task those of all its request's tasks."""
+    orders = [entry.body for entry in since_root if isinstance(entry.body, Order)]
+    tasks = {order.origin.task}
+    if order.origin.task:
+        starts = ledger.get_many({each.origin.task for each in orders})
+        tasks.update(start.seq for start in starts if start.cites and _root_message(ledger, start.cites[-1]) == root)
+    return [each for each in orders if each.origin.principal == order.origin.principal and each.origin.task in tasks]
 
 
 def _entries_of_turn(ledger: Ledger, bench: int, first_message: int) -> list[Entry]:
@@ -75,10 +91,10 @@ def _holds_foreign_text(ledger: Ledger, among: Sequence[Entry]) -> bool:
 
 
 def _root_message(ledger: Ledger, message_seq: int) -> int:
-    """Return the message from which a turn follows. The message of a result cites an order of the turn before."""
+    """Return the message from which a turn follows. That of a result or a brief cites an order of the turn before."""
     message = ledger.get(message_seq)
     source = message.body.source if message and isinstance(message.body, Message) else None
-    if not message or not source or source.kind != "result":
+    if not message or not source or source.kind not in ("result", "brief"):
         return message_seq
     order = ledger.get(message.cites[0])
     if not order or not order.cites:

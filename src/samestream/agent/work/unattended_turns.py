@@ -42,7 +42,7 @@ def drop_if_nothing_to_report(
 
     The drop must be appended just after the ending, which it takes along.
     """
-    if not source or not live_visit.state.terms.unattended:
+    if not source or not live_visit.state.terms.unattended or live_visit.task:
         return None
     if isinstance(ending, Reply) and ending.text.strip(" \n.*`。") != NOTHING_TO_REPORT:
         return None
@@ -56,7 +56,7 @@ def drop_if_nothing_to_report(
 
 def postings(source: Source | None, back: int, messages: Collection[int]) -> list[EntryDraft]:
     """Return the entries that send an ending, which lies `back` entries before them, to its source's chat."""
-    if not source:
+    if not source or source.origin.task:  # A task's answer is reported by the turn that hears it.
         return []
     chat = source.origin.chat
     drafts = [EntryDraft(Posting(), cites=(-back, chat))] if chat else []

@@ -1,6 +1,6 @@
-"""This module holds the commands that list, answer and undo orders: `orders`, `receipts`, `tasks` and `undo`.
+"""This module holds the commands that list, answer and undo orders: `orders`, `receipts` and `undo`.
 
-A receipt is an order that has ended, and a task is an order for a coding agent, so these groups share their commands.
+A receipt is an order that has ended, and a task is one that runs for long, so their groups share these commands.
 """
 
 import time
@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from functools import partial
 
 import click
+from msgspec.structs import asdict
 
 from samestream.cli.terminal.connection import connect
 from samestream.cli.terminal.options import SEQ, json_option, number_argument
 from samestream.cli.terminal.output import paint, print_item, print_notice, sanitize
 from samestream.cli.work.listing import format_owners_time, listing_group
 from samestream.client.connection import Connection
-from samestream.core.api.work import OrderAnswerRequest, OrderInfo
+from samestream.core.api.work import OrderAnswerRequest, OrderInfo, TaskProgressInfo
 from samestream.core.text import make_encodable
 from samestream.errors import AlreadyAnsweredError
 from samestream.i18n import tell
@@ -43,6 +44,8 @@ def print_order(order: OrderInfo, *, in_full: bool = False) -> None:
     else:
         first_line = order.shown.partition("\n")[0]
         print(sanitize(first_line[:MAX_SUMMARY_CHARS]))
+    if order.progress:
+        _print_progress(order.progress, with_last_step=not in_full)
     if in_full and order.changed:
         more = [tell("undo.more", count=order.more_changed)] if order.more_changed else []
         print(sanitize(tell("undo.changed", paths=", ".join([*order.changed, *more]))))
@@ -63,13 +66,6 @@ receipts = listing_group(
     "receipts",
     "The latest orders that have ended.",
     path="/v1/orders?which=ended",
-    response_type=list[OrderInfo],
-    print_plain=print_order,
-)
-tasks = listing_group(
-    "tasks",
-    "The coding agents' tasks.",
-    path="/v1/orders?which=tasks",
     response_type=list[OrderInfo],
     print_plain=print_order,
 )
@@ -121,8 +117,6 @@ def show(seq: int, follow: bool, as_json: bool) -> None:
     print_item(order, partial(print_order, in_full=True), as_json=as_json)
 
 
-tasks.add_command(cancel)
-tasks.add_command(show)
 receipts.add_command(show)
 
 
@@ -158,6 +152,17 @@ def send_answers(connection: Connection, answers: Sequence[tuple[int, OrderAnswe
         if order.state in ("failed", "unknown"):
             has_gone_well = False
     return has_gone_well
+
+
+def _print_progress(progress: TaskProgressInfo, *, with_last_step: bool) -> None:
+    facts = [tell("background.progress", **asdict(progress))]
+    if progress.cost:
+        facts.append(tell("background.cost", **asdict(progress)))
+    print(paint(" · ".join(facts)))
+    if with_last_step and progress.last_step:
+        print(sanitize(progress.last_step))
+    if progress.problem:
+        print(sanitize(tell("background.problem", why=progress.problem)))
 
 
 def _print_answered(order: OrderInfo) -> None:

@@ -50,7 +50,7 @@ class HistoryRow(Struct, frozen=True):
     - `name` is that of a guest, a tool, a file, a model, an action or a webhook.
     - `origin` is the chat app or the device that it came from.
     - `count` is the number of messages and replies that it replaces, or of new files that it stands for.
-    - `source` is job, hook or result, for a message that the resident sent itself.
+    - `source` is job, hook or result, for a message that the resident sent itself, or brief or steering in a task.
     - `brought` is the text that came with such a message from outside.
     - `state` is that of an order, and `order` is the whole of it for as long as it waits.
     - `batch` is the number that the versions of one turn or sleep share, and a sleep's steps and summary with them.

@@ -31,6 +31,25 @@ class JobInfo(Struct, frozen=True):
     timezone: str | None = None
 
 
+class TaskProgressInfo(Struct, frozen=True):
+    """How far a background task has come, beside its limits.
+
+    - `tokens` counts those from a provider's cache as a tenth, and `cost` is 0 for a model with no price.
+    - `last_request` is the entry that `/v1/context?at=` takes, to show what the task's model saw.
+    - `problem` says why the task is paused, if it is.
+    """
+
+    steps: int
+    max_steps: int
+    tokens: int
+    max_tokens: int
+    cost: float
+    max_cost: float
+    last_step: str
+    last_request: int | None
+    problem: str
+
+
 class OrderInfo(Struct, frozen=True):
     """An order, and once it has run, its receipt.
 
@@ -41,6 +60,7 @@ class OrderInfo(Struct, frozen=True):
     - `output` is its result, or for a task that is running, what its agent has done so far.
     - `changed` names the first few files and folders that it changed, and `more_changed` counts the others.
     - `in_turn`, in the response to an answer, says that the turn which asked goes on with the result.
+    - `progress` is that of a background task. A list has it only for those that are running.
     """
 
     seq: int
@@ -60,6 +80,13 @@ class OrderInfo(Struct, frozen=True):
     timezone: str | None = None
     lendable_words: str | None = None
     in_turn: bool = False
+    progress: TaskProgressInfo | None = None
+
+
+class TaskRequest(Struct, frozen=True, forbid_unknown_fields=True):
+    """The owner's words for a background task: its brief, or what steers it."""
+
+    text: str
 
 
 class GrantInfo(Struct, frozen=True):

@@ -5,6 +5,7 @@ except the order of an outcome that quotes an attachment. That comes before its 
 """
 
 from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 
 from samestream.core import entries as e
 from samestream.core import kinds
@@ -23,6 +24,21 @@ from samestream.core.recall.terms import split_sentences
 # These kinds are written during a turn, between its messages and its end, and they go with it.
 TURN_TRAFFIC_KINDS = kinds.names_where(lambda kind: kind.erase in ("turn", "round"))
 PROPOSAL_KINDS = ("tool_call", "candidate", "correction")
+
+
+@dataclass
+class _TurnSoFar:
+    """This is what the pass knows of a turn that it has not yet seen end."""
+
+    entries: list[Entry] = field(default_factory=list)
+    # A change is proposed before its version shows which lines go. These calls, candidates and corrections are of
+    # the latest turn or side turn, and are looked at again then.
+    proposals: list[Entry] = field(default_factory=list)
+    goes: bool = False  # It answers a message that goes.
+    has_recalled_gone: bool = False  # It has looked up something that goes.
+    is_about_gone_file: bool = False  # A file goes, and its message has not yet been answered.
+    is_set_aside: bool = False  # Something that goes was set aside, so no later turn will answer it.
+    next_result_goes: bool = False  # The agent dropped something that goes, and its call holds a conclusion of it.
 
 
 class ErasurePlan:
@@ -57,17 +73,10 @@ class ErasurePlan:
         # These imports were chosen whole. One that goes only for a word in the name of a file keeps its messages.
         self._chosen_imports: set[int] = set()
         self._side_turns = SideTurns()
-        # A change is proposed before its version shows which lines go. These calls, candidates and corrections are of
-        # the latest turn or side turn, and are looked at again then.
-        self._proposals: list[Entry] = []
-
-        # The rest is about the turn that the pass has reached.
-        self._turn_entries: list[Entry] = []
-        self._turn_goes = False  # It answers a message that goes.
-        self._has_recalled_gone = False  # It has looked up something that goes.
-        self._is_about_gone_file = False  # A file goes, and its message has not yet been answered.
-        self._is_set_aside = False  # Something that goes was set aside, so no later turn will answer it.
-        self._next_result_goes = False  # The agent dropped something that goes, and its call holds a conclusion of it.
+        # A background task's entries lie among those of other turns, so each task has a turn of its own, under its
+        # visit. All other turns come one after another, under 0.
+        self._turns = {0: _TurnSoFar()}
+        self._turn = self._turns[0]  # The entry that the pass has reached belongs to this one.
 
     @property
     def struck(self) -> dict[int, set[str]]:
@@ -78,13 +87,14 @@ class ErasurePlan:
         """Decide whether the next entry goes."""
         body = entry.body
         cites_gone = not self.gone.keys().isdisjoint(entry.cites)
-        if self._side_turns.add(entry):
+        self._turn = self._turn_of(entry)
+        if self._turn is self._turns[0] and self._side_turns.add(entry):
             self._add_side_step(entry, cites_gone)
             return
 
         if entry.kind == "turn":
             if cites_gone:
-                self._turn_goes = True
+                self._turn.goes = True
         elif isinstance(body, e.Drop) and cites_gone:
             self._add_drop(body)
         elif isinstance(body, e.Forget | e.Restoration | e.Seclusion):
@@ -96,17 +106,19 @@ class ErasurePlan:
 
         is_consultation = isinstance(body, e.Errand) and body.purpose == "consult"
         if entry.kind in TURN_TRAFFIC_KINDS or is_consultation:
-            self._turn_entries.append(entry)
+            self._turn.entries.append(entry)
         elif entry.kind in ("reply", "failure"):
             self._end_turn(entry)
         if entry.kind == "errand" and not is_consultation:
-            self._proposals = []
+            self._turn.proposals = []
         elif entry.kind in PROPOSAL_KINDS and body:
-            self._proposals.append(entry)
+            self._turn.proposals.append(entry)
 
     def close(self) -> None:
         """Finish the plan."""
-        self._close_turn()
+        for turn in self._turns.values():
+            self._turn = turn
+            self._close_turn()
         self.gone |= self._side_turns.gone_steps()
 
     def holds(self, text: str) -> bool:
@@ -125,6 +137,16 @@ class ErasurePlan:
                 kept_lines.append(" ".join(kept_sentences))
         return "\n".join(kept_lines)
 
+    def _turn_of(self, entry: Entry) -> _TurnSoFar:
+        """Return the turn that an entry belongs to. A task's visit may have opened before the pass began."""
+        if not entry.bench or entry.bench != entry.visit:
+            return self._turns[0]
+        if entry.visit not in self._turns:
+            opening = self._get(entry.visit)
+            is_task = opening is not None and isinstance(opening.body, e.Visit) and opening.body.task != 0
+            self._turns[entry.visit] = _TurnSoFar() if is_task else self._turns[0]
+        return self._turns[entry.visit]
+
     def _add_version(self, version: Entry) -> None:
         """Decide on a version of a file. If it brings a line that goes, so does whatever proposed that line."""
         if not self.lines.add(version, self.gone, is_chosen=self._is_chosen(version)):
@@ -132,7 +154,7 @@ class ErasurePlan:
         self.gone[version.seq] = version.kind
         self._side_turns.take(batch_of(version))
         if self.struck.get(version.seq, set()) - self.struck.get(base_seq_of(version), set()):
-            self.gone |= {entry.seq: entry.kind for entry in self._proposals if self._repeats_gone_words(entry)}
+            self.gone |= {entry.seq: entry.kind for entry in self._turn.proposals if self._repeats_gone_words(entry)}
         if stored_traces(version) is not None:
             self._take_quoting_proposals(version)
 
@@ -141,9 +163,9 @@ class ErasurePlan:
 
         Only the version shows what those lines rest on, so without it a later erase could not find them there.
         """
-        cited = [entry for entry in self._proposals if entry.seq in version.cites]
+        cited = [entry for entry in self._turn.proposals if entry.seq in version.cites]
         quoting = [entry for entry in cited if isinstance(entry.body, e.Candidate) and _repeats_older_lines(entry)]
-        calls = [entry for entry in self._proposals if entry.kind == "tool_call"]
+        calls = [entry for entry in self._turn.proposals if entry.kind == "tool_call"]
         if quoting:
             self.gone |= {entry.seq: entry.kind for entry in (*quoting, *calls[-1:])}
 
@@ -171,10 +193,10 @@ class ErasurePlan:
 
     def _add_drop(self, drop: e.Drop) -> None:
         """Take note that something which goes has left the bench."""
-        self._is_set_aside = drop.why == "set_aside"
-        self._next_result_goes = drop.why == "digested"
+        self._turn.is_set_aside = drop.why == "set_aside"
+        self._turn.next_result_goes = drop.why == "digested"
         if drop.why == "private":
-            self._turn_goes = False  # A private turn leaves the bench even if it failed, so no later one answers it.
+            self._turn.goes = False  # A private turn leaves the bench even if it failed, so no later one answers it.
 
     def _add_content(self, entry: Entry, cites_gone: bool) -> None:
         """Decide on an entry that goes whole or not at all."""
@@ -187,7 +209,7 @@ class ErasurePlan:
 
         self.gone[entry.seq] = entry.kind
         if not self.gone.keys().isdisjoint(_looked_up_by(entry)):
-            self._has_recalled_gone = True
+            self._turn.has_recalled_gone = True
         # A candidate that goes only for a line that it repeats is no reason for its own lines to go.
         if is_line_source(entry) and (entry.kind != "candidate" or is_chosen):
             self.lines.gone_sources.add(entry.seq)
@@ -200,8 +222,8 @@ class ErasurePlan:
         if entry.kind == "file" and not cites_gone:
             self._take_carrier(entry)
         if entry.kind == "file" and entry.actor != "agent":
-            self._is_about_gone_file = True
-        if self._is_about_gone_file and entry.kind in ("file", "reply"):
+            self._turn.is_about_gone_file = True
+        if self._turn.is_about_gone_file and entry.kind in ("file", "reply"):
             self.words.learn_entry(entry)  # A picture has no words but those of the reply that describes it.
 
     def _take_carrier(self, file: Entry) -> None:
@@ -225,28 +247,28 @@ class ErasurePlan:
         A call cannot stay on a bench without its result, and its remark and the other calls may hold a copy.
         """
         round_by_seq: dict[int, int] = {}  # A round is known by the seq of the entry that opens it.
-        for entry in self._turn_entries:
+        for entry in self._turn.entries:
             if kinds.of(entry).erase == "turn":
                 round_by_seq[entry.seq] = entry.seq
             else:
                 round_by_seq[entry.seq] = round_by_seq.get(entry.cites[0], entry.cites[0])
 
         gone_rounds = {round_seq for seq, round_seq in round_by_seq.items() if seq in self.gone}
-        for entry in self._turn_entries:
+        for entry in self._turn.entries:
             if entry.body and round_by_seq[entry.seq] in gone_rounds:
                 self.gone[entry.seq] = entry.kind
-        self._turn_entries = []
-        self._proposals = []
-        self._is_set_aside = False
-        self._has_recalled_gone = False
+        self._turn.entries = []
+        self._turn.proposals = []
+        self._turn.is_set_aside = False
+        self._turn.has_recalled_gone = False
 
     def _end_turn(self, ending: Entry) -> None:
         """Close the turn. If it failed, its message is still on the bench, so the next turn answers it and goes too."""
-        next_turn_goes = ending.kind == "failure" and self._turn_goes and not self._is_set_aside
+        next_turn_goes = ending.kind == "failure" and self._turn.goes and not self._turn.is_set_aside
         self._close_turn()
-        if self._turn_goes and not next_turn_goes:
-            self._is_about_gone_file = False
-        self._turn_goes = next_turn_goes
+        if self._turn.goes and not next_turn_goes:
+            self._turn.is_about_gone_file = False
+        self._turn.goes = next_turn_goes
 
     def _derives_from_gone(self, entry: Entry, cites_gone: bool) -> bool:
         """Return whether an entry that was not itself chosen is a copy of something that goes, or rests on it."""
@@ -262,25 +284,25 @@ class ErasurePlan:
                 return not self._chosen_imports.isdisjoint(entry.cites)
             case e.Job() if self._cites_gone_kind(entry, "import"):
                 return False  # An imported job may be in use by now.
-            case e.ToolResult() if self._next_result_goes:
-                self._next_result_goes = False
+            case e.ToolResult() if self._turn.next_result_goes:
+                self._turn.next_result_goes = False
                 return True
-            case e.Reply() | e.Remark() if self._has_recalled_gone and self.words.is_echoed_in(body.text):
+            case e.Reply() | e.Remark() if self._turn.has_recalled_gone and self.words.is_echoed_in(body.text):
                 return True  # A search also finds what has no part in the answer, so its result alone is no reason.
             case e.Reply() | e.Failure() | e.Remark() | e.ToolResult(outside=True):
-                return cites_gone or self._turn_goes
+                return cites_gone or self._turn.goes
             case e.Sleep():
                 return any(map(self.words.is_echoed_in, split_sentences(body.text)))
             case e.Candidate() | e.Correction():
                 return self._proposal_rests_on_gone(entry) or self._repeats_gone_words(entry)
-            case e.Sign(weakness=str()) if self._turn_goes or self.words.is_echoed_in(" ".join(texts_of(body))):
+            case e.Sign(weakness=str()) if self._turn.goes or self.words.is_echoed_in(" ".join(texts_of(body))):
                 return True  # A weak sign may cite nothing either.
             case e.Instructions():
                 lists_emptied_note = any(lists_note(body.index, path) for path in self.lines.emptied_notes)
                 copies_gone_file = cites_gone and bool(body.files)
                 return lists_emptied_note or copies_gone_file or self._cites_gone_kind(entry, "sign")
 
-        if cites_gone or (self._turn_goes and entry.kind in TURN_TRAFFIC_KINDS):
+        if cites_gone or (self._turn.goes and entry.kind in TURN_TRAFFIC_KINDS):
             return True
         return self._repeats_gone_words(entry)
 

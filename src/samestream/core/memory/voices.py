@@ -70,7 +70,7 @@ def words_in(entry: Entry, get: Callable[[int], Entry | None]) -> list[Words]:
 
 
 def _words_in_message(entry: Entry, message: e.Message) -> list[Words]:
-    if message.source:
+    if message.source and entry.actor != "owner":
         parts = [Words(entry, message.text, "earlier_owner" if message.source.kind == "job" else "memory")]
         if message.source.kind != "job":
             parts.append(_from_outside(entry, message.source.text, message.source.name or "an action"))

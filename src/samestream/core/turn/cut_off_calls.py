@@ -34,6 +34,12 @@ def still_waits(order_seq: int) -> ToolResult:
     return ToolResult(text, "not_started")
 
 
+def open_calls_of_last_round(bench: Bench) -> list[Entry]:
+    """Return the unanswered calls of the model's latest step."""
+    last_remark = max((row.entry.seq for row in bench.rows if row.entry.kind == "remark"), default=0)
+    return [call for call in find_open_calls(bench) if call.cites[0] == last_remark]
+
+
 def find_open_calls(bench: Bench) -> list[Entry]:
     """Return the tool calls on the bench that have neither a result nor a trim in its place."""
     entries = [row.entry for row in bench.rows]

@@ -26,6 +26,7 @@ def is_duplicate(order: e.Order, waiting: e.Order) -> bool:
         order.shown == waiting.shown
         and order.origin.principal == waiting.origin.principal
         and order.origin.contract == waiting.origin.contract
+        and order.origin.task == waiting.origin.task
     )
 
 

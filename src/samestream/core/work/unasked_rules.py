@@ -12,6 +12,7 @@ from samestream.core.work.grant_rules import ActionEffect, Routine
 
 # A site learns something from which of its links are followed, so this is all that one turn follows unasked.
 MAX_UNASKED_LINKS = 8
+MAX_UNASKED_LINKS_IN_TASKS = 60  # All the background tasks that come of one request share these.
 # A slow action's result begins another turn. Such turns stop here, so that they cannot keep one another going.
 MAX_UNASKED_IN_CHAIN = 100
 
@@ -40,6 +41,7 @@ class TurnFacts(NamedTuple):
     follows_a_result: bool = False  # The result of an earlier turn's action began it.
     # These have run unasked in the turn, and in the turns from whose results it follows.
     done_unasked: tuple[Unasked, ...] = ()
+    is_task: bool = False  # It is a background task's. `done_unasked` then covers all the tasks of its request.
 
 
 def runs_unasked(effect: ActionEffect, turn: TurnFacts) -> Unasked | None:
@@ -77,6 +79,7 @@ def gives_links(effect: ActionEffect, turn: TurnFacts) -> bool:
 def _fetch_unasked(turn: TurnFacts) -> Unasked | None:
     if turn.address_source == "asked_for":
         return "routine"
-    if turn.address_source == "given" and turn.done_unasked.count("link") < MAX_UNASKED_LINKS:
+    most_links = MAX_UNASKED_LINKS_IN_TASKS if turn.is_task else MAX_UNASKED_LINKS
+    if turn.address_source == "given" and turn.done_unasked.count("link") < most_links:
         return "link"
     return None

@@ -19,7 +19,8 @@ def has_foreign_text(entry: Entry) -> bool:
             return False
         case e.Message(source=e.Source() as source):
             # A job's text is the owner's, but a webhook's body and an action's output come from outside.
-            return source.kind != "job"
+            # A task's brief that the model wrote can repeat whatever it had read.
+            return source.kind != "job" and entry.actor != "owner"
         case e.Message():
             # A voice note is the sender's own word. Any other file, like a quote, can be anyone's.
             has_document = any(file.kind != "voice" for file in body.files)

@@ -26,6 +26,8 @@ class SettleTimer:
     def settle_now(self) -> None:
         """Queue a settle for each visit that is due one. While work is under way, any visit may yet become due."""
         for live_visit in list(self._writer.live_visits.values()):
+            if live_visit.task:
+                continue  # A background task's result is noted with the turn that hears it.
             settler = self._contexts.of(live_visit).settler
             if settler.is_due or self._inbox.busy:
                 self._inbox.add(Operation(settler.settle, live_visit, yields=True))

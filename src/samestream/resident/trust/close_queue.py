@@ -34,7 +34,7 @@ class CloseQueue:
 
     def unfinished(self, lane: int | None) -> list[LiveVisit]:
         """Return the visits that have begun to close, in that lane or in any."""
-        live_visits = self._writer.live_visits.values()
+        live_visits = [live_visit for live_visit in self._writer.live_visits.values() if not live_visit.task]
         return [
             live_visit for live_visit in live_visits if not live_visit.state.is_open and lane in (None, live_visit.lane)
         ]

@@ -62,7 +62,8 @@ class Backlog:
             is_owners = self.actor_of(seq) == "owner"
             waiting.append(WaitingMessage(seq, self._attempts[seq], is_owners=is_owners, visit_state=state))
         live_visits = self._writer.live_visits
-        work = turn_order.choose_next(waiting, [live_visit.state for live_visit in live_visits.values()])
+        # A background task closes its own visit.
+        work = turn_order.choose_next(waiting, [each.state for each in live_visits.values() if not each.task])
         return live_visits[work.view.visit] if isinstance(work, VisitState) else work
 
     def visit_of(self, seq: int) -> LiveVisit | None:

@@ -6,9 +6,10 @@ from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_updates import Emit
 from samestream.agent.settings import Settings
 from samestream.agent.tools.registry import ORDERING_TOOL_NAMES
-from samestream.core.entries import EntryDraft, ModelRequest, ToolResult, Usage
+from samestream.core.entries import EntryDraft, ToolResult, Usage
 from samestream.core.fold import Bench
 from samestream.core.turn.cut_off_calls import NOT_STARTED, answer_open_calls, find_open_calls, still_waits
+from samestream.ledger import history
 from samestream.ledger.store import Ledger
 from samestream.memory.working_tree import WorkingTree
 from samestream.resident.config_reloader import ConfigReloader
@@ -46,15 +47,18 @@ class WorkPreparation:
             self.repair()
 
     def repair(self) -> None:
-        """Close what a crash has left open. A full disk leaves the same things open."""
+        """Close what a crash has left open. A full disk leaves the same things open.
+
+        A background task finishes its own calls, and a request that it sent since this start may be under way.
+        """
         self._tree.finish_last_write(self._settings.secrets)
-        request = self._ledger.latest(ModelRequest)
-        usage = self._ledger.latest(Usage)
-        # Each request is followed by its usage, so one that has none was cut off.
-        if request and (not usage or usage.seq < request.seq):
-            self._writer.append(request.view, [EntryDraft(Usage(cause="crashed"), cites=(request.seq,))])
+        for request in history.open_requests(self._ledger):
+            if request.epoch < self._ledger.head.epoch or not self._writer.is_in_task(request):
+                self._writer.append(request.view, [EntryDraft(Usage(cause="crashed"), cites=(request.seq,))])
         if self._ledger.unanswered_messages():
             for live_visit in self._writer.live_visits.values():
+                if live_visit.task:
+                    continue
                 known = self._settle_orders(live_visit.bench)
                 live_visit.append(*answer_open_calls(live_visit.bench, ORDERING_TOOL_NAMES, known))
         self._finish_last_turn()

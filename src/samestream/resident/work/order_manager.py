@@ -49,11 +49,11 @@ from samestream.resident.turn.attendance import Attendance
 from samestream.resident.work import work_views
 from samestream.resident.work.bulletins import bulletin_about
 from samestream.resident.work.order_runner import OrderRunner
-from samestream.resident.work.order_watch import OrderWatch
+from samestream.resident.work.order_watch import OrderWatch, TaskOrderWatch
 from samestream.resident.work.revocation import is_revoked
 from samestream.resident.work.triggers import Triggers
 from samestream.work import catalogue
-from samestream.work.action import ActionContext, ActionResult
+from samestream.work.action import ActionContext, ActionResult, TaskRunner
 from samestream.work.actions import send
 from samestream.work.actions.jobs import ScheduleAction
 from samestream.work.actions.reschedule import RescheduleAction
@@ -67,6 +67,7 @@ class OrderManager:
 
     # The resident sets this later, because what carries out retractions needs this object.
     carry_out_retraction: Callable[[int], Awaitable[ActionResult]]
+    tasks: TaskRunner  # The same holds for this.
 
     def __init__(
         self,
@@ -89,8 +90,17 @@ class OrderManager:
         self._runner = OrderRunner(writer, settings, work_items, chats, triggers, self)
         self.shown_receipts = self._runner.shown_receipts
         self._attendance = attendance
-        self._watch: OrderWatch | None = None  # This has the orders that the running turn waits for.
+        # These have the orders that turns wait for, by the background task whose turn it is. The inbox's is under 0.
+        self._watches: dict[int, OrderWatch] = {}
         writer.subscribe(self._on_entry)
+
+    @property
+    def is_stopping(self) -> bool:
+        return self._runner.is_closed
+
+    @property
+    def is_task_changing_files(self) -> bool:
+        return any(order.body.origin.task for order in self._runner.orders_changing_files)
 
     def action_context(self, origin: Origin, audience: Audience) -> ActionContext:
         """Return what an action needs in order to describe or perform itself for this origin."""
@@ -106,6 +116,7 @@ class OrderManager:
             audience=audience,
             now=now(),
             carry_out_retraction=self.carry_out_retraction,
+            tasks=self.tasks,
         )
 
     async def raise_order(
@@ -117,6 +128,10 @@ class OrderManager:
         raw_arguments: dict[str, Any],
     ) -> WorkItem[Order]:
         """Record an order for the action `name`. It begins if the rules allow it, and otherwise the owner is asked."""
+        if origin.task:
+            for earlier in self._work_items.since(cites[0]):
+                if earlier.entry.cites[:1] == cites[:1]:
+                    return earlier  # This call raised it before its task was cut off.
         order, effect = await self._draft_order(origin, view.audience, name, raw_arguments)
         self.advance_all()
 
@@ -162,11 +177,17 @@ class OrderManager:
         self, origin: Origin, name: str, arguments: dict[str, Any], view: View = MAIN
     ) -> WorkItem[Order]:
         """Run an action that the owner gave as a command, and wait for its end. The command is its own approval."""
-        order, effect = await self._draft_order(origin, view.audience, name, arguments)
-        approval = EntryDraft(Mark("approved"), "owner", (-1,))
-        recorded = self._record(view, EntryDraft(order, "owner", effect.quoted), approval)
+        recorded = await self.begin_for_owner(origin, name, arguments, view)
         ended = await self.wait(recorded.seq, timeout_seconds=None)
         return ended or recorded
+
+    async def begin_for_owner(
+        self, origin: Origin, name: str, arguments: dict[str, Any], view: View
+    ) -> WorkItem[Order]:
+        """Begin an action that the owner gave as a command, and leave it to report its own end."""
+        order, effect = await self._draft_order(origin, view.audience, name, arguments)
+        approval = EntryDraft(Mark("approved"), "owner", (-1,))
+        return self._record(view, EntryDraft(order, "owner", effect.quoted), approval)
 
     async def propose_for_owner(self, origin: Origin, name: str, arguments: dict[str, Any]) -> WorkItem[Order]:
         """Record a command of the owner's that still needs their approval, unless the same one already waits."""
@@ -182,19 +203,20 @@ class OrderManager:
         return await self._runner.wait(seq, timeout_seconds, takes_result=takes_result)
 
     @contextmanager
-    def watch_orders(self, emit: Emit) -> Iterator[OrderWatch]:
+    def watch_orders(self, emit: Emit, task: int) -> Iterator[OrderWatch]:
         """Watch a turn's orders for the length of the block. Those that an interruption leaves over are stopped."""
-        watch = OrderWatch(self._work_items, self._runner, self._attendance, self.advance_all, self.cancel, emit)
-        self._watch = watch
+        kind = TaskOrderWatch if task else OrderWatch
+        watch = kind(self._work_items, self._runner, self._attendance, self.advance_all, self.cancel, emit)
+        self._watches[task] = watch
         try:
             yield watch
         finally:
-            self._watch = None
+            del self._watches[task]
             watch.close()
 
     def is_in_turn(self, seq: int) -> bool:
-        """Return whether the running turn will go on with this order's result."""
-        return self._watch is not None and seq in self._watch
+        """Return whether a running turn will go on with this order's result."""
+        return any(seq in watch for watch in self._watches.values())
 
     async def receipt_of_removed(self, order: WorkItem[Order]) -> WorkItem[Order]:
         """Return an order that has been forgotten or erased, without its words, and with its outcome if it has one."""
@@ -288,13 +310,16 @@ class OrderManager:
         return grant_rules.granted_by(effect, audience, self._work_items.granted_wants(origin.principal, now()))
 
     def _on_entry(self, entry: Entry) -> None:
-        if self._watch and entry.kind in WORK_KINDS:
-            self._watch.on_order_changed()
+        if entry.kind in WORK_KINDS:
+            for watch in self._watches.values():
+                watch.on_order_changed()
 
     def _has_lost_trust(self, order: WorkItem[Order]) -> bool:
-        """Return whether the order's lane has been revoked, or the coding task that raised it has ended."""
+        """Return whether the order's lane has been revoked, or the task that raised it has ended."""
         origin = order.body.origin
         if is_revoked(self._ledger, order, origin.lane):
+            return True
+        if origin.task and all(other.seq != origin.task for other in self._work_items.open(Order)):
             return True
         principal_kind, _, task_seq = origin.principal.partition(":")
         return principal_kind == "task" and not self._runner.is_running(int(task_seq))
@@ -333,7 +358,7 @@ class OrderManager:
         A call does not share a waiting order if its stretch has a change between the two.
         """
         is_in_turn = len(cites) > 1
-        if is_in_turn:
+        if is_in_turn and not order.origin.task:  # A task's turn is not begun anew, so it repeats nothing.
             turn_seq = cites[-1]
             epoch = self._ledger.head.epoch
             relative_arguments = catalogue.declaration_of(self._settings.config, order.action).relative_arguments
@@ -343,7 +368,7 @@ class OrderManager:
                     if earlier.state == "withdrawn":
                         break  # It never began, so it can be asked for again.
                     return earlier
-        watch = self._watch if is_in_turn else None
+        watch = self._watches.get(order.origin.task) if is_in_turn else None
         for other in self._work_items.open(Order):
             is_same = other.state == "waiting" and is_duplicate(order, other.body)
             if is_same and not (watch and watch.has_change_after(other.seq)):
@@ -354,8 +379,8 @@ class OrderManager:
         """Record a waiting order. Ask in a notice if the owner is at a terminal or a page, and otherwise in a chat."""
         origin = order.origin
         open_orders = self._work_items.open(Order)
-        same_principal = [other for other in open_orders if other.body.origin.principal == origin.principal]
-        if len(same_principal) >= MAX_WAITING_ORDERS:
+        askers = [(other.body.origin.principal, other.body.origin.task) for other in open_orders]
+        if askers.count((origin.principal, origin.task)) >= MAX_WAITING_ORDERS:
             raise RequestError("request.many_orders", limit=MAX_WAITING_ORDERS)
 
         is_owner_present = work_views.was_raised_in_owners_turn(order) and not origin.chat
@@ -377,9 +402,11 @@ class OrderManager:
     def _end(self, order: WorkItem[Order], state: MarkState, reason: str = "") -> None:
         """End an order that never began. Its turn or a bulletin tells the agent, so that it does not count on it."""
         bulletin = []
-        if self._watch and order.seq in self._watch:
-            self._watch.reasons[order.seq] = reason
-        elif catalogue.declaration_of(self._settings.config, order.body.action).reports_ending:
+        watch = self._watches.get(order.body.origin.task)
+        reports_ending = catalogue.declaration_of(self._settings.config, order.body.action).reports_ending
+        if watch and order.seq in watch:
+            watch.reasons[order.seq] = reason
+        elif reports_ending and not order.body.origin.task:
             text = tell("work.order_ended", seq=order.seq, state=tell(f"state.{state}"))
             if reason:
                 text = f"{text} {tell('work.reason', reason=reason)}"

@@ -14,6 +14,7 @@ from samestream.agent.settings import Settings
 from samestream.agent.work.order_taker import OrderTaker
 from samestream.core.entries import Bulletin, Entry, EntryDraft, Mark, Order, OrderEnding, Outcome, Source
 from samestream.core.text import make_encodable
+from samestream.core.trust import audiences
 from samestream.core.work.order_rules import MAX_CODING_TASKS, MAX_RESULT_CHARS, MAX_TURN_CHAIN
 from samestream.core.work.order_text import escape_invisible
 from samestream.errors import SamestreamError
@@ -60,6 +61,16 @@ class OrderRunner:
         self._logs: dict[int, str] = {}
         writer.subscribe(self._on_entry)
 
+    @property
+    def is_closed(self) -> bool:
+        return self._closed
+
+    @property
+    def orders_changing_files(self) -> list[WorkItem[Order]]:
+        """These orders have the sandbox's folders, or are next in line for them."""
+        running = [order for order in self._work_items.open(Order) if self.is_running(order.seq)]
+        return [order for order in running if self.declaration_of(order).watches_files]
+
     def log_of(self, seq: int) -> str:
         """Return what a running order has done so far."""
         return self._logs.get(seq, "")
@@ -80,6 +91,9 @@ class OrderRunner:
             return
         cites = order.mark_entry.cites if order.mark_entry else (order.seq,)  # The approval also cites any grant.
         self._writer.append(order.entry.view, [EntryDraft(Mark("begun"), cites=cites)])
+        self._start(order)
+
+    def _start(self, order: WorkItem[Order]) -> None:
         task = asyncio.create_task(self._run(order))
         self._tasks[order.seq] = task
         task.add_done_callback(lambda _: self._tasks.pop(order.seq))
@@ -94,7 +108,10 @@ class OrderRunner:
 
     def check_begun(self, order: WorkItem[Order], has_lost_trust: bool) -> None:
         """Look after an order that is marked as begun. If it is not running, it was cut off."""
-        if not self.is_running(order.seq):
+        if not self.is_running(order.seq) and self.declaration_of(order).is_background_task:
+            if self._writer.allows("write") and not self._closed:
+                self._start(order)  # It goes on from the ledger, and itself sees whether it has lost its trust.
+        elif not self.is_running(order.seq):
             result = ActionResult(ok=False, text=tell("work.cut_off"))
             if self.declaration_of(order).watches_files:
                 recorded = recording.recover(self._settings.home, order.seq, self._settings.redact)
@@ -153,6 +170,12 @@ class OrderRunner:
         """Return whether its turn holds it back, or it is a coding task and `MAX_CODING_TASKS` of those are running."""
         if not self.held_calls.isdisjoint(order.entry.cites):
             return True
+        if order.body.origin.task:
+            # A background task's order begins only while that task waits for it, and never queues for the sandbox.
+            # So a turn's command waits for at most one command of the tasks.
+            must_give_way = self.declaration_of(order).watches_files and self.orders_changing_files
+            if order.seq not in self._awaited or must_give_way:
+                return True
         running = [other for other in self._work_items.open(Order) if self.is_running(other.seq)]
         coding_tasks = [other for other in running if self.declaration_of(other).is_coding_task]
         return self.declaration_of(order).is_coding_task and len(coding_tasks) >= MAX_CODING_TASKS
@@ -173,6 +196,8 @@ class OrderRunner:
             result = await action.perform(context, self._make_running_order(order))
             ending = "done" if result.ok else "failed"
         except asyncio.CancelledError as cancellation:
+            if self._closed and self.declaration_of(order).is_background_task:
+                return  # The next start takes it up.
             # The task ends just below, once it has recorded the order as cancelled.
             ending = "cancelled"
             result = ActionResult(ok=False, text=tell("work.cancelled"))
@@ -194,7 +219,7 @@ class OrderRunner:
             self._finish(order, ending, result, elapsed_ms, is_from_outside)
             if result.follow_up:
                 name, next_arguments = result.follow_up
-                origin = replace(order.body.origin, depth=order.body.origin.depth + 1)
+                origin = replace(order.body.origin, depth=order.body.origin.depth + 1, task=0)
                 await self._order_taker.raise_order(origin, order.entry.view, (order.seq,), name, next_arguments)
 
     def _make_running_order(self, order: WorkItem[Order]) -> RunningOrder:
@@ -206,7 +231,7 @@ class OrderRunner:
 
         async def permit(request: dict[str, Any]) -> bool:
             """Raise an order for what a coding task wants to do, and return whether it was allowed."""
-            origin = replace(order.body.origin, principal=f"task:{order.seq}")
+            origin = replace(order.body.origin, principal=f"task:{order.seq}", task=0)
             try:
                 question = await self._order_taker.raise_order(
                     origin, order.entry.view, (order.seq,), "permit", request
@@ -231,11 +256,13 @@ class OrderRunner:
 
         Text from outside could hold instructions, so it goes to a turn as a source and never into a bulletin.
         """
+        audience = audiences.narrowest(order.entry.audience, [result.audience])
+        order = order._replace(entry=replace(order.entry, audience=audience))
         view = order.entry.view
         origin = order.body.origin
         text = self._settings.redact(make_encodable(result.text))
         drafts = _outcome_drafts(order, ending, result, text, elapsed_ms)
-        if order.seq in self._awaited or not self.declaration_of(order).reports_ending:
+        if order.seq in self._awaited or origin.task or not self.declaration_of(order).reports_ending:
             self._writer.append(view, drafts)
             return
 
@@ -247,7 +274,8 @@ class OrderRunner:
             shown = catalogue.describe_to_model(self._settings.config, order.body)[:MAX_QUOTED_ORDER_CHARS]
             prompt = f"Order #{order.seq} ({shown}) has ended: {ending}. Tell the owner what matters."
             source = Source("result", origin, order.body.action, excerpt)
-            self._triggers.begin_turn(source, prompt, key=f"order/{order.seq}", cause=order.entry, before=drafts)
+            key = f"order/{order.seq}"
+            self._triggers.begin_turn(source, prompt, key, cause=order.entry, before=drafts, quoted=result.quoted)
             return
 
         heading = tell("work.order_ended", seq=order.seq, state=tell(f"state.{ending}"))

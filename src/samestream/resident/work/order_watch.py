@@ -77,7 +77,7 @@ class OrderWatch:
         if self._is_awaited_answer(seq):
             await self._attendance.wait_while(lambda: self._state_of(seq) == "waiting")
         declaration = self._runner.declaration_of(order)
-        may_end_soon = not declaration.is_coding_task and not declaration.runs_between_turns
+        may_end_soon = not declaration.runs_long and not declaration.runs_between_turns
         if may_end_soon and self._state_of(seq) != "waiting":
             await self._runner.wait(seq, order_rules.ACTION_WAIT_SECONDS, takes_result=False)
             await self._attendance.wait_while(lambda: self._state_of(seq) is not None)
@@ -125,3 +125,23 @@ class OrderWatch:
 
     def _find_open(self, seq: int) -> WorkItem[Order] | None:
         return next((order for order in self._work_items.open(Order) if order.seq == seq), None)
+
+
+class TaskOrderWatch(OrderWatch):
+    """This watches a background task's orders. The task holds nothing up, so it waits for each to its end."""
+
+    def ask(self) -> None:
+        """Ask nothing in place. The owner is shown the order as they are shown a job's."""
+
+    async def see_through(self, order: WorkItem[Order]) -> OrderReport:
+        self._advance_all()
+        ended = await self._runner.wait(order.seq, seconds=None, takes_result=False)
+        self._let_go(order.seq)
+        return OrderReport(ended or order, self.reasons.get(order.seq, ""))
+
+    def on_order_changed(self) -> None:
+        """Do nothing, since the runner wakes the task."""
+
+    def close(self) -> None:
+        if not self._runner.is_closed:
+            super().close()

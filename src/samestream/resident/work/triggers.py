@@ -33,12 +33,16 @@ class Triggers:
         cause: Entry | None = None,
         before: Sequence[EntryDraft] = (),
         after: Sequence[EntryDraft] = (),
+        quoted: Sequence[int] = (),
     ) -> int:
-        """Store the message in one commit with `before` and `after`, which must have their views. Return its seq."""
+        """Store the message in one commit with `before` and `after`, which must have their views. Return its seq.
+
+        The message goes when its `cause` is erased, or any entry that its source has `quoted`.
+        """
         clock = clock_text(to_datetime(now(), UTC), self._settings.zone)
         body = Message(text, clock, line=key, key=key, source=source)
         audience = cause.audience if cause and cause.audience in audiences.NARROW_AUDIENCES else None
-        within = [EntryDraft(body, "resident", (cause.seq,) if cause else (), audience), *after]
+        within = [EntryDraft(body, "resident", (cause.seq, *quoted) if cause else (), audience), *after]
         live_visit = self._visit_manager.resume_visit_of(source.origin)
         if live_visit:
             appended = live_visit.append(*before, *within)

@@ -39,7 +39,7 @@ def order_question(seq: int, order: Order, config: Config, slash: bool = False) 
         seq=seq,
         run="/" if slash else "samestream ",
         lend=grant_offer,
-        asker=tell_principal(order.origin.principal),
+        asker=_asker_of(order),
         at=format_time(order.expires, time_parser.zone_of(config)),
     )
     return f"{question}\n\n{order.shown}"
@@ -73,7 +73,7 @@ def job_info(job: WorkItem[Job], config: Config) -> JobInfo:
 def order_info(order: WorkItem[Order], config: Config, log: str = "", longest: int | None = None) -> OrderInfo:
     """Describe an order. Its output is its result, or `log` until it has one, cut to `longest` characters."""
     body = order.body
-    asker = tell("asker.command") if order.entry.actor == "owner" else tell_principal(body.origin.principal)
+    asker = tell("asker.command") if order.entry.actor == "owner" else _asker_of(body)
     grant_seq = None
     if order.mark_entry and len(order.mark_entry.cites) > 1:
         grant_seq = order.mark_entry.cites[1]  # A mark cites the order, and then the grant that allowed it.
@@ -136,6 +136,11 @@ def unseen_updates(
     return [text for text in texts if text]
 
 
+def _asker_of(order: Order) -> str:
+    origin = order.origin
+    return tell("background.asker", seq=origin.task) if origin.task else tell_principal(origin.principal)
+
+
 def _update_text(entry: Entry, ledger: Ledger, work_items: WorkItems, config: Config, slash: bool) -> str:
     """Return what the owner should be shown of an entry, which is nothing if their own turn has shown it."""
     body = entry.body
@@ -168,6 +173,8 @@ def _is_unattended_report(reply: Entry, ledger: Ledger) -> bool:
     message = ledger.get(reply.cites[-1])
     if not message or not isinstance(message.body, Message) or not message.body.source:
         return False
+    if message.body.source.origin.task:
+        return False  # A background task's answer is reported by the turn that hears it.
     next_entry = ledger.get(reply.seq + 1)
     is_quiet = next_entry is not None and getattr(next_entry.body, "why", "") == "quiet"
     return not is_quiet

@@ -84,7 +84,7 @@ class ScheduleAction(Action):
         schedule = job_arguments.read_schedule(self._timing, self.kind, action_context)
         wants = tuple(normalise_grant(action_context.config, parse_want(grant)) for grant in self.grants)
         # Each run of the job begins a new chain of turns.
-        origin = replace(action_context.origin, depth=0)
+        origin = replace(action_context.origin, depth=0, task=0)
         return Job(self.kind, self.text.strip(), schedule, origin, to=to, wants=wants)
 
     @property
