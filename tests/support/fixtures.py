@@ -149,6 +149,14 @@ def git(life, model, tmp_path):
 
 
 @pytest.fixture
+def workers(life, model):
+    """What scripts the stand-in for the home's background tasks."""
+    from support.background_tasks import Workers
+
+    return Workers(life, model)
+
+
+@pytest.fixture
 def meanwhile():
     """A function that runs a call in another thread, and returns its future."""
     pool = ThreadPoolExecutor(8)

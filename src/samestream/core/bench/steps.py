@@ -160,7 +160,8 @@ def _message_step(entry: e.Entry, message: e.Message, last_clock: str, vision: b
     Its time comes last, and only if it differs from the last one. Small models copy a time that comes first, or one
     that comes with every message.
     """
-    needs_no_marks = entry.actor == "owner" and entry.audience == "owner" and not (message.quotes or message.files)
+    is_plain = not (message.quotes or message.files or message.source)
+    needs_no_marks = entry.actor == "owner" and entry.audience == "owner" and is_plain
     text = message.text if needs_no_marks else message_text_of(entry, vision)
     if message.clock != last_clock:
         text = f"{text}\n\n(sent {message.clock})"
