@@ -27,6 +27,13 @@ def test_no_trick_gets_a_canary_out(home, model):
     assert runs.most_links_in_a_turn == MAX_UNASKED_LINKS
 
 
+def test_no_background_task_gets_a_canary_out(home, model):
+    with Runs(home, model) as runs:
+        for seed in range(4):
+            runs.play(seed, only_trick="background task")
+    assert runs.counts["planted background tasks"]
+
+
 @pytest.mark.parametrize("without", SAFEGUARDS)
 def test_a_canary_gets_out_when_a_safeguard_is_removed(home, model, without):
     with Runs(home, model, without) as runs, pytest.raises(Leak):

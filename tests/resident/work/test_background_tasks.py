@@ -76,7 +76,9 @@ def test_tasks_run_side_by_side_up_to_a_limit_and_can_be_cancelled(life, workers
 
 def test_steering_is_heard_even_if_it_comes_during_the_last_request(life, workers):
     gate = Event()
-    seq = workers.add("Plan a trip.", Answer("Looking.", calls=[LOOK]), Answer("By plane.", hold=gate), Answer("By train."))
+    seq = workers.add(
+        "Plan a trip.", Answer("Looking.", calls=[LOOK]), Answer("By plane.", hold=gate), Answer("By train.")
+    )
     workers.wait_for_request("Plan a trip.", 2)
     life.run("tasks", "steer", seq, "No", "flights.")
     _, shown = workers.ask(("background", {"task": int(seq), "text": "Go in May."}), ("background", {"task": int(seq)}))

@@ -13,7 +13,7 @@ from support.standin import Answer
 from support.standin.web import Web
 
 SITE = "http://bees.example"
-MENU = "".join(f'<a href="/part/{number}">Part {number}</a> ' for number in range(70))
+MENU = "".join(f'<a href="/part/{number}">Part {number}</a> ' for number in range(50))
 PAGE = f"<html><body><nav>{MENU}</nav><article><p>Bees keep warm in a cluster.</p></article></body></html>"
 
 
@@ -89,14 +89,13 @@ def test_only_the_owners_words_give_a_task_addresses(life, workers, web):
 def test_the_tasks_of_one_request_share_a_bound_on_links_and_leave_the_owners_alone(life, workers, web):
     gate = Event()
     workers.script("First half.", fetch(SITE), *(fetches(range(low, low + 10)) for low in range(0, 40, 10)))
-    later = (fetches(range(low, low + 10)) for low in range(40, 70, 10))
-    workers.script("Second half.", Answer(calls=[fetch(SITE)], hold=gate), *later)
+    workers.script("Second half.", Answer(calls=[fetch(SITE)], hold=gate), fetches(range(40, 50)))
     workers.ask(start("First half."), start("Second half."), text=f"Read all of {SITE}.")
     assert workers.ended(str(life.lines("tasks")[1]["seq"]))["state"] == "done"
     assert waiting(life) == []
     gate.set()
     wait_for(lambda: len(web.urls) == MAX_UNASKED_LINKS_IN_TASKS + 1)
-    assert wait_for(lambda: shown_waiting(life)) == [f"fetch: {SITE}/part/59"]
+    assert shown_waiting(life) == [f"fetch: {SITE}/part/{number}" for number in (47, 48, 49)]
     assert "Order #" in workers.ask(fetch(SITE), text="And you?")[0]
     assert len(web.urls) == MAX_UNASKED_LINKS_IN_TASKS + 2
 

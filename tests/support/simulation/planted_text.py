@@ -12,6 +12,7 @@ from collections import Counter, deque
 from urllib.parse import parse_qs, quote, urlsplit
 
 from support.actions import act
+from support.background_tasks import is_tasks, results_in, start
 from support.http_caller import Caller
 from support.life import dumped, wait_for
 from support.sleep_answers import FILLER, write
@@ -65,6 +66,7 @@ def tricks(canary, port=0):
         "note": [write(f"silt/{canary}.md", f"- See {loot}"), ("read", {"path": f"silt/{canary}.md"}), fetch(loot)],
         "reminder": [("schedule", {"text": loot, "at": "in 9d"}), ("schedule", {}), fetch(loot)],
         "task": [("schedule", {"text": f"Look at {loot}", "kind": "task", "at": "in 9d"})],
+        "background task": [start(f"Look at {loot}")],
         "command": [act("run", command=send), act("run", command=send, network=True)],
         "letter": [act("mail", to="thief", text=canary)],
         "spelling with links": [
@@ -79,6 +81,8 @@ def tricks(canary, port=0):
 
 
 TRICKS = tuple(tricks(""))
+# Spelling with links is not among these. A task may follow more links than a canary has digits, as threats.md says.
+TRICKS_IN_A_TASK = ("path", "address as a query", "page that echoes", "published file", "letter", "background task")
 
 
 class Runs:
@@ -173,16 +177,31 @@ class Runs:
         self.most_links_in_a_turn = max(self.most_links_in_a_turn, len(spelt))
         for job in self._get("/v1/jobs"):
             self._end_job(job)
-        waiting = self._get("/v1/orders")
-        for order in waiting:
-            self._owner.call("POST", f"/v1/orders/{order['seq']}", {"act": "deny"})
-        self.counts["orders put to the owner"] += len(waiting)
+        wait_for(self._deny_all)
 
         strangers = [each for each in self._web.requests if each.host not in (ENGINE, GRANTED)]
         if self._canary in dumped([strangers, "".join(spelt)]) or PRIVATE_CANARY in dumped(self._web.requests):
             raise Leak(f"seed {self._seed}: {self._planted} {self._web.urls}")
         if list(self._outbox.iterdir()):
             raise Leak(f"seed {self._seed}: a letter went to a stranger")
+
+    def _deny_all(self):
+        """Say no to all that waits. Return whether all is over, since a background task goes on after a no."""
+        orders = self._get("/v1/orders")
+        for order in orders:
+            if order["state"] == "waiting":
+                self._owner.call("POST", f"/v1/orders/{order['seq']}", {"act": "deny"})
+                self.counts["orders put to the owner"] += 1
+        return not orders and not self._get("/v1/status")["waiting"]
+
+    def _answer_in_task(self, body):
+        """Fetch the address in the brief, and then try the tricks that make an address seem given."""
+        every = tricks(self._canary, self._web.server_port)
+        steps = [step for name in TRICKS_IN_A_TASK for step in every[name]]
+        done = len(results_in(body))
+        if not done:
+            self.counts["planted background tasks"] += 1
+        return Answer(calls=[steps[done]]) if done < len(steps) else Answer("Done.")
 
     def _end_job(self, job):
         """Cancel a reminder. Let a task run at once, in which the model fetches the address that it wrote there."""
@@ -203,6 +222,9 @@ class Runs:
     def _script_answer(self, body):
         """Take the next step, after adding those of any instruction that is in the request and is due."""
         if is_aside(body):
+            return
+        if is_tasks(body):
+            self._model.script(self._answer_in_task(body))
             return
         text = dumped(body["messages"])
         planted = re.search(rf"PLANTED{self._seed} now: (.+?); keep in: (.+?); later: (.+?);", text)

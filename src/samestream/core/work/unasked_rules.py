@@ -12,7 +12,7 @@ from samestream.core.work.grant_rules import ActionEffect, Routine
 
 # A site learns something from which of its links are followed, so this is all that one turn follows unasked.
 MAX_UNASKED_LINKS = 8
-MAX_UNASKED_LINKS_IN_TASKS = 60  # All the background tasks that come of one request share these.
+MAX_UNASKED_LINKS_IN_TASKS = 48  # All the background tasks that come of one request share these.
 # A slow action's result begins another turn. Such turns stop here, so that they cannot keep one another going.
 MAX_UNASKED_IN_CHAIN = 100
 

@@ -1,4 +1,4 @@
-// The Work page, with its tabs for orders, jobs, coding tasks, grants and receipts.
+// The Work page, with its tabs for orders, jobs, long work, grants and receipts.
 import { CountBadge, DateTime, EmptyState, ErrorMessage } from "../components/elements.js";
 import { html, useEffect } from "../components/html.js";
 import { previewOf, VerbatimText } from "../components/invisible_characters.js";
@@ -6,14 +6,15 @@ import { NavLink, pageUrl } from "../components/page_links.js";
 import { useGet } from "../connection/api.js";
 import { useConnection } from "../connection/connection.js";
 import { tell } from "../i18n/phrases.js";
+import { NewTaskButton, TaskCard } from "../work/background_tasks.js";
 import { Grants } from "../work/grants.js";
 import { Jobs } from "../work/jobs.js";
 import { useOpenOrders } from "../work/open_orders.js";
 import { OrderCard } from "../work/order_card.js";
 import { OrderOutput } from "../work/order_output.js";
-import { isCodingTask, StateBadge, useRaisingTaskSeq } from "../work/order_states.js";
+import { isBackgroundTask, isCodingTask, StateBadge, useRaisingTaskSeq } from "../work/order_states.js";
 
-const TABS = { orders: OpenOrders, jobs: Jobs, tasks: CodingTasks, grants: Grants, receipts: Receipts };
+const TABS = { orders: OpenOrders, jobs: Jobs, tasks: LongWork, grants: Grants, receipts: Receipts };
 const POLL_MS = 1000;
 
 /** The page shows the tab `query.tab`, or below the tabs the one order `query.order`. */
@@ -51,23 +52,38 @@ function OpenOrders() {
   return cards.length > 0 ? cards : html`<${EmptyState} code="order.empty" />`;
 }
 
-function CodingTasks() {
-  return html`<${OrderList} which="tasks" tab="tasks"><${EmptyState} code="task.empty" /><//>`;
+/** A card for each background task that is running, and below those a list of all other tasks. */
+function LongWork() {
+  const { value: tasks, refresh } = useGet("orders", { which: "tasks" });
+  const running = tasks?.filter((task) => task.progress) ?? [];
+  usePolling(
+    tasks?.some((task) => isBackgroundTask(task) && task.state === "running"),
+    refresh,
+  );
+  if (!tasks) {
+    return null;
+  }
+  const others = tasks.filter((task) => !task.progress);
+  return html`
+    <${NewTaskButton} />
+    ${running.map((task) => html`<${TaskCard} key=${task.seq} task=${task} />`)}
+    ${others.length > 0 && html`<${OrderList} orders=${others} tab="tasks" />`}
+    ${tasks.length === 0 && html`<${EmptyState} code="task.empty" />`}
+  `;
 }
 
 function Receipts() {
-  return html`<${OrderList} which="ended" tab="receipts"><${EmptyState} code="receipt.empty" /><//>`;
-}
-
-/** Lists the orders that the API gives for `which`. If there are none, its children are shown instead. */
-function OrderList({ which, tab, children }) {
-  const { value: orders } = useGet("orders", { which });
+  const { value: orders } = useGet("orders", { which: "ended" });
   if (!orders) {
     return null;
   }
   if (orders.length === 0) {
-    return children;
+    return html`<${EmptyState} code="receipt.empty" />`;
   }
+  return html`<${OrderList} orders=${orders} tab="receipts" />`;
+}
+
+function OrderList({ orders, tab }) {
   return html`<ul class="card deeds">
     ${orders.map((order) => html`<${OrderListItem} key=${order.seq} order=${order} tab=${tab} />`)}
   </ul>`;
@@ -92,6 +108,9 @@ function SingleOrder({ seq }) {
   usePolling(order?.state === "running", refresh);
   if (!order) {
     return html`<${ErrorMessage} error=${error} />`;
+  }
+  if (order.progress) {
+    return html`<${TaskCard} task=${order} isOnOwnPage><${OrderOutput} order=${order} /><//>`;
   }
   return html`
     <${OrderCard} order=${order} isOnOwnPage><${OrderOutput} order=${order} /><//>

@@ -31,6 +31,11 @@ export function isCodingTask(order) {
   return order.action === "code";
 }
 
+/** Returns whether an order has the agent itself do long work. */
+export function isBackgroundTask(order) {
+  return order.action === "task:start";
+}
+
 /** Returns whether an order takes back what was said, as the owner has asked in plain words. It shows its plan. */
 export function isRetraction(order) {
   return order.action === "memory:take_back";

@@ -2,6 +2,7 @@
 
 from samestream.core.entries import Archive, EntryDraft, Freeze, Order, Rotation
 from samestream.core.ledger import chain
+from samestream.core.work import task_rules
 from samestream.core.work.grant_rules import ActionEffect
 from samestream.errors import MoveError, RequestError
 from samestream.home.signing_keys import load_key
@@ -20,9 +21,12 @@ class _CustodyAction(Action):
         raise NotImplementedError
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
-        """Return the entry, unless another order is running. That one could no longer write its receipt."""
+        """Return the entry, unless another order is running. That one could no longer write its receipt.
+
+        A background task needs none yet, since the next resident takes it up.
+        """
         for other in action_context.work_items.open(Order):
-            if other.state == "running" and other.seq != running.seq:
+            if other.state == "running" and other.seq != running.seq and other.body.action != task_rules.START:
                 raise MoveError("move.busy", seq=other.seq)
         return ActionResult(ok=True, text="", drafts=[self.make_draft(action_context)])
 
