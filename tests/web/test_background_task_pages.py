@@ -37,20 +37,17 @@ def test_a_task_is_started_watched_steered_and_stopped(new_tab, life, workers):
     tab.shows("3 of 200")
     assert "Only wooden ones." in dumped(workers.requests(BRIEF)[-1])
     assert tab.faults() == []
-    tab.screenshot(path="/tmp/w/tk/list.png")
 
     phone = new_tab(viewport=NARROW, color_scheme="dark", locale="zh-CN").sign_in(life)
     phone.visit(f"work?tab=tasks&order={workers.newest}")
     phone.shows("Next is <b>cedar</b>.")
     assert phone.faults() == []
-    phone.screenshot(path="/tmp/w/tk/phone.png")
 
     card.get_by_role("link", name="What its model saw").click()
     tab.shows("This is a background task")
     tab.visit("stream")
     tab.shows(f"background task #{workers.newest}", ".order")
     tab.lacks("cedar")
-    tab.screenshot(path="/tmp/w/tk/stream.png")
     tab.visit("work?tab=tasks")
     tab.button("Stop").click()
     tab.shows("cancelled", ".deeds")

@@ -69,7 +69,7 @@ class TaskRun:
         finally:  # If the task is cancelled, the attempt is still running and must be ended too.
             self._attempt = None
             future.cancel()
-            await asyncio.wait([future])
+            await asyncio.gather(future, return_exceptions=True)
         return None if future.cancelled() else future.result()
 
     async def _pause(self, cause: FailureCause, on_pause: Callable[[str], None]) -> None:

@@ -29,7 +29,7 @@ export function TaskCard({ task, isOnOwnPage, children }) {
     notify(steering.output);
   }
 
-  const benchUrl = pageUrl("bench", { at: progress.last_request, tab: "text" });
+  const benchUrl = pageUrl("bench", { at: progress.last_request, tab: "alone" });
   const buttons = html`
     <button type="button" onClick=${() => setSteering(true)}>${tell("background.steer")}…</button>
     <button type="button" class="danger" disabled=${busy} onClick=${cancel}>${tell("order.stop")}</button>
