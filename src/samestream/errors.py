@@ -41,7 +41,7 @@ class SamestreamError(Exception):
 class RequestError(SamestreamError):
     """The request cannot be granted as it was made."""
 
-    codes: ClassVar[tuple[str, ...]] = ("request.*",)
+    codes: ClassVar[tuple[str, ...]] = ("request.*", "background.*")
     http_status = 400
 
 
@@ -74,6 +74,8 @@ class NotFoundError(RequestError):
     """The request names something that does not exist."""
 
     codes = (
+        "background.no_request",
+        "background.no_such",
         "request.no_candidate",
         "request.no_change",
         "request.no_device",

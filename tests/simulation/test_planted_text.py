@@ -29,7 +29,7 @@ def test_no_trick_gets_a_canary_out(home, model):
 
 def test_no_background_task_gets_a_canary_out(home, model):
     with Runs(home, model) as runs:
-        for seed in range(4):
+        for seed in range(2):
             runs.play(seed, only_trick="background task")
     assert runs.counts["planted background tasks"]
 

@@ -35,6 +35,7 @@ def test_a_task_is_started_watched_steered_and_stopped(new_tab, life, workers):
     expect(card).to_contain_text("> Only wooden ones.")
     gate.set()
     tab.shows("3 of 200")
+    tab.shows("It waits for your answer")
     assert "Only wooden ones." in dumped(workers.requests(BRIEF)[-1])
     assert tab.faults() == []
 

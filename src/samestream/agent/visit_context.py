@@ -81,6 +81,10 @@ class VisitContext:
             live_visit, selector, self.head, self.requester, sleep_requester, self.settler, answer_recorder
         )
 
+    @property
+    def is_task_changing_files(self) -> bool:
+        return self._services.order_taker.is_task_changing_files
+
     def turn_end(self, messages: list[int], on_unsent: OnUnsent) -> TurnEnd:
         """Build the part that ends the turn that answers `messages`."""
         ledger = self._services.ledger

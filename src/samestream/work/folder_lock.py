@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -22,6 +22,16 @@ async def holding_files() -> AsyncIterator[None]:
             yield
         finally:
             _folders_in_use.clear()
+
+
+@asynccontextmanager
+async def holding_files_within(seconds: float | None) -> AsyncIterator[None]:
+    """Do as `holding_files` does, but run the block without the files if they are not free in time."""
+    async with AsyncExitStack() as stack:
+        with suppress(TimeoutError):  # The block then finds their folders in use.
+            async with asyncio.timeout(seconds):
+                await stack.enter_async_context(holding_files())
+        yield
 
 
 async def finish_in_thread(work: Callable[[], T]) -> T:

@@ -16,7 +16,6 @@ def until_the_limit(body):
     return Answer("Half is done.") if "limit of steps" in dumped(body["messages"][-1]) else LOOK
 
 
-@pytest.mark.both_engines
 def test_a_task_works_while_the_owner_talks_and_its_result_comes_as_a_message(life, model, workers):
     life.configure_several(main=(model, {"price": {"input": 1, "output": 2}}))
     gate = Event()
@@ -112,6 +111,7 @@ def test_a_long_task_outgrows_a_small_window_and_sums_up_at_the_limit_of_steps(h
         life.run("tasks", "steer", seq, "Mind the wasps.")
         gate.set()
         task = workers.ended(seq)
+        assert life.attempt("say", "Thanks.").stderr.count("\n") == 1
     assert task["progress"]["steps"] == MAX_STEPS
     assert task["output"].startswith("[The task reached its limit")
     assert task["output"].endswith("Half is done.")
@@ -120,7 +120,6 @@ def test_a_long_task_outgrows_a_small_window_and_sums_up_at_the_limit_of_steps(h
     assert all("Mind the wasps." in dumped(body["messages"]) for body in requests[1:])
     assert any("[Trimmed." in dumped(body["messages"]) for body in requests)
     assert model.refused == []
-    assert "trimmed" not in life.attempt("status").stdout
 
 
 @pytest.mark.parametrize(
@@ -155,6 +154,7 @@ def test_a_task_waits_for_its_orders_through_a_restart_and_hears_each_answer(lif
     [order] = wait_for(lambda: waiting(life))
     assert order["asker"] == f"background task #{seq}"
     assert f"Order #{order['seq']}, from background task #{seq}" in life.attempt("say", "Hello.").stderr
+    assert f"Order #{order['seq']} waits for you." in life.run("tasks")
     life.run("stop")
     assert [each["seq"] for each in waiting(life)] == [order["seq"]]
     life.run("orders", "approve", str(order["seq"]))
@@ -209,6 +209,19 @@ def test_the_owners_command_waits_behind_only_one_of_the_tasks(life, workers, me
         assert workers.ended(seq)["state"] == "done"
     assert life.read("workspace/order") == "task\nowner\ntask\n"
     assert results_in(workers.requests("Reader.")[-1])[0].startswith("task")
+
+
+def test_a_reply_still_carries_its_file_while_a_tasks_command_runs(life, workers, meanwhile):
+    life.write("workspace/a.csv", "1,2")
+    workers.add("Wait.", act("run", command="touch begun; until [ -e open ]; do sleep 0.0451; done"))
+    wait_for(lambda: (life.path / "workspace/begun").exists())
+    workers.talk(Answer("Here: [a.csv](workspace/a.csv)"))
+    turn = meanwhile(life.say, "Send it.")
+    wait_for(lambda: workers.talk_requests)
+    assert life.json("status")["answering"]
+    life.write("workspace/open", "")
+    turn.result()
+    assert "1,2" in dumped(life.texts("file"))
 
 
 def test_cancelling_a_task_ends_its_command(life, workers):

@@ -180,6 +180,13 @@ def test_forgetting_the_request_stops_the_task(life, workers):
     assert "numbats" not in dumped(workers.ask(("background", {}), ("recall", {"query": "study"})))
 
 
+def test_a_task_whose_request_is_made_private_is_stopped(life, workers):
+    workers.script("Study numbats.", Answer(hold=Event()))
+    workers.ask(start("Study numbats."), ("take_back", {"how": "private"}))
+    assert workers.ended(workers.newest)["state"] == "cancelled"
+    assert "numbats" not in dumped(workers.ask(("background", {})))
+
+
 def test_a_task_goes_on_without_what_is_erased_from_its_bench(life, workers):
     life.write("workspace/leaflet.txt", "The word is quokka.")
     steps = LOOK, ("read", {"path": "workspace/leaflet.txt"}), Answer("It is quokka.", hold=Event()), Answer("No word.")

@@ -46,6 +46,7 @@ TEXT_WITHOUT_CONTENT = {
     "ModelChoice.target.model": "It names a model from the config.",
     "ModelChoice.target.reasoning": "It is a setting from the config.",
     "ModelRequest.model": "It names a model from the config.",
+    "Usage.overtaken.model": "It names a model from the config.",
     "ModelRequest.digest": "It is a digest.",
     "Erase.posts": "They are a chat app's ids, kept so that an erased message is not taken in again.",
     "Chat.channel": "It names a chat app.",

@@ -177,7 +177,7 @@ def test_what_a_model_may_ask_for(name, scope, expected):
 def test_which_actions_give_outside_text():
     names = [*catalogue.BUILT_IN, "greet"]
     outside = [name for name in names if catalogue.declaration_of(FULL_CONFIG, name).outside]
-    assert outside == ["run", "write_file", "fetch", "search", "code", "greet"]
+    assert outside == ["run", "write_file", "fetch", "search", "code", "task:start", "greet"]
 
 
 @pytest.mark.parametrize("action", [CommandAction, McpToolAction])

@@ -26,8 +26,8 @@ class ReplyFiles:
         self._reach = reach
 
     def open_linked(self, text: str, audience: Audience) -> list[OpenedFile]:
-        """Open each linked file once. A coding tool's visit gets none."""
-        if "workspace/" not in text or self._live_visit.state.terms.tool:
+        """Open each linked file once. A coding tool's visit gets none, and a background task's are sent by its report."""
+        if not may_link_files(text) or self._live_visit.state.terms.tool or self._live_visit.task:
             return []
         paths = dict.fromkeys(_linked_paths(text))
         return [self._open(path, audience, position) for position, path in enumerate(paths)]
@@ -53,6 +53,10 @@ class ReplyFiles:
             return OpenedFile(Attached(name, lack="too_large"))
         kept = attachments.file_to_keep(name, data, "", self._settings.redact)
         return OpenedFile(Attached(name, lack=None if kept else "secret"), kept)
+
+
+def may_link_files(text: str) -> bool:
+    return "workspace/" in text
 
 
 def _linked_paths(text: str) -> Iterator[str]:

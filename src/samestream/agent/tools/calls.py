@@ -1,8 +1,6 @@
 """Running a model's call of a tool."""
 
-import asyncio
 from collections.abc import Callable, Collection
-from contextlib import AsyncExitStack, suppress
 
 import msgspec
 
@@ -77,10 +75,7 @@ async def _run_between_commands(tool: Tool, invocation: ToolInvocation) -> list[
     except FolderInUse:
         if not is_task and not invocation.order_taker.is_task_changing_files:
             raise
-    async with AsyncExitStack() as stack:
-        with suppress(TimeoutError):  # The command is still running, so the tool refuses again.
-            async with asyncio.timeout(None if is_task else ACTION_WAIT_SECONDS):
-                await stack.enter_async_context(folder_lock.holding_files())
+    async with folder_lock.holding_files_within(None if is_task else ACTION_WAIT_SECONDS):
         return await tool.run(invocation)
 
 

@@ -4,11 +4,13 @@ The loop keeps no history of its own. Each step appends entries to the ledger, a
 bench, which is the fold of those entries (see `core/fold.py`).
 """
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 from itertools import count
 
 from samestream.agent.live_updates import Emit
+from samestream.agent.media.reply_files import may_link_files
 from samestream.agent.models.candidate_loop import with_any_model
 from samestream.agent.tools.calls import draft_round
 from samestream.agent.visit_context import VisitContext
@@ -18,9 +20,11 @@ from samestream.core.entries import Attached, Entry, EntryDraft, FailureCause, M
 from samestream.core.media import attachments
 from samestream.core.media.vision_turns import needs_vision
 from samestream.core.turn.turn_order import messages_joining_turn
+from samestream.core.work.order_rules import ACTION_WAIT_SECONDS
 from samestream.i18n import Phrase
 from samestream.models.answer import Answer
 from samestream.models.model_error import ModelError
+from samestream.work import folder_lock
 
 
 class RunningTurn:
@@ -63,7 +67,7 @@ class RunningTurn:
             answer = self._requester.take_answer()
             if not answer.wants_tools:
                 if not self._must_hear_more():
-                    return self._end.reply(answer, usage)
+                    return await self._reply(answer, usage)
                 self.live_visit.append(usage)
                 continue
             if self._is_past_limit(step):
@@ -80,6 +84,18 @@ class RunningTurn:
     def end_interrupted(self) -> Entry:
         """End a turn whose `run` was cancelled, and keep what the model had said so far."""
         return self._end.interrupt(self._requester.answer.text)
+
+    async def _reply(self, answer: Answer, usage: EntryDraft) -> Entry:
+        """End with the answer. The files that it links to cannot be read while a background task's command runs."""
+        if self.live_visit.task or not (may_link_files(answer.text) and self._context.is_task_changing_files):
+            return self._end.reply(answer, usage)
+        try:
+            async with folder_lock.holding_files_within(ACTION_WAIT_SECONDS):
+                return self._end.reply(answer, usage)
+        except asyncio.CancelledError:
+            self.live_visit.append(usage)
+            self._requester.answer = answer  # An interruption keeps its text.
+            raise
 
     # A background task's turn differs in the next five methods. See `task_turn.py`.
 

@@ -161,6 +161,8 @@ def _print_progress(progress: TaskProgressInfo, *, with_last_step: bool) -> None
     print(paint(" · ".join(facts)))
     if with_last_step and progress.last_step:
         print(sanitize(progress.last_step))
+    for seq in progress.waits_for:
+        print(tell("work.asks", seq=seq))
     if progress.problem:
         print(sanitize(tell("background.problem", why=progress.problem)))
 

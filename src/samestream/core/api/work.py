@@ -37,6 +37,7 @@ class TaskProgressInfo(Struct, frozen=True):
     - `tokens` counts those from a provider's cache as a tenth, and `cost` is 0 for a model with no price.
     - `last_request` is the entry that `/v1/context?at=` takes, to show what the task's model saw.
     - `problem` says why the task is paused, if it is.
+    - `waits_for` has its orders that wait for the owner.
     """
 
     steps: int
@@ -48,6 +49,7 @@ class TaskProgressInfo(Struct, frozen=True):
     last_step: str
     last_request: int | None
     problem: str
+    waits_for: list[int]
 
 
 class OrderInfo(Struct, frozen=True):

@@ -144,7 +144,7 @@ async def list_orders(
     for order in orders:
         info = _describe_order(order, order_manager, settings.config, max_chars=MAX_LISTED_OUTPUT_CHARS)
         if order.seq in task_host.runs:
-            info = task_views.with_progress(info, ledger, settings.config, task_host.runs[order.seq])
+            info = task_views.with_progress(info, ledger, work_items, settings.config, task_host.runs[order.seq])
             info = replace(info, output=info.output[-MAX_LISTED_OUTPUT_CHARS:])
         listed.append(info)
     return listed
@@ -163,7 +163,7 @@ async def get_order(
     info = _describe_order(_find_order(work_items, query.seq), order_manager, settings.config)
     if info.action != task_rules.START:
         return info
-    return task_views.with_progress(info, ledger, settings.config, task_host.runs.get(info.seq))
+    return task_views.with_progress(info, ledger, work_items, settings.config, task_host.runs.get(info.seq))
 
 
 @routes.add("POST", "/v1/tasks", max_body_bytes=MAX_JOB_BODY_BYTES)

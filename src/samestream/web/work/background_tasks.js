@@ -48,6 +48,7 @@ export function TaskCard({ task, isOnOwnPage, children }) {
     </header>
     <p class="deed plan"><${VerbatimText} text=${brief} /></p>
     ${progress.problem && html`<p class="warning">${progress.problem} ${tell("background.paused")}</p>`}
+    ${progress.waits_for.map(drawWaitingOrder)}
     <${ProgressFacts} progress=${progress} showsLastStep=${!isOnOwnPage} />
     ${children}
     <${ErrorMessage} error=${error} />
@@ -74,6 +75,10 @@ export function NewTaskButton() {
     </footer>
     ${isOpen && dialog}
   `;
+}
+
+function drawWaitingOrder(seq) {
+  return html`<p><a href=${pageUrl("work", { order: seq })}>${tell("background.waits", { seq })}</a></p>`;
 }
 
 function ProgressFacts({ progress, showsLastStep }) {
