@@ -41,7 +41,7 @@ class SamestreamError(Exception):
 class RequestError(SamestreamError):
     """The request cannot be granted as it was made."""
 
-    codes: ClassVar[tuple[str, ...]] = ("request.*", "background.*")
+    codes: ClassVar[tuple[str, ...]] = ("request.*",)
     http_status = 400
 
 
@@ -74,8 +74,6 @@ class NotFoundError(RequestError):
     """The request names something that does not exist."""
 
     codes = (
-        "background.no_request",
-        "background.no_such",
         "request.no_candidate",
         "request.no_change",
         "request.no_device",
@@ -85,6 +83,8 @@ class NotFoundError(RequestError):
         "request.no_job",
         "request.no_message",
         "request.no_note",
+        "request.no_task",
+        "request.no_task_request",
         "request.no_order",
         "request.no_route",
         "request.no_symbol",

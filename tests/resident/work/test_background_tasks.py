@@ -221,7 +221,7 @@ def test_a_reply_still_carries_its_file_while_a_tasks_command_runs(life, workers
     assert life.json("status")["answering"]
     life.write("workspace/open", "")
     turn.result()
-    assert "1,2" in dumped(life.texts("file"))
+    assert life.texts("file") == ["a.csv"]
 
 
 def test_cancelling_a_task_ends_its_command(life, workers):

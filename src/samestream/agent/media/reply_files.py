@@ -26,7 +26,7 @@ class ReplyFiles:
         self._reach = reach
 
     def open_linked(self, text: str, audience: Audience) -> list[OpenedFile]:
-        """Open each linked file once. A coding tool's visit gets none, and a background task's are sent by its report."""
+        """Open each linked file once. A coding tool's visit gets none, nor does a background task's own answer."""
         if not may_link_files(text) or self._live_visit.state.terms.tool or self._live_visit.task:
             return []
         paths = dict.fromkeys(_linked_paths(text))

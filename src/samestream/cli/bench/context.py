@@ -31,7 +31,7 @@ def context(at: int | None, task: int | None, as_json: bool) -> None:
 def _last_request_of(task: int) -> int:
     progress = call_resident("GET", f"/v1/orders/{task}", OrderInfo).progress
     if not progress or not progress.last_request:
-        raise NotFoundError("background.no_request", seq=task)
+        raise NotFoundError("request.no_task_request", seq=task)
     return progress.last_request
 
 

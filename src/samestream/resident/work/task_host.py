@@ -85,7 +85,7 @@ class TaskHost:
     def draft_steering(self, task: int, text: str, order: int) -> EntryDraft:
         """Return the message with which that order steers a task."""
         if task not in self.runs:
-            raise NotFoundError("background.no_such", seq=task)
+            raise NotFoundError("request.no_task", seq=task)
         draft = self._draft_message(self._require_order(task), "steering", text, self._require_order(order).entry)
         return replace(draft, cites=(task, order), view=self.runs[task].live_visit.view)
 
@@ -198,5 +198,5 @@ class TaskHost:
     def _require_order(self, seq: int) -> WorkItem[Order]:
         order = self._writer.work_items.get(Order, seq)
         if not order:
-            raise NotFoundError("background.no_such", seq=seq)
+            raise NotFoundError("request.no_task", seq=seq)
         return order

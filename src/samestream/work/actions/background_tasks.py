@@ -27,7 +27,7 @@ class StartTaskAction(Action):
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         if action_context.origin.contract.scope == "instant":
-            raise RequestError("background.not_in_instant")
+            raise RequestError("request.no_tasks")
         _require_text(self.brief)
         return ActionEffect(self.declaration.name, shown=f"background task: {self.brief}", risk="none")
 
@@ -79,7 +79,7 @@ def require_room(work_items: WorkItems) -> None:
     """Refuse another task if too many are open. Call this just before its order is raised."""
     open_tasks = [order for order in work_items.open(Order) if order.body.action == task_rules.START]
     if len(open_tasks) >= MAX_OPEN_TASKS:
-        raise RequestError("background.many", limit=MAX_OPEN_TASKS)
+        raise RequestError("request.many_tasks", limit=MAX_OPEN_TASKS)
 
 
 def visible_tasks(action_context: ActionContext) -> list[WorkItem[Order]]:
@@ -91,7 +91,7 @@ def require_task(action_context: ActionContext, seq: int) -> WorkItem[Order]:
     """Return a background task. To a visit that may not know of it, it does not exist."""
     task = action_context.work_items.get(Order, seq)
     if not task or not _is_visible(action_context, task):
-        raise NotFoundError("background.no_such", seq=seq)
+        raise NotFoundError("request.no_task", seq=seq)
     return task
 
 
@@ -107,14 +107,14 @@ def _require_under_control(action_context: ActionContext, seq: int) -> WorkItem[
     """Return a task that has no more trust than the asker, who would otherwise gain that trust by steering it."""
     task = require_task(action_context, seq)
     if not contracts.is_within(task.body.origin.contract, action_context.origin.contract):
-        raise RequestError("background.wider", seq=seq)
+        raise RequestError("request.wider_task", seq=seq)
     return task
 
 
 def _require_text(text: str) -> None:
     if not text.strip():
-        raise RequestError("background.no_text")
+        raise RequestError("request.empty_task")
 
 
 def _not_running(task: WorkItem[Order]) -> RequestError:
-    return RequestError("background.not_running", seq=task.seq, state=Phrase(f"state.{task.state}"))
+    return RequestError("request.task_not_running", seq=task.seq, state=Phrase(f"state.{task.state}"))
