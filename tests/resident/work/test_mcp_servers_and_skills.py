@@ -64,6 +64,7 @@ def test_200_tools_and_skills_do_not_grow_the_fixed_prompt(home, model, other):
     first = model.requests[0]
     assert len(dumped([first["messages"][0], first["tools"]]).encode()) < 10_000
     assert len(first["tools"]) == len(TOOLS)
+    assert '"background"' in dumped(first["tools"])
 
 
 def test_a_proposed_skill_is_installed_by_an_order(life, model):

@@ -20,7 +20,7 @@ MAX_LISTED_BRIEF_CHARS = 200
 
 
 class BackgroundTool(Tool):
-    """Start long work from a full brief in text. With task: steer, cancel or see it. Empty: list."""
+    """Start long work from a full brief. With task: steer, cancel or see it. Empty: list."""
 
     facts = ToolFacts(name="background", offered="with_actions", webhook_may_use=True, recalls_the_past=False)
 

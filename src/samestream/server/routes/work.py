@@ -15,7 +15,6 @@ from samestream.core.api.work import (
     JobInfo,
     OrderAnswerRequest,
     OrderInfo,
-    TaskRequest,
     UpdatesQuery,
     WorkQuery,
     WorkUpdates,
@@ -24,14 +23,13 @@ from samestream.core.entries import Grant, Job, Order, Origin, Want
 from samestream.core.trust import contracts
 from samestream.core.work import task_rules
 from samestream.core.work.order_rules import MAX_REASON_CHARS
-from samestream.errors import NotFoundError, RequestError, SamestreamError, VisitLapsedError
+from samestream.errors import NotFoundError, RequestError, SamestreamError
 from samestream.home.clock import now
 from samestream.home.config import Config
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItem, WorkItems
 from samestream.resident.identity.open_line import OpenLine
-from samestream.resident.trust.lanes import Lanes, lane_argument
-from samestream.resident.trust.visit_manager import VisitManager
+from samestream.resident.trust.lanes import Lanes
 from samestream.resident.work import task_views, work_views
 from samestream.resident.work.job_timer import JobTimer
 from samestream.resident.work.order_manager import OrderManager
@@ -39,7 +37,6 @@ from samestream.resident.work.task_host import TaskHost
 from samestream.server.parts import Reloader
 from samestream.server.route_table import RouteTable
 from samestream.work import catalogue, time_parser
-from samestream.work.actions import background_tasks
 from samestream.work.actions.jobs import ScheduleAction
 from samestream.work.actions.reschedule import RescheduleAction
 
@@ -164,48 +161,6 @@ async def get_order(
     if info.action != task_rules.START:
         return info
     return task_views.with_progress(info, ledger, work_items, settings.config, task_host.runs.get(info.seq))
-
-
-@routes.add("POST", "/v1/tasks", max_body_bytes=MAX_JOB_BODY_BYTES)
-async def add_task(
-    body: TaskRequest,
-    line: OpenLine,
-    work_items: WorkItems,
-    order_manager: OrderManager,
-    visit_manager: VisitManager,
-    settings: Settings,
-    reloader: Reloader,
-) -> OrderInfo:
-    """Start a background task under the line's contract. It is an order, and is listed and cancelled as one."""
-    reloader.reload_config()
-    background_tasks.require_room(work_items)
-    live_visit = visit_manager.ensure_visit(line.lane)
-    if live_visit.state.held:
-        raise VisitLapsedError("trust.lapsed", which=lane_argument(line.lane))
-    origin = Origin("owner", live_visit.contract, line.lane, line.chat)
-    order = await order_manager.begin_for_owner(origin, task_rules.START, {"brief": body.text}, live_visit.view)
-    return _describe_order(order, order_manager, settings.config)
-
-
-@routes.add("POST", "/v1/tasks/{seq}/steer", query_fields=(), max_body_bytes=MAX_JOB_BODY_BYTES)
-async def steer_task(
-    body: TaskRequest,
-    query: WorkQuery,
-    work_items: WorkItems,
-    order_manager: OrderManager,
-    settings: Settings,
-    reloader: Reloader,
-) -> OrderInfo:
-    """Give a background task a further instruction, which also ends a pause. The response is the steering's order."""
-    reloader.reload_config()
-    task = _find_order(work_items, query.seq)
-    # The owner may steer any task, so the order is made on the task's own terms and heard by its own audience.
-    origin = Origin("owner", task.body.origin.contract, task.body.origin.lane)
-    arguments = {"task": task.seq, "text": body.text}
-    order = await order_manager.run_for_owner(origin, task_rules.STEER, arguments, task.entry.view)
-    if order.state != "done":
-        raise SamestreamError("notice.plain", why=order.receipt.text if order.receipt else order.state)
-    return _describe_order(order, order_manager, settings.config)
 
 
 @routes.add("POST", "/v1/orders/{seq}", query_fields=())
