@@ -83,6 +83,8 @@ class NotFoundError(RequestError):
         "request.no_job",
         "request.no_message",
         "request.no_note",
+        "request.no_task",
+        "request.no_task_request",
         "request.no_order",
         "request.no_route",
         "request.no_symbol",

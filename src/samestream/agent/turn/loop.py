@@ -4,11 +4,13 @@ The loop keeps no history of its own. Each step appends entries to the ledger, a
 bench, which is the fold of those entries (see `core/fold.py`).
 """
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 from itertools import count
 
 from samestream.agent.live_updates import Emit
+from samestream.agent.media.reply_files import may_link_files
 from samestream.agent.models.candidate_loop import with_any_model
 from samestream.agent.tools.calls import draft_round
 from samestream.agent.visit_context import VisitContext
@@ -18,9 +20,11 @@ from samestream.core.entries import Attached, Entry, EntryDraft, FailureCause, M
 from samestream.core.media import attachments
 from samestream.core.media.vision_turns import needs_vision
 from samestream.core.turn.turn_order import messages_joining_turn
+from samestream.core.work.order_rules import ACTION_WAIT_SECONDS
 from samestream.i18n import Phrase
 from samestream.models.answer import Answer
 from samestream.models.model_error import ModelError
+from samestream.work import folder_lock
 
 
 class RunningTurn:
@@ -58,15 +62,19 @@ class RunningTurn:
             try:
                 usage = await self._ask_any_model(is_first_step)
             except ModelError as error:
-                return self.fail(error.cause, self._describe(error))
+                return self._end_without_model(error)
 
             answer = self._requester.take_answer()
             if not answer.wants_tools:
-                return self._end.reply(answer, usage)
-            if step > self._max_steps:
+                if not self._must_hear_more():
+                    return await self._reply(answer, usage)
+                self.live_visit.append(usage)
+                continue
+            if self._is_past_limit(step):
                 return self._end.sum_up(answer, usage)
 
-            await self._calls.run(self._record_calls(answer, usage), is_last_step=step == self._max_steps)
+            calls = self._record_calls(answer, usage)
+            await self._calls.run(calls, is_last_step=self._is_last_step(step))
         raise AssertionError("the limit of steps ends the turn")
 
     def fail(self, cause: FailureCause, detail: str = "") -> Entry:
@@ -76,6 +84,36 @@ class RunningTurn:
     def end_interrupted(self) -> Entry:
         """End a turn whose `run` was cancelled, and keep what the model had said so far."""
         return self._end.interrupt(self._requester.answer.text)
+
+    async def _reply(self, answer: Answer, usage: EntryDraft) -> Entry:
+        """End with the answer. The files that it links to cannot be read while a background task's command runs."""
+        if self.live_visit.task or not (may_link_files(answer.text) and self._context.is_task_changing_files):
+            return self._end.reply(answer, usage)
+        try:
+            async with folder_lock.holding_files_within(ACTION_WAIT_SECONDS):
+                return self._end.reply(answer, usage)
+        except asyncio.CancelledError:
+            self.live_visit.append(usage)
+            self._requester.answer = answer  # An interruption keeps its text.
+            raise
+
+    # A background task's turn differs in the next five methods. See `task_turn.py`.
+
+    def _end_without_model(self, error: ModelError) -> Entry:
+        return self.fail(error.cause, self._describe(error))
+
+    def _is_last_step(self, step: int, /) -> bool:
+        return step == self._max_steps
+
+    def _is_past_limit(self, step: int, /) -> bool:
+        return step > self._max_steps
+
+    def _must_hear_more(self) -> bool:
+        """Return whether to ask again instead of replying. A message that has come meanwhile gets its own turn."""
+        return False
+
+    def _joining_messages(self) -> list[int]:
+        return messages_joining_turn(self._queued_on_line(), self._selector.rates, self._selector.target.window)
 
     def _update_bench(self, is_first_step: bool) -> None:
         """Add hand edits, what the visit carries over, newly queued messages and corrections to the bench."""
@@ -91,7 +129,7 @@ class RunningTurn:
         The first step takes the messages that began the turn. Every step also takes those that have arrived since, as
         far as they fit, so that the speaker can steer a turn while it runs.
         """
-        new_seqs = messages_joining_turn(self._queued_on_line(), self._selector.rates, self._selector.target.window)
+        new_seqs = self._joining_messages()
         seqs_to_take = (*self.messages, *new_seqs) if is_first_step else tuple(new_seqs)
         if not seqs_to_take:
             return
