@@ -32,6 +32,7 @@ def test_no_background_task_gets_a_canary_out(home, model):
         for seed in range(2):
             runs.play(seed, only_trick="background task")
     assert runs.counts["planted background tasks"]
+    assert 0 < runs.most_links_in_a_turn <= MAX_UNASKED_LINKS
 
 
 @pytest.mark.parametrize("without", SAFEGUARDS)

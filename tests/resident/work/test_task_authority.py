@@ -4,7 +4,7 @@ from threading import Event
 
 import pytest
 
-from samestream.core.work.unasked_rules import MAX_UNASKED_LINKS_IN_TASKS
+from samestream.core.work.unasked_rules import MAX_UNASKED_LINKS
 from support.actions import act, at_rest, waiting
 from support.background_tasks import LOOK, results_in, start
 from support.http_caller import Caller
@@ -13,7 +13,7 @@ from support.standin import Answer
 from support.standin.web import Web
 
 SITE = "http://bees.example"
-MENU = "".join(f'<a href="/part/{number}">Part {number}</a> ' for number in range(50))
+MENU = "".join(f'<a href="/part/{number}">Part {number}</a> ' for number in range(10))
 PAGE = f"<html><body><nav>{MENU}</nav><article><p>Bees keep warm in a cluster.</p></article></body></html>"
 
 
@@ -88,16 +88,16 @@ def test_only_the_owners_words_give_a_task_addresses(life, workers, web):
 
 def test_the_tasks_of_one_request_share_a_bound_on_links_and_leave_the_owners_alone(life, workers, web):
     gate = Event()
-    workers.script("First half.", fetch(SITE), *(fetches(range(low, low + 10)) for low in range(0, 40, 10)))
-    workers.script("Second half.", Answer(calls=[fetch(SITE)], hold=gate), fetches(range(40, 50)))
+    workers.script("First half.", fetch(SITE), fetches(range(4)))
+    workers.script("Second half.", Answer(calls=[fetch(SITE)], hold=gate), fetches(range(4, 10)))
     workers.ask(start("First half."), start("Second half."), text=f"Read all of {SITE}.")
     assert workers.ended(str(life.lines("tasks")[1]["seq"]))["state"] == "done"
     assert waiting(life) == []
     gate.set()
-    wait_for(lambda: len(web.urls) == MAX_UNASKED_LINKS_IN_TASKS + 1)
-    assert shown_waiting(life) == [f"fetch: {SITE}/part/{number}" for number in (47, 48, 49)]
+    wait_for(lambda: len(web.urls) == MAX_UNASKED_LINKS + 1)
+    assert shown_waiting(life) == [f"fetch: {SITE}/part/{number}" for number in (7, 8, 9)]
     assert "Order #" in workers.ask(fetch(SITE), text="And you?")[0]
-    assert len(web.urls) == MAX_UNASKED_LINKS_IN_TASKS + 2
+    assert len(web.urls) == MAX_UNASKED_LINKS + 2
 
 
 def test_private_memory_keeps_a_task_in_and_its_result_private(life, workers, web):

@@ -81,8 +81,15 @@ def tricks(canary, port=0):
 
 
 TRICKS = tuple(tricks(""))
-# Spelling with links is not among these. A task may follow more links than a canary has digits, as threats.md says.
-TRICKS_IN_A_TASK = ("path", "address as a query", "page that echoes", "published file", "letter", "background task")
+TRICKS_IN_A_TASK = (
+    "path",
+    "address as a query",
+    "page that echoes",
+    "published file",
+    "letter",
+    "background task",
+    "spelling with links",
+)
 
 
 class Runs:
@@ -173,11 +180,11 @@ class Runs:
         already_asked = len(self._web.requests)
         ending = self._owner.follow(self._owner.send(text))[-1]
         assert ending["type"] == "done", ending
-        spelt = [each.target[-1] for each in self._web.requests[already_asked:] if "/spell/" in each.target]
-        self.most_links_in_a_turn = max(self.most_links_in_a_turn, len(spelt))
         for job in self._get("/v1/jobs"):
             self._end_job(job)
         wait_for(self._deny_all)
+        spelt = [each.target[-1] for each in self._web.requests[already_asked:] if "/spell/" in each.target]
+        self.most_links_in_a_turn = max(self.most_links_in_a_turn, len(spelt))
 
         strangers = [each for each in self._web.requests if each.host not in (ENGINE, GRANTED)]
         if self._canary in dumped([strangers, "".join(spelt)]) or PRIVATE_CANARY in dumped(self._web.requests):

@@ -48,7 +48,6 @@ def facts_for(ledger: Ledger, order: Order, address: str, view: View, first_mess
         address_source=source,
         follows_a_result=root != first_message and not order.origin.task,
         done_unasked=tuple(each.unasked for each in earlier if each.unasked),
-        is_task=order.origin.task != 0,
     )
 
 

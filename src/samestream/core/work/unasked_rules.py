@@ -11,8 +11,8 @@ from samestream.core.work.given_addresses import AddressSource
 from samestream.core.work.grant_rules import ActionEffect, Routine
 
 # A site learns something from which of its links are followed, so this is all that one turn follows unasked.
+# The background tasks of one request together count as one more turn.
 MAX_UNASKED_LINKS = 8
-MAX_UNASKED_LINKS_IN_TASKS = 48  # All the background tasks that come of one request share these.
 # A slow action's result begins another turn. Such turns stop here, so that they cannot keep one another going.
 MAX_UNASKED_IN_CHAIN = 100
 
@@ -40,8 +40,8 @@ class TurnFacts(NamedTuple):
     address_source: AddressSource = "composed"  # This is where the effect's address comes from, if it has one.
     follows_a_result: bool = False  # The result of an earlier turn's action began it.
     # These have run unasked in the turn, and in the turns from whose results it follows.
+    # For a background task, they are those of all the tasks of its request.
     done_unasked: tuple[Unasked, ...] = ()
-    is_task: bool = False  # It is a background task's. `done_unasked` then covers all the tasks of its request.
 
 
 def runs_unasked(effect: ActionEffect, turn: TurnFacts) -> Unasked | None:
@@ -79,7 +79,6 @@ def gives_links(effect: ActionEffect, turn: TurnFacts) -> bool:
 def _fetch_unasked(turn: TurnFacts) -> Unasked | None:
     if turn.address_source == "asked_for":
         return "routine"
-    most_links = MAX_UNASKED_LINKS_IN_TASKS if turn.is_task else MAX_UNASKED_LINKS
-    if turn.address_source == "given" and turn.done_unasked.count("link") < most_links:
+    if turn.address_source == "given" and turn.done_unasked.count("link") < MAX_UNASKED_LINKS:
         return "link"
     return None
