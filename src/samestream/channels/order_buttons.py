@@ -14,7 +14,7 @@ def buttons_for(entry: Entry) -> list[Button]:
     if not isinstance(entry.body, Order):
         return []
     approve_command = f"/orders approve {entry.seq}"
-    buttons = [Button(tell("work.once"), approve_command)]
+    buttons = [] if entry.body.yes_lends else [Button(tell("work.once"), approve_command)]
     if entry.body.lendable:
         buttons.append(Button(tell("work.hour"), f"{approve_command} --for 1h"))
     buttons.append(Button(tell("work.no"), f"/orders deny {entry.seq}"))

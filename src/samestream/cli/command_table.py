@@ -49,6 +49,7 @@ COMMAND_LOCATIONS = {
     "model": "models.model:model",
     "crosscheck": "models.crosscheck:crosscheck",
     "web": "identity.web_link:web",
+    "browser": "work.browser:browser",
     "jobs": "work.jobs:jobs",
     "orders": "work.orders:orders",
     "grants": "work.grants:grants",

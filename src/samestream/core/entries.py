@@ -220,6 +220,7 @@ class Order(Body, frozen=True, tag="order"):
     any_host: bool = False  # It may reach any host. That is never lent, so an approval for a time is for once.
     unasked: Unasked | None = None  # It ran with neither a grant nor an approval.
     gives_links: bool = False  # The addresses in its result count as given to the model, and not composed by it.
+    yes_lends: bool = False  # Any approval grants `lendable`, for an hour unless it names a time.
 
 
 class Mark(Body, frozen=True, tag="mark"):

@@ -164,6 +164,7 @@ class Config(Struct, frozen=True):
     voice: VoiceConfig | None = None
     work: work_config.WorkConfig = work_config.WorkConfig()
     search: work_config.SearchConfig | None = None
+    browser: work_config.BrowserConfig = work_config.BrowserConfig()
     actions: dict[str, work_config.ActionConfig] = {}
     mcp: dict[str, work_config.McpServerConfig] = {}
     agents: dict[str, work_config.CodingAgentConfig] = {}

@@ -50,6 +50,7 @@ class Home:
         self.ledger_url_file = device / "ledger"  # It holds PostgreSQL's URL, if the ledger is there.
         self.former_ledgers = device / "ledger.former"  # It lists the copies that changes of engine have left behind.
         self.config_copies = device / "configs"  # It holds config.toml as it was before each approved change.
+        self.browser_profile = device / "browser.json"  # It holds the sign-ins that the owner made for the browser.
         self.move_snapshot = device / "snapshot.age"  # The snapshot of a move lies here until it is restored.
 
         # Each of these markers exists while some work is unfinished, so that a crash cannot lose that work.
@@ -64,6 +65,7 @@ class Home:
         self.log = run / "resident.log"
         self.model_log = run / "model.log"
         self.scratch = run / "command"  # The running command has its temporary files and its attachments here.
+        self.browser_downloads = run / "downloads"  # The browser's downloads lie here until they are whole.
         self._lock = run / "lock"
 
     @property

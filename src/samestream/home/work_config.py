@@ -49,6 +49,15 @@ class SearchConfig(Struct, frozen=True):
     api_key_env: Variable | None = None
 
 
+class BrowserConfig(Struct, frozen=True):
+    """This holds `[browser]`, which sets up the `browser` action."""
+
+    enabled: bool = True
+    # Without this, the first Chromium, Chrome or Edge that is found is used.
+    program: str = ""
+    download_mb: Annotated[int, Meta(ge=1, le=10**6)] = 200
+
+
 class ActionConfig(Struct, frozen=True):
     """This holds `[actions.NAME]`, which makes one of the owner's own commands an action."""
 

@@ -14,6 +14,7 @@ from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
+from samestream.work.browser.open_tabs import OpenTabs
 from samestream.work.mcp_servers import McpServers
 from samestream.work.undo.recording import RecordedChanges
 
@@ -29,6 +30,7 @@ class ActionContext(NamedTuple):
     # Each known chat is listed by the seq of its entry.
     chats: Mapping[int, Chat]
     mcp_servers: McpServers
+    browser_tabs: OpenTabs
     origin: Origin
     # This is the audience of the turn that asked, which says what that turn may have drawn on.
     audience: Audience
@@ -116,6 +118,8 @@ class ActionDeclaration(Struct, frozen=True, kw_only=True):
     is_coding_task: bool = False
     # It changes nothing, so it can run at the same time as others of its kind.
     only_looks: bool = False
+    # What it would do depends on the action before it, so its order is not raised together with others.
+    stands_alone: bool = False
     # It cannot run during a turn, so the turn that asks for it does not wait for the answer.
     runs_between_turns: bool = False
     # The agent and the owner are told when its order ends.

@@ -9,6 +9,7 @@ from samestream.errors import RequestError
 from samestream.home.config import Config
 from samestream.work.action import Action, ActionDeclaration
 from samestream.work.actions import custody
+from samestream.work.actions.browser import BrowserAction
 from samestream.work.actions.coding_agents import CodeAction, PermitAction
 from samestream.work.actions.configure import ConfigureAction
 from samestream.work.actions.configured import CONFIGURED, CommandAction, McpToolAction
@@ -30,6 +31,7 @@ ACTIONS: tuple[type[Action], ...] = (
     WriteFileAction,
     FetchAction,
     SearchAction,
+    BrowserAction,
     SendAction,
     CodeAction,
     MergeAction,

@@ -10,6 +10,9 @@ FACTS_WITH_PHRASES = ("host", "folder", "to", "network", "private", "secrets")
 
 def describe_want(want: Want) -> str:
     """Return words such as "use fetch to reach example.org", which can follow "let it"."""
+    if want.action == "browser" and "host" in want.where:
+        code = "lend.private_site" if "private" in want.where else "lend.site"
+        return escape_invisible(tell(code, host=want.where["host"]))
     if not want.where:
         return escape_invisible(tell("lend.any", action=want.action))
     conditions = [_describe_condition(name, value) for name, value in want.where.items()]

@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import samestream
 from samestream.core.entries import Want
@@ -153,7 +154,14 @@ def test_the_phrases_of_the_actions_exist(language):
     ],
 )
 def test_what_a_model_is_offered(config, scope, expected):
-    assert catalogue.offered_names(config, contract(scope)) == expected
+    without_browser = replace(config, browser=work_config.BrowserConfig(enabled=False))
+    assert catalogue.offered_names(without_browser, contract(scope)) == expected
+
+
+@pytest.mark.parametrize(("program", "expected"), [("sh", True), ("no-such-chromium", False)])
+def test_the_browser_is_offered_only_where_its_program_is(program, expected):
+    config = Config(browser=work_config.BrowserConfig(program=program))
+    assert ("browser" in catalogue.offered_names(config, contract())) is expected
 
 
 @pytest.mark.parametrize(
@@ -177,7 +185,7 @@ def test_what_a_model_may_ask_for(name, scope, expected):
 def test_which_actions_give_outside_text():
     names = [*catalogue.BUILT_IN, "greet"]
     outside = [name for name in names if catalogue.declaration_of(FULL_CONFIG, name).outside]
-    assert outside == ["run", "write_file", "fetch", "search", "code", "greet"]
+    assert outside == ["run", "write_file", "fetch", "search", "browser", "code", "greet"]
 
 
 @pytest.mark.parametrize("action", [CommandAction, McpToolAction])
@@ -208,10 +216,10 @@ def test_a_grant_is_spelt_as_the_effect_is(name, given, expected):
 @pytest.mark.parametrize(
     ("name", "given", "reason"),
     [
-        ("merge", {}, "run, search, fetch, send, code, wake"),
-        ("deploy", {}, "run, search, fetch, send, code, wake"),
-        ("bank.pay", {}, "run, search, fetch, send, code, wake"),
-        ("clock", {}, "run, search, fetch, send, code, wake"),
+        ("merge", {}, "run, search, fetch, browser, send, code, wake"),
+        ("deploy", {}, "run, search, fetch, browser, send, code, wake"),
+        ("bank.pay", {}, "run, search, fetch, browser, send, code, wake"),
+        ("clock", {}, "run, search, fetch, browser, send, code, wake"),
         ("run", {"network": "false"}, "network=true"),
         ("send", {"from": "me"}, "from (to, text)"),
         ("run", {"network": "true"}, "'host=*' for any public host"),

@@ -31,6 +31,7 @@ def test_a_failed_server_does_not_pass_for_the_action_of_the_same_name(tmp_path)
         chats={},
         carry_out_retraction=None,
         mcp_servers=SimpleNamespace(list_tools=fail_to_list_tools),
+        browser_tabs=None,
         origin=SimpleNamespace(contract=contract("continuity")),
         audience="owner",
         now=NOON,

@@ -40,7 +40,8 @@ class ActTool(Tool):
         return self.action[:MAX_SUBJECT_CHARS]
 
     def traits(self, config: Config) -> CallTraits:
-        return CallTraits(raises_order=True, only_looks=catalogue.declaration_of(config, self.action).only_looks)
+        declaration = catalogue.declaration_of(config, self.action)
+        return CallTraits(raises_order=True, only_looks=declaration.only_looks, stands_alone=declaration.stands_alone)
 
     async def run(self, invocation: ToolInvocation) -> PlacedOrder:
         if not catalogue.may_ask_for(invocation.settings.config, invocation.live_visit.contract, self.action):

@@ -27,7 +27,7 @@ from samestream.core.text import split_words
 from samestream.errors import MessageError, SamestreamError
 from samestream.i18n import tell
 
-COMMANDS_NOT_IN_CHAT = ("serve", "service", "start", "mcp", "join", "restore", "move")
+COMMANDS_NOT_IN_CHAT = ("serve", "service", "start", "mcp", "join", "restore", "move", "browser")
 ENTRIES_SHOWN_ON_OPENING = 6
 MESSAGE_KEY_BYTES = 16
 

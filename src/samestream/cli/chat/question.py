@@ -128,6 +128,11 @@ def _labels(orders: Sequence[OrderInfo]) -> dict[str, str]:
         "4": tell("question.why"),
         "5": tell("question.each") if len(orders) > 1 else "",
     }
+    lent_by_yes = list(dict.fromkeys(order.lendable_words or "" for order in orders if order.yes_lends))
+    if lent_by_yes:
+        labels["1"] = tell(f"question.{prefix}hour", grants="; ".join(lent_by_yes))
+    if lent_by_yes == grants:
+        del labels["2"]
     return {key: label for key, label in labels.items() if label}
 
 

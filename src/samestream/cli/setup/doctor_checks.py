@@ -33,6 +33,7 @@ from samestream.models.model_error import ModelError
 from samestream.models.pool import ModelPool
 from samestream.resident import offline_views
 from samestream.resident.telemetry import switch
+from samestream.work.browser import programs
 from samestream.work.sandbox import runner as sandbox
 
 Check: TypeAlias = Callable[[], str]
@@ -54,6 +55,7 @@ def list_checks(home: Home) -> list[Check]:
     checks.append(partial(_check_default_contract, home, config))
     checks.append(_check_sandbox)
     if config:
+        checks.append(partial(_check_browser, config))
         checks += [partial(_check_chat_app, home, config, name) for name in config.channels.configured]
         if config.telemetry:
             checks.append(partial(_check_telemetry, home, config))
@@ -160,6 +162,25 @@ def _check_default_contract(home: Home, config: Config | None) -> str:
 
 def _check_sandbox() -> str:
     return sandbox.describe_state()
+
+
+def _check_browser(config: Config) -> str:
+    """Start Chromium once. The browser is an extra, so it is a fault only if what is there does not work."""
+    try:
+        program = programs.find_program(config)
+    except SamestreamError as error:
+        if error.code == "browser.bad_program":
+            raise
+        return str(error)
+    from samestream.work.browser import chromium
+
+    async def start() -> str:
+        async with chromium.headless(program) as (browser, has_sandbox):
+            return tell(
+                "browser.ready" if has_sandbox else "browser.no_sandbox", program=program, version=browser.version
+            )
+
+    return asyncio.run(start())
 
 
 def _check_chat_app(home: Home, config: Config, name: str) -> str:

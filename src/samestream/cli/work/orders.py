@@ -34,7 +34,8 @@ def print_order(order: OrderInfo, *, in_full: bool = False) -> None:
     is_waiting = order.state == "waiting"
     if is_waiting:
         expiry = tell("work.expires", at=format_owners_time(order.expires_at, order.timezone))
-        grant_hint = tell("work.lend", grant=order.lendable_words) if order.lendable else ""
+        lend_code = "work.yes_lends" if order.yes_lends else "work.lend"
+        grant_hint = tell(lend_code, grant=order.lendable_words) if order.lendable else ""
         print(paint(f"{expiry} {grant_hint}"))
 
     # An order that waits is never shortened, because the owner must see all that they would approve.

@@ -37,6 +37,7 @@ class OrderInfo(Struct, frozen=True):
     - `shown` is the action in words, as the owner is asked to approve it.
     - `state` is waiting, approved, running, or how it ended.
     - `lendable` is what an approval with a duration would grant, and `lendable_words` says that in plain words.
+    - `yes_lends` says that an approval without a duration grants it too, for an hour.
     - `allowed_by` is the grant or the job that let it run without an approval.
     - `output` is its result, or for a task that is running, what its agent has done so far.
     - `changed` names the first few files and folders that it changed, and `more_changed` counts the others.
@@ -60,6 +61,7 @@ class OrderInfo(Struct, frozen=True):
     timezone: str | None = None
     lendable_words: str | None = None
     in_turn: bool = False
+    yes_lends: bool = False
 
 
 class GrantInfo(Struct, frozen=True):

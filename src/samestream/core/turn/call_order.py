@@ -14,6 +14,7 @@ class CallTraits(NamedTuple):
 
     raises_order: bool = False
     only_looks: bool = False  # It changes no note, no file, nothing on the bench and nothing in the world.
+    stands_alone: bool = False  # What its order would do is known only once the calls before it have their results.
 
 
 def split_into_stretches(calls: Sequence[CallTraits]) -> list[slice]:
@@ -25,7 +26,8 @@ def split_into_stretches(calls: Sequence[CallTraits]) -> list[slice]:
     stretches: list[slice] = []
     for position, call in enumerate(calls):
         start = stretches[-1].start if stretches else position
-        has_room = 0 < position - start < MAX_STRETCH_CALLS
+        is_apart = call.stands_alone or calls[start].stands_alone
+        has_room = 0 < position - start < MAX_STRETCH_CALLS and not is_apart
         if has_room and calls[start].raises_order and (call.raises_order or call.only_looks):
             stretches[-1] = slice(start, position + 1)
         else:

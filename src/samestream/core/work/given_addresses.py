@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 from urllib.parse import quote, unquote, unquote_plus
 
 from samestream.core.text import parse_json
+from samestream.core.work.browser_rules import REF
 
 AddressSource: TypeAlias = Literal[
     "asked_for",  # It stands in what the owner said in this very turn, and has not been fetched since.
@@ -25,7 +26,7 @@ _ASCII = "".join(map(chr, range(128)))
 
 
 def stands_in(address: str, text: str, *, may_lack_scheme: bool = False) -> bool:
-    """Return whether the text holds the whole address, letter for letter.
+    """Return whether the text holds the whole address, letter for letter, with its fragment if it has one.
 
     People write "example.org" for "https://example.org/", which `may_lack_scheme` allows.
     """
@@ -45,13 +46,14 @@ def is_echo(address: str, *, written_before: Iterable[str], sent: Iterable[str])
     plain_address = _plain(_SCHEME.sub("", _without_fragment(address))).rstrip("/")
     if any(plain_address in _plain(text) for text in written_before):
         return True
-    return any(_plain(text) in plain_address for text in sent)
+    return any(_plain(text) in _plain(_SCHEME.sub("", address.strip())) for text in sent)
 
 
 def texts_composed_in(arguments: str) -> list[str]:
     """Return the texts in the JSON arguments of a call or an order.
 
     The address of a fetch is left out. If it was composed its page gives no links, and a later search may well find it.
+    So is the ref of a link that the browser follows, which is the page's own word.
     """
     try:
         unread = [parse_json(arguments)]
@@ -62,7 +64,7 @@ def texts_composed_in(arguments: str) -> list[str]:
     while unread:
         value = unread.pop()
         if isinstance(value, dict):
-            unread += [inner for name, inner in value.items() if name != "url"]
+            unread += [inner for name, inner in value.items() if not _names_a_link(name, inner)]
         elif isinstance(value, list):
             unread += value
         elif isinstance(value, str) and value.strip():
@@ -70,21 +72,24 @@ def texts_composed_in(arguments: str) -> list[str]:
     return texts
 
 
+def _names_a_link(name: str, value: object) -> bool:
+    return name == "url" or (name == "click" and bool(REF.fullmatch(str(value))))
+
+
 def _spellings_of(address: str) -> set[str]:
     """Return the few ways to write the same request. With more, the choice among them could carry a message."""
-    written = _without_fragment(address)
+    written = address.strip()
     spellings = {written}
     readable = unquote(written)
     if quote(readable, safe=_ASCII) == written:
         spellings.add(readable)
     site, _, path = _SCHEME.sub("", written).partition("/")
-    if not path and "?" not in site:
+    if not path and not {"?", "#"} & set(site):
         spellings |= {written.removesuffix("/"), written.removesuffix("/") + "/"}
     return spellings
 
 
 def _without_fragment(address: str) -> str:
-    """Return the part of an address that is sent."""
     return address.strip().partition("#")[0]
 
 

@@ -12,10 +12,11 @@ from samestream.core.timestamps import DAY_MS
 
 Risk: TypeAlias = Literal["none", "low", "medium", "high"]
 # These are the sorts of action that can do without a grant. `unasked_rules.py` says when they do.
-Routine: TypeAlias = Literal["command", "reminder", "search", "fetch"]
+Routine: TypeAlias = Literal["command", "reminder", "search", "fetch", "look"]
 
 MAX_GRANT_SECONDS = 90 * DAY_MS // 1000
 MAX_GRANTS = 200
+LENT_BY_YES_SECONDS = 3600  # A plain yes grants for this long, where an order says that it does.
 
 HOST = "host"  # This fact is a set. Its members are joined by commas.
 ANY = "*"
@@ -39,6 +40,8 @@ class ActionEffect(NamedTuple):
     routine: Routine | None = None
     address: str = ""  # A fetch asks for this address, spelt as the model wrote it.
     quoted: tuple[int, ...] = ()  # `shown` repeats the text of these entries, so the order goes when they are erased.
+    yes_lends: bool = False  # It asks once for all its like, so a plain yes makes its narrowest grant.
+    shows_given_page: bool = False  # It looks again at a page whose links count as given.
 
     @property
     def required_facts(self) -> tuple[str, ...]:

@@ -23,9 +23,9 @@ Asker: TypeAlias = Literal[
 ]
 
 ROUTINES_BY_ASKER: dict[Asker, tuple[Routine, ...]] = {
-    "owner": ("command", "reminder", "search", "fetch"),
-    "approved_job": ("command", "search", "fetch"),
-    "job": ("command",),
+    "owner": ("command", "reminder", "search", "fetch", "look"),
+    "approved_job": ("command", "search", "fetch", "look"),
+    "job": ("command", "look"),
     "other": (),
 }
 
@@ -56,7 +56,7 @@ def runs_unasked(effect: ActionEffect, turn: TurnFacts) -> Unasked | None:
 
     may_send_out = turn.audience == "owner"
     match effect.routine:
-        case "command" | "reminder":
+        case "command" | "reminder" | "look":
             return "routine" if effect.risk in ("none", "low") else None
         case "search":
             return "routine" if may_send_out else None
@@ -71,6 +71,8 @@ def gives_links(effect: ActionEffect, turn: TurnFacts) -> bool:
 
     A page at an address that the model composed gives none. It could repeat that address's words in any disguise.
     """
+    if effect.routine == "look":
+        return effect.shows_given_page
     return effect.routine == "search" or (effect.routine == "fetch" and turn.address_source != "composed")
 
 

@@ -57,6 +57,7 @@ from samestream.work.action import ActionContext, ActionResult
 from samestream.work.actions import send
 from samestream.work.actions.jobs import ScheduleAction
 from samestream.work.actions.reschedule import RescheduleAction
+from samestream.work.browser.open_tabs import OpenTabs
 from samestream.work.grant_syntax import WAKE, normalise_grant
 from samestream.work.mcp_servers import McpServers
 from samestream.work.time_text import format_span
@@ -86,6 +87,7 @@ class OrderManager:
         self._notices = notices
         self._chats = chats
         self._servers = McpServers()
+        self._browser_tabs = OpenTabs()
         self._runner = OrderRunner(writer, settings, work_items, chats, triggers, self)
         self.shown_receipts = self._runner.shown_receipts
         self._attendance = attendance
@@ -102,6 +104,7 @@ class OrderManager:
             work_items=self._work_items,
             chats=self._chats.reachable(),
             mcp_servers=self._servers,
+            browser_tabs=self._browser_tabs,
             origin=origin,
             audience=audience,
             now=now(),
@@ -214,6 +217,7 @@ class OrderManager:
     async def close(self) -> None:
         await self._runner.close()
         await self._servers.close()
+        await self._browser_tabs.close()
 
     def answer(self, seq: int, approved: bool, seconds: int = 0, reason: str = "") -> None:
         """Record the owner's answer to a waiting order.
@@ -229,6 +233,8 @@ class OrderManager:
             return
 
         drafts = [EntryDraft(Mark("approved"), "owner", (seq,))]
+        if order.body.yes_lends:
+            seconds = seconds or grant_rules.LENT_BY_YES_SECONDS
         if seconds and not order.body.any_host:
             if not order.body.lendable:
                 raise RequestError("request.only_once", seq=seq)
@@ -325,6 +331,7 @@ class OrderManager:
         may_become_grant = audience == "owner" and origin.contract.scope != "instant"
         lendable = effect.narrowest_grant if may_become_grant else None
         order = Order(name, arguments_json, shown, origin, expires=now() + ORDER_LIFETIME_MS, lendable=lendable)
+        order = replace(order, yes_lends=effect.yes_lends and lendable is not None)
         return replace(order, risk=effect.risk, any_host=effect.reaches_any_host), effect
 
     def _find_duplicate(self, order: Order, cites: tuple[int, ...]) -> WorkItem[Order] | None:

@@ -33,7 +33,9 @@ def order_question(seq: int, order: Order, config: Config, slash: bool = False) 
     """
     grant_offer = ""
     if order.lendable:
-        grant_offer = " " + tell("work.lend", grant=describe_want(order.lendable))
+        grant_offer = " " + tell(
+            "work.yes_lends" if order.yes_lends else "work.lend", grant=describe_want(order.lendable)
+        )
     question = tell(
         "work.question",
         seq=seq,
@@ -96,6 +98,7 @@ def order_info(order: WorkItem[Order], config: Config, log: str = "", longest: i
         more_changed=more_changed,
         timezone=config.timezone,
         lendable_words=describe_want(body.lendable) if body.lendable else None,
+        yes_lends=body.yes_lends,
     )
 
 

@@ -15,6 +15,7 @@ const ARGUMENTS_BY_ACTION = new Map([
   ["run", "command, network, host, secrets, folder"],
   ["search", "query"],
   ["fetch", "host, url, private"],
+  ["browser", "host, private"],
   ["send", "to, text"],
   ["code", "agent, repo, task"],
   ["wake", ""],

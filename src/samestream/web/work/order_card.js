@@ -68,6 +68,7 @@ export function OrderCard({ order, isOnOwnPage, isBelowItsTask, onAnswer, childr
       <${StateBadge} state=${state} />
     </header>
     <p class="deed ${isRetraction(order) ? "plan" : ""}"><${VerbatimText} text=${order.shown} /></p>
+    ${state === "waiting" && order.yes_lends && html`<p><bdi>${tell("order.yes_lends", { words: order.lendable_words })}</bdi></p>`}
     <${OrderFacts} order=${order} />
     ${children}
     <${ErrorMessage} error=${error} />
@@ -113,7 +114,7 @@ function OrderButtons({ order, busy, answerHandler, onOpenDialog }) {
     ${isWaiting && drawAnswer("deny", "danger", tell("order.deny"))}
     ${isWaiting && reasonButton}
     ${isWaiting && order.lendable && forATimeButton}
-    ${isWaiting && drawAnswer("approve", "primary", tell("order.once"))}
+    ${isWaiting && drawAnswer("approve", "primary", tell(order.yes_lends ? "order.for_an_hour" : "order.once"))}
     ${!isWaiting && isOpen(order) && drawAnswer("cancel", "danger", tell("order.stop"))}
     ${order.undoable && undoButton}
   `;

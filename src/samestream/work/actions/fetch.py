@@ -69,7 +69,7 @@ class FetchAction(Action):
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         """Show the address. A grant covers a private one only if it names both that privilege and the host."""
-        url = _parse_url(self.url)
+        url = parse_url(self.url)
         facts = {"url": str(url), "host": _host_of(url)}
         shown = f"fetch: {url}"
         privileges: tuple[str, ...] = ()
@@ -85,12 +85,12 @@ class FetchAction(Action):
             privileges=privileges,
             destination=("host",),
             routine=None if self.private else "fetch",
-            address=self.url,
+            address=self.url.partition("#")[0],  # The fragment is never sent.
         )
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Fetch the page. A redirect to another site is not followed, since only this site was allowed."""
-        url = _parse_url(self.url)
+        url = parse_url(self.url)
         allowed_host = _host_of(url)
         async with asyncio.timeout(TIMEOUT_SECONDS):
             for _ in range(MAX_REDIRECTS + 1):
@@ -99,7 +99,7 @@ class FetchAction(Action):
                 response, body = await _download(url, may_be_private=may_be_private)
                 if not response.has_redirect_location:
                     break
-                url = _parse_url(str(url.join(response.headers["location"])))
+                url = parse_url(str(url.join(response.headers["location"])))
                 if _host_of(url).removeprefix("www.") != allowed_host.removeprefix("www."):
                     return ActionResult(ok=False, text=tell("work.redirected", url=url))
         # After too many redirects, the last of them is reported here.
@@ -126,7 +126,7 @@ def normalise_site_facts(grant_facts: Mapping[str, str]) -> dict[str, str]:
     host = _parse_granted_hosts(written_host) if written_host else None
     facts = {}
     if "url" in grant_facts:
-        url = _parse_url(grant_facts["url"])
+        url = parse_url(grant_facts["url"])
         facts["url"] = str(url)
         facts["host"] = _host_of(url)
     if host is not None:
@@ -143,13 +143,13 @@ def _parse_granted_hosts(text: str) -> str:
 
 def _parse_granted_host(text: str) -> str:
     """Return the host in "a.org" or "https://a.org". Refuse a path or a wildcard, which would never match."""
-    site = _parse_url(text if "://" in text else f"https://{text}")
+    site = parse_url(text if "://" in text else f"https://{text}")
     if site.raw_path != b"/" or "*" in text:
         raise RequestError("request.arguments", why="host=a.org")
     return _host_of(site)
 
 
-def _parse_url(text: str) -> httpx2.URL:
+def parse_url(text: str) -> httpx2.URL:
     """Return an HTTP address without its fragment. Refuse any other, and one that has a user name or a password."""
     try:
         url = httpx2.URL(text.strip())

@@ -22,7 +22,6 @@ from samestream.work.sandbox.routes import Link, OwnNetworkError
 # `[sandbox]` in `i18n/en.toml` has a sentence for each value.
 Refusal: TypeAlias = Literal["not_named", "own_network", "unreachable"]
 
-MAX_CONNECTIONS = 64  # Further ones wait, so that a command cannot use up the resident's descriptors.
 MAX_REMEMBERED_HOSTS = 10
 CONNECT_TIMEOUT_SECONDS = 30
 CHUNK_BYTES = 65_536
@@ -31,6 +30,8 @@ REPLACED_HEADERS = (b"host", b"connection", b"keep-alive", b"proxy-connection", 
 
 class NetworkFilter:
     """This serves the connections of one command."""
+
+    max_connections = 64  # Further ones wait, so that a command cannot use up the resident's descriptors.
 
     def __init__(self, hosts: Collection[str]) -> None:
         self._hosts = hosts
@@ -47,6 +48,10 @@ class NetworkFilter:
             task.cancel()
             await asyncio.wait([task])
 
+    async def open_link(self, endpoint: Endpoint, *, is_tunnel: bool) -> Link:
+        """Connect to one of the hosts, unless it is on the owner's own network."""
+        return await routes.connect(endpoint, is_tunnel=is_tunnel)
+
     async def _accept_from_launcher(self, launcher: socket.socket) -> None:
         loop = asyncio.get_running_loop()
         has_arrived = asyncio.Event()
@@ -61,7 +66,7 @@ class NetworkFilter:
             await self._accept_all(listener)
 
     async def _accept_all(self, listener: socket.socket) -> None:
-        free_places = asyncio.Semaphore(MAX_CONNECTIONS)
+        free_places = asyncio.Semaphore(self.max_connections)
         async with asyncio.TaskGroup() as group:
             while await free_places.acquire():
                 client, _ = await asyncio.get_running_loop().sock_accept(listener)
@@ -95,7 +100,7 @@ class NetworkFilter:
         if command_hosts.allows(self._hosts, endpoint):
             try:
                 async with asyncio.timeout(CONNECT_TIMEOUT_SECONDS):
-                    return await routes.connect(endpoint, is_tunnel=is_tunnel)
+                    return await self.open_link(endpoint, is_tunnel=is_tunnel)
             except OwnNetworkError:
                 # The result says so.
                 refusal = "own_network"

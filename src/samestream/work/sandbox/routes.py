@@ -59,18 +59,24 @@ async def connect(endpoint: Endpoint, *, is_tunnel: bool) -> Link:
 
 async def _public_addresses(name: str) -> list[str]:
     """Return a host's addresses with those of IPv4 first, or raise if any is on the owner's network."""
+    if is_plainly_private(name):
+        raise OwnNetworkError
     literal = as_address(name)
     if literal:
-        if not is_public_address(literal) or ipaddress.ip_address(literal) in FAKE_NETWORK:
-            raise OwnNetworkError
         return [literal]
-    if "." not in name or name.endswith(LOCAL_ENDINGS):
-        raise OwnNetworkError
     answers = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
     addresses = [str(socket_address[0]) for *_, socket_address in answers]
     if not all(map(is_public_answer, addresses)):
         raise OwnNetworkError
     return sorted(addresses, key=lambda address: ":" in address)
+
+
+def is_plainly_private(name: str) -> bool:
+    """Say whether a host is on the owner's network, as far as that can be seen without a look-up."""
+    literal = as_address(name)
+    if literal:
+        return not is_public_address(literal) or ipaddress.ip_address(literal) in FAKE_NETWORK
+    return "." not in name or name.endswith(LOCAL_ENDINGS)
 
 
 def as_address(name: str) -> str | None:

@@ -88,7 +88,7 @@ def spec_for(
     writable = []
     if contract.permissions.emit_snapshots:
         if named_folder != workspace:
-            writable = _writable_unasked(workspace, audience)
+            writable = writable_unasked(workspace, audience)
         if named_folder:
             writable.append(named_folder)
         # What is installed runs in every later command, so nothing private may get in there.
@@ -111,7 +111,7 @@ def _within(paths: list[Path], folders: list[Path]) -> list[Path]:
     return [path for path in paths if is_within_any(path, folders)]
 
 
-def _writable_unasked(workspace: Path, audience: Audience) -> list[Path]:
+def writable_unasked(workspace: Path, audience: Audience) -> list[Path]:
     """Return the part of the workspace that may hold what this turn has seen, by the same rule as for `write`."""
     if audience == "owner":
         return [workspace]

@@ -14,7 +14,7 @@ from samestream.core.work.given_addresses import is_echo, stands_in, texts_compo
         ("https://a.org/Bee_(insect)", "[bee](https://a.org/Bee_(insect))"),
         ("https://a.org/x", "看看https://a.org/x这个页面"),
         ("https://a.org/x", "<https://a.org/x#part>"),
-        (" https://a.org/x#never-sent", "https://a.org/x"),
+        (" https://a.org/x#part", "See https://a.org/x#part."),
         ("https://a.org/", "Try https://a.org, please"),
         ("https://a.org", "https://a.org/\r\n"),
         ("https://a.org/%E8%9C%9C", "https://a.org/蜜"),
