@@ -73,8 +73,7 @@ class _Handler(BaseHTTPRequestHandler):
             case "/login":
                 self._page("Log in", LOGIN)
             case "/letter-link":
-                # A link from a letter logs its reader in, and its window then closes.
-                self._page("Welcome", "<script>localStorage.theme = 'dark'; close()</script>", is_logging_in=True)
+                self._page("Welcome", "<script>localStorage.theme = 'dark'</script>", is_logging_in=True)
             case "/checkout" if self._session() in shop.sessions:
                 total = sum(shop.prices[item] for item in shop.cart)
                 self._page("Checkout", f"<p>{', '.join(shop.cart)}. Total: £{total}</p>{CHECKOUT}")

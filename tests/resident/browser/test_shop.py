@@ -1,11 +1,17 @@
 """The browser in a real Chromium, at a shop on the owner's own network."""
 
+import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 import shutil
+from contextlib import suppress
 
 import psutil
 import pytest
 
+from samestream.home.config import Config
+from samestream.work.browser import open_tabs, programs
+from samestream.work.browser.profile import Profile
 from support import shop as shops
 from support.actions import act, waiting
 from support.browser import NAMES
@@ -25,14 +31,32 @@ def agent(life, model):
     return Browsing(life, model)
 
 
+def end_all(processes):
+    for each in processes:
+        with suppress(psutil.NoSuchProcess):
+            each.kill()
+    wait_until_gone(processes)
+
+
+def wait_until_gone(processes):
+    wait_for(lambda: all(is_gone(each.pid) for each in processes))
+
+
 def sign_in(life, model, shop):
-    """Sign in as the owner would. Here the window is a headless one, which the shop's page closes."""
+    """Sign in as the owner would. The window is a headless one here, so they follow a link and then quit Chromium."""
     program = life.path / "windowless"
     program.write_text(f'#!/bin/sh\nexec {next(filter(None, map(shutil.which, NAMES)))} --headless "$@"\n')
     program.chmod(0o700)
     life.configure(model, top=f'browser.program = "{program}"')
     life.env["DISPLAY"] = "unused"
-    said = life.run("browser", f"{shop.url}/letter-link")
+    command = life.spawn("browser", f"{shop.url}/letter-link")
+    try:
+        wait_for((life.path / "device/browser.json").exists)
+    finally:
+        [driver] = psutil.Process(command.pid).children()
+        end_all(driver.children(recursive=True))
+    said, _ = command.communicate(timeout=60)
+    assert command.returncode == 0
     del life.env["DISPLAY"]
     life.configure(model)
     return said
@@ -125,6 +149,7 @@ def test_an_order_is_placed_with_the_owners_sign_in_and_no_secret_is_seen(agent,
 
 
 def test_files_land_in_the_workspace_and_can_be_undone(agent, life, model, shop):
+    life.configure(model, vision=True)
     agent.approved_step(url=shop.url, private=True)
     assert "Saved as workspace/downloads/price_list.csv" in agent.step(click=agent.ref("Price list"))
     assert "Saved as workspace/downloads/price_list-2.csv" in agent.step(click=agent.ref("Price list"))
@@ -142,18 +167,16 @@ def test_files_land_in_the_workspace_and_can_be_undone(agent, life, model, shop)
 def test_an_erase_takes_the_page_that_holds_its_words(agent, life, shop):
     agent.approved_step(url=f"{shop.url}/contact", private=True)
     agent.step(fill=agent.fields(Name="wombat99"))
-    life.run("erase", "--matching", "wombat99", "--yes")
+    life.run("erase", "--text", "wombat99", "--yes")
     assert "No page is open" in agent.step()
     assert life.files_holding("wombat99") == []
 
 
 def test_chromium_comes_back_after_a_crash_and_ends_with_the_resident(agent, life, shop):
     agent.approved_step(url=shop.url, private=True)
-    for victim in ("chrom", "node"):
-        victims = [each for each in browser_processes(life) if victim in each.name() or victim in each.exe()]
-        for each in victims:
-            each.kill()
-        wait_for(lambda: all(is_gone(each.pid) for each in victims))  # noqa: B023
+    for kills_driver in (False, True):
+        [driver] = psutil.Process(life.address["pid"]).children()
+        end_all([driver] if kills_driver else driver.children(recursive=True))
         assert "Kettle" in agent.step(url=shop.url, private=True)
 
     for end in (life.kill, lambda: life.run("stop")):
@@ -161,7 +184,28 @@ def test_chromium_comes_back_after_a_crash_and_ends_with_the_resident(agent, lif
         started = browser_processes(life)
         assert started
         end()
-        wait_for(lambda: all(is_gone(each.pid) for each in started))  # noqa: B023
+        wait_until_gone(started)
+
+    # Playwright may log the death of its driver.
+    assert all("driver" in line or "never retrieved" in line for line in life.read("run/resident.log").splitlines())
+    life.write("run/resident.log", "")
+
+
+def test_chromium_ends_once_its_last_tab_has_lain_idle(life, monkeypatch):
+    monkeypatch.setattr(open_tabs, "IDLE_SECONDS", 0)
+
+    async def leave_a_tab():
+        tabs = open_tabs.OpenTabs()
+        others = set(psutil.Process().children(recursive=True))
+        async with tabs.step_of("owner"):
+            await tabs.open("owner", programs.find_program(Config()), life.path / "downloads", Profile(), "")
+            started = set(psutil.Process().children(recursive=True)) - others
+        assert started
+        await asyncio.to_thread(wait_until_gone, started)
+        await tabs.close()
+
+    with ThreadPoolExecutor() as pool:  # The tests of the pages may have left an event loop in this thread.
+        pool.submit(asyncio.run, leave_a_tab()).result()
 
 
 def test_doctor_and_the_command_say_what_is_missing(life, model):

@@ -68,7 +68,7 @@ export function OrderCard({ order, isOnOwnPage, isBelowItsTask, onAnswer, childr
       <${StateBadge} state=${state} />
     </header>
     <p class="deed ${isRetraction(order) ? "plan" : ""}"><${VerbatimText} text=${order.shown} /></p>
-    ${state === "waiting" && order.yes_lends && html`<p><bdi>${tell("order.yes_lends", { words: order.lendable_words })}</bdi></p>`}
+    <${LentByYes} order=${order} />
     <${OrderFacts} order=${order} />
     ${children}
     <${ErrorMessage} error=${error} />
@@ -80,6 +80,14 @@ export function OrderCard({ order, isOnOwnPage, isBelowItsTask, onAnswer, childr
     ${openDialog === "reason" && state === "waiting" && reasonDialog}
     ${openDialog === "undo" && html`<${UndoDialog} order=${order} onClose=${closeDialog} />`}
   </div>`;
+}
+
+/** Says what else an approval allows, where an order asks once for all its like. */
+function LentByYes({ order }) {
+  if (order.state !== "waiting" || !order.yes_lends) {
+    return null;
+  }
+  return html`<p><bdi>${tell("order.yes_lends", { words: order.lendable_words })}</bdi></p>`;
 }
 
 /** The link to where an order came from: its coding task, or its place in the stream. */

@@ -60,5 +60,11 @@ class BrowserAction(Action):
             raise RequestError("browser.one_move")
         if self.press and self.press not in KEYS:
             raise RequestError("browser.bad_key", keys=", ".join(KEYS))
-        fill = {ref: str(value).lower() if isinstance(value, bool) else str(value) for ref, value in self.fill.items()}
+        # An order does not keep the sequence of its arguments, so fields are filled in that of their refs.
+        refs = sorted(self.fill, key=lambda ref: (len(ref), ref))
+        fill = {ref: _as_text(self.fill[ref]) for ref in refs}
         return Step(self.url, self.private, fill, self.click, self.press, self.submit, self.part, self.screenshot)
+
+
+def _as_text(value: str | bool | float) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,5 +1,6 @@
 """This module starts Chromium. It is driven through a pipe, and so ends when the process that started it dies."""
 
+import asyncio
 import os
 import socket
 from collections.abc import AsyncIterator
@@ -28,6 +29,7 @@ DESKTOP_VARIABLES = (
     "XMODIFIERS",
 )
 MAX_ERROR_CHARS = 300
+ANSWER_SECONDS = 20
 
 
 class Chromium(NamedTuple):
@@ -58,6 +60,17 @@ async def with_window(program: str) -> AsyncIterator[Chromium]:
     }
     async with _running(program, env=environment, headless=False) as chromium:
         yield chromium
+
+
+async def answers(browser: Browser) -> bool:
+    """Say whether Chromium is still there. Playwright does not notice by itself if its driver has died."""
+    try:
+        async with asyncio.timeout(ANSWER_SECONDS):
+            await (await browser.new_browser_cdp_session()).detach()
+    except Exception:
+        # It has crashed or hangs, or its driver does. Playwright reports the latter as a bare `Exception`.
+        return False
+    return True
 
 
 def proxy_at(listener: socket.socket) -> ProxySettings:

@@ -131,6 +131,8 @@ async def fill(field: ElementHandle, ref: str, value: str) -> None:
             await field.select_option(value)
         case _:
             await field.fill(value)
+            if value.strip() and await field.evaluate("(field) => field.value === '' && field.type !== 'text'"):
+                raise RequestError("browser.bad_value", ref=ref)
 
 
 async def read_form(control: ElementHandle, planned: Sequence[tuple[ElementHandle, str]]) -> Form:

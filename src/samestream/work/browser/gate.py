@@ -57,8 +57,8 @@ class Gate:
         context.on("requestfinished", self._on_answer)
         context.on("requestfailed", self._on_answer)
 
-    async def guard_redirects(self, page: Page) -> None:
-        """Check where a page is redirected to, which Playwright's own routes are never shown."""
+    async def guard_documents(self, page: Page) -> None:
+        """Check where a page is redirected to, which Playwright's own routes are never shown, and download each PDF."""
         session = await page.context.new_cdp_session(page)
         main_frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
 
@@ -66,18 +66,28 @@ class Gate:
             request = {"requestId": event["requestId"]}
             # The page has closed or gone elsewhere meanwhile.
             with suppress(Error):
-                if event["frameId"] == main_frame and self._stops(event["request"]["url"]):
+                is_whole_page = event["frameId"] == main_frame
+                headers = event.get("responseHeaders", [])
+                if is_whole_page and self._stops(event["request"]["url"]):
                     await session.send("Fetch.failRequest", request | {"errorReason": "Aborted"})
+                elif is_whole_page and _is_pdf(headers):
+                    answer = {"responseCode": event["responseStatusCode"], "responseHeaders": _as_attachment(headers)}
+                    await session.send("Fetch.continueResponse", request | answer)
                 else:
                     await session.send("Fetch.continueRequest", request)
 
         session.on("Fetch.requestPaused", on_document)
-        await session.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})
+        patterns = [{"resourceType": "Document", "requestStage": stage} for stage in ("Request", "Response")]
+        await session.send("Fetch.enable", {"patterns": patterns})
 
     def begin_step(self) -> None:
         self.held.clear()
         self.stopped_address = ""
-        self._unanswered.clear()  # A request that an earlier step has waited for in vain is not waited for again.
+        self.stop_waiting()
+
+    def stop_waiting(self, *_: object) -> None:
+        """Give up on the requests so far. Those of an earlier step, or of a closed window, may never be answered."""
+        self._unanswered.clear()
 
     async def wait_for_quiet(self, seconds: float, document_seconds: float) -> bool:
         """Wait until the page has settled, and return whether it has. A new document is given longer."""
@@ -131,6 +141,19 @@ class Gate:
     def _note_held(self, what: str) -> None:
         if len(self.held) < MAX_NOTED:
             self.held.add(what)
+
+
+def _is_pdf(headers: list[dict[str, str]]) -> bool:
+    types = [header["value"].lower() for header in headers if header["name"].lower() == "content-type"]
+    return any(each.startswith("application/pdf") for each in types)
+
+
+def _as_attachment(headers: list[dict[str, str]]) -> list[dict[str, str]]:
+    """Return headers with which Chromium saves a file. Its own viewer would show a model nothing."""
+    dispositions = [header["value"] for header in headers if header["name"].lower() == "content-disposition"]
+    file_name = "".join(dispositions[:1]).partition(";")[2]
+    others = [header for header in headers if header["name"].lower() != "content-disposition"]
+    return [*others, {"name": "Content-Disposition", "value": f"attachment;{file_name}"}]
 
 
 def _loads_whole_page(request: Request) -> bool:

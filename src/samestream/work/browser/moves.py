@@ -70,6 +70,7 @@ async def open_address(tab: Tab, plan: Plan, *, is_given: bool) -> None:
 async def touch_page(tab: Tab, step: Step, plan: Plan) -> None:
     """Fill, and then click, press or submit. Only after a submit is the page free to send, until the next touch."""
     tab.gives_links = False
+    tab.is_being_touched = True
     tab.is_submitting = bool(step.submit)
     tab.gate.restraints = Restraints() if step.submit else Restraints(holds_changes=True, site=tab.site)
     try:
@@ -89,6 +90,7 @@ async def touch_page(tab: Tab, step: Step, plan: Plan) -> None:
             await tab.page.keyboard.press(step.press)
         await _settle(tab)
     finally:
+        tab.is_being_touched = False
         tab.is_submitting = False
         if step.click or step.submit:
             tab.last_field = ""

@@ -49,6 +49,7 @@ class OpenTabs:
             if asker in self._idle_timers:
                 self._idle_timers.pop(asker).cancel()
             try:
+                await self._close_if_crashed()
                 yield
             finally:
                 if asker in self._tabs:
@@ -66,8 +67,7 @@ class OpenTabs:
                 if not idle_askers:
                     raise RequestError("browser.busy", limit=MAX_TABS)
                 await self._close_tab(idle_askers[0])
-            if not self._browser or not self._browser.is_connected():
-                await self._close_all()
+            if not self._browser:
                 shutil.rmtree(downloads, ignore_errors=True)  # A crash may have left some.
                 running = await self._browser_stack.enter_async_context(chromium.headless(program, downloads))
                 self._browser = running.browser
@@ -87,6 +87,13 @@ class OpenTabs:
             timer.cancel()
         async with self._lock:
             await self._close_all()
+
+    async def _close_if_crashed(self) -> None:
+        from samestream.work.browser import chromium
+
+        async with self._lock:
+            if self._browser and not await chromium.answers(self._browser):
+                await self._close_all()
 
     async def _close_when_idle(self, asker: Hashable) -> None:
         await asyncio.sleep(IDLE_SECONDS)

@@ -20,13 +20,13 @@ async def sign_in_by_hand(home: Home, program: str, address: str) -> None:
     async with chromium.with_window(program) as (browser, _):
         context = await browser.new_context(storage_state=state, no_viewport=True, accept_downloads=False)
         context.on("dialog", lambda _: None)  # Without a listener, Playwright would dismiss each one.
+        saved = await context.cookies()
         page = await context.new_page()
         # The window says why the address cannot be opened, and the owner can type another.
         with suppress(Error):
             await page.goto(address or "about:blank", wait_until="commit")
         # The owner has quit Chromium altogether. The cookies are saved as they change, so that loses none.
         with suppress(Error):
-            saved = await context.cookies()
             while context.pages:
                 await asyncio.sleep(POLL_SECONDS)
                 cookies = await context.cookies()

@@ -60,7 +60,7 @@ async def take(step: Step, action_context: ActionContext, order_seq: int) -> Act
         shows_page = False
     lines = [*_notes_of(tab), failure, _part_of(tab, step.part or 1) if shows_page else ""]
     text = "\n".join(filter(None, lines)) or tell("browser.unchanged")
-    return ActionResult(ok=not tab.gate.held and not tab.gate.stopped_address, text=text, created=saved)
+    return ActionResult(ok=not tab.gate.stopped_address, text=text, created=saved)
 
 
 async def _move(step: Step, action_context: ActionContext, order: Order, order_seq: int) -> Tab:

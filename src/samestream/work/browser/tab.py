@@ -48,6 +48,7 @@ class Tab:
 
         # These are of the step that is under way.
         self.is_in_step = False
+        self.is_being_touched = False
         self.is_submitting = False
         self.notes: list[str] = []
         self.downloads: list[Download] = []
@@ -100,13 +101,14 @@ class Tab:
     async def _adopt(self, page: Page) -> None:
         page.on("download", self._on_download)
         page.on("crash", self._on_crash)
-        await self.gate.guard_redirects(page)
+        await self.gate.guard_documents(page)
 
     async def _on_new_window(self, page: Page) -> None:
-        """Go on in a window that a step has opened. One that comes by itself would only take the page away."""
+        """Go on in a window that a click has opened. One that comes by itself would only take the page away."""
+        page.on("close", self.gate.stop_waiting)
         # It has closed by itself.
         with suppress(Error):
-            if self.is_in_step and len(self.context.pages) <= MAX_WINDOWS:
+            if self.is_being_touched and len(self.context.pages) <= MAX_WINDOWS:
                 await self._adopt(page)
             else:
                 await page.close()
