@@ -2,8 +2,8 @@
 
 import asyncio
 import json
-from concurrent.futures import ThreadPoolExecutor
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psutil

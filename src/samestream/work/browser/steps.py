@@ -168,11 +168,12 @@ def _tab_of(action_context: ActionContext) -> Tab | None:
 
 
 async def _tab_for_opening(tab: Tab | None, plan: Plan, action_context: ActionContext) -> Tab:
-    """Keep the tab, unless the owner has signed in or out since, or it would carry leave for their network along."""
+    """Keep the tab, unless it hangs, the owner has signed in or out since, or its leave for their network differs."""
     home = action_context.home
     sign_ins = profile.load(home) if contracts.keeps_bench(action_context.origin.contract) else Profile()
     own_site = plan.site if plan.is_private else ""
-    if tab and tab.filter.own_site == own_site and tab.signed_in_at == sign_ins.signed_in_at:
+    fits = tab and tab.filter.own_site == own_site and tab.signed_in_at == sign_ins.signed_in_at
+    if tab and fits and not await tab.hangs():
         return tab
     program = programs.find_program(action_context.config)
     asker = _asker_of(action_context)

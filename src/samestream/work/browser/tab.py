@@ -1,5 +1,6 @@
 """This module holds a tab: one asker's open page, with its own cookies, its own filter and its own gate."""
 
+import asyncio
 import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -17,6 +18,7 @@ from samestream.work.browser.gate import BrowserFilter, Gate
 from samestream.work.browser.profile import Cookie, Profile
 
 ACTION_TIMEOUT_MS = 8000
+HANG_SECONDS = 5
 MAX_WINDOWS = 5
 MAX_DOWNLOADS_PER_STEP = 5
 MAX_DIALOGS_PER_STEP = 5
@@ -94,6 +96,18 @@ class Tab:
         self.parts = page_tree.split_into_parts(redact(make_encodable("\n".join(lines))))
         title = clip_text(self.hide_secrets(await page.title()), MAX_TITLE_CHARS)
         self.heading = f"{title}\n{self.hide_secrets(page.url)[: page_tree.MAX_ADDRESS_CHARS]}".strip()
+
+    async def hangs(self) -> bool:
+        """Say whether a script has taken the page over. Such a page cannot even be left."""
+        try:
+            await asyncio.wait_for(self.page.evaluate("0"), HANG_SECONDS)
+        except TimeoutError:
+            # That is the answer.
+            return True
+        except Error:
+            # It is just going to another address.
+            return False
+        return False
 
     def hide_secrets(self, text: str) -> str:
         return page_tree.hide_secrets(text, self.secrets)
