@@ -31,7 +31,7 @@ post("/api/shelf").then((prices) => Object.entries(prices).forEach(([item, price
 }));
 </script>"""
 
-LOGIN = """<form method="post" action="/login"><label>User <input name="user"></label>
+LOGIN = """<form method="post" action="/login"><label>User <input name="user" autofocus></label>
 <label>Password <input type="password" name="password"></label><button>Log in</button></form>"""
 
 CHECKOUT = f"""<form method="post" action="/order"><label>Address <input name="address" required></label>

@@ -13,7 +13,7 @@ from samestream.home.config import Config
 from samestream.work.browser import open_tabs, programs
 from samestream.work.browser.profile import Profile
 from support import shop as shops
-from support.actions import act, waiting
+from support.actions import act, ask, waiting
 from support.browser import NAMES
 from support.browsing import Browsing
 from support.life import is_gone, wait_for
@@ -164,12 +164,22 @@ def test_files_land_in_the_workspace_and_can_be_undone(agent, life, model, shop)
     assert "data:image/" in json.dumps(model.requests[-1])
 
 
-def test_an_erase_takes_the_page_that_holds_its_words(agent, life, shop):
+def test_a_page_gives_back_no_words_that_are_erased_or_private(agent, life, model, shop):
     agent.approved_step(url=f"{shop.url}/contact", private=True)
     agent.step(fill=agent.fields(Name="wombat99"))
     life.run("erase", "--text", "wombat99", "--yes")
     assert "No page is open" in agent.step()
     assert life.files_holding("wombat99") == []
+
+    agent.step(url=f"{shop.url}/contact", private=True)
+    life.write("silt/private/health.md", "Takes quokkacin.")
+    typing = act("browser", fill=agent.fields(Name="quokkacin"))
+    *_, told = ask(life, model, ("read", {"path": "silt/private/health.md"}), typing)
+    assert "has been put to the owner" in told  # The site's grant does not reach a private turn.
+    assert "quokkacin" in agent.approve()
+    assert not agent.approved[-1]["yes_lends"]
+    life.run("sleep")
+    assert "No page is open" in agent.step()
 
 
 def test_chromium_comes_back_after_a_crash_and_ends_with_the_resident(agent, life, shop):
