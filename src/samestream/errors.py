@@ -41,7 +41,7 @@ class SamestreamError(Exception):
 class RequestError(SamestreamError):
     """The request cannot be granted as it was made."""
 
-    codes: ClassVar[tuple[str, ...]] = ("request.*",)
+    codes: ClassVar[tuple[str, ...]] = ("request.*", "browser.*")
     http_status = 400
 
 

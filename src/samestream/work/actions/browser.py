@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from samestream.core.work.browser_rules import KEYS
 from samestream.core.work.grant_rules import ActionEffect
-from samestream.errors import SamestreamError
+from samestream.errors import RequestError
 from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, GrantRule, RunningOrder
 from samestream.work.actions.fetch import normalise_site_facts
 from samestream.work.browser import programs
@@ -57,9 +57,9 @@ class BrowserAction(Action):
     def _step(self) -> Step:
         moves = [move for move in (self.url, self.click, self.press, self.submit) if move]
         if len(moves) > 1 or (self.url and self.fill):
-            raise SamestreamError("browser.one_move")
+            raise RequestError("browser.one_move")
         if self.press and self.press not in KEYS:
-            raise SamestreamError("browser.bad_key", keys=", ".join(KEYS))
+            raise RequestError("browser.bad_key", keys=", ".join(KEYS))
         # An order does not keep the sequence of its arguments, so fields are filled in that of their refs.
         refs = sorted(self.fill, key=lambda ref: (len(ref), ref))
         fill = {ref: _as_text(self.fill[ref]) for ref in refs}

@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 from playwright.async_api import ElementHandle, Error, Frame, Locator, Page
 
-from samestream.errors import SamestreamError
+from samestream.errors import RequestError
 
 # A field keeps this mark, since a button can turn a password's field into a plain one.
 SECRET_MARK = "data-samestream-secret"
@@ -109,15 +109,15 @@ async def require_fillable(field: ElementHandle, ref: str, value: str) -> FieldK
     """Return what kind of field this is, or refuse if it cannot or must not take the value."""
     kind: FieldKind = await field.evaluate(_KIND_OF_FIELD, SECRET_FIELDS)
     if kind == "secret":
-        raise SamestreamError("browser.secret_field", ref=ref)
+        raise RequestError("browser.secret_field", ref=ref)
     if kind == "none":
-        raise SamestreamError("browser.not_a_field", ref=ref)
+        raise RequestError("browser.not_a_field", ref=ref)
     if kind == "switch" and value.lower() not in YES_AND_NO:
-        raise SamestreamError("browser.true_or_false", ref=ref)
+        raise RequestError("browser.true_or_false", ref=ref)
     if kind == "choice":
         has_option = "(field, wanted) => [...field.options].some((each) => [each.label, each.value].includes(wanted))"
         if not await field.evaluate(has_option, value):
-            raise SamestreamError("browser.no_option", ref=ref)
+            raise RequestError("browser.no_option", ref=ref)
     return kind
 
 
@@ -132,7 +132,7 @@ async def fill(field: ElementHandle, ref: str, value: str) -> None:
         case _:
             await field.fill(value)
             if value.strip() and await field.evaluate("(field) => field.value === '' && field.type !== 'text'"):
-                raise SamestreamError("browser.bad_value", ref=ref)
+                raise RequestError("browser.bad_value", ref=ref)
 
 
 async def read_form(control: ElementHandle, planned: Sequence[tuple[ElementHandle, str]]) -> Form:

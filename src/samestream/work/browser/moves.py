@@ -5,7 +5,7 @@ from contextlib import suppress
 from playwright.async_api import Error, Frame
 
 from samestream.core.work.browser_rules import Restraints
-from samestream.errors import RequestError, SamestreamError
+from samestream.errors import RequestError
 from samestream.i18n import tell
 from samestream.work.browser import fields
 from samestream.work.browser.chromium import reason_of
@@ -55,7 +55,7 @@ async def open_address(tab: Tab, plan: Plan, *, is_given: bool) -> None:
         # A download, and a redirect that the gate has stopped, also end here.
         await _settle(tab, document_seconds=0)
         if not tab.downloads and not tab.gate.stopped_address:
-            raise _failure_of(tab, plan) or SamestreamError("browser.not_opened", why=reason_of(error)) from error
+            raise _failure_of(tab, plan) or RequestError("browser.not_opened", why=reason_of(error)) from error
         return
     finally:
         page.remove_listener("framenavigated", on_navigation)
@@ -105,12 +105,12 @@ async def _settle(tab: Tab, document_seconds: float = NAVIGATION_SECONDS) -> Non
             await tab.page.close()
 
 
-def _failure_of(tab: Tab, plan: Plan) -> SamestreamError | None:
+def _failure_of(tab: Tab, plan: Plan) -> RequestError | None:
     """Return why the filter has refused the page itself, if it has."""
     for site in (plan.site, tab.site):
         match tab.filter.refused.get(site):
             case "own_network":
                 return RequestError("request.private_address", host=site)
             case "unreachable":
-                return SamestreamError("browser.unreachable", host=site)
+                return RequestError("browser.unreachable", host=site)
     return None

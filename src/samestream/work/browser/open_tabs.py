@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from samestream.errors import SamestreamError
+from samestream.errors import RequestError
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser
@@ -49,7 +49,7 @@ class OpenTabs:
             if asker in self._idle_timers:
                 self._idle_timers.pop(asker).cancel()
             try:
-                await self._close_if_crashed()
+                await self.close_if_crashed()
                 yield
             finally:
                 if asker in self._tabs:
@@ -65,7 +65,7 @@ class OpenTabs:
             if len(self._tabs) >= MAX_TABS:
                 idle_askers = [other for other in self._tabs if not self._step_locks[other].locked()]
                 if not idle_askers:
-                    raise SamestreamError("browser.busy", limit=MAX_TABS)
+                    raise RequestError("browser.busy", limit=MAX_TABS)
                 await self._close_tab(idle_askers[0])
             if not self._browser:
                 shutil.rmtree(downloads, ignore_errors=True)  # A crash may have left some.
@@ -88,7 +88,7 @@ class OpenTabs:
         async with self._lock:
             await self._close_all()
 
-    async def _close_if_crashed(self) -> None:
+    async def close_if_crashed(self) -> None:
         from samestream.work.browser import chromium
 
         async with self._lock:

@@ -4,7 +4,7 @@ import os
 import shutil
 from importlib.util import find_spec
 
-from samestream.errors import SamestreamError
+from samestream.errors import RequestError
 from samestream.home.config import Config
 
 HEADLESS_PROGRAMS = ("chromium-headless-shell", "chrome-headless-shell")
@@ -23,24 +23,24 @@ WINDOWED_PROGRAMS = (
 def find_program(config: Config, *, with_window: bool = False) -> str:
     """Return the path of the Chromium to use, or raise an error that says what to install."""
     if not config.browser.enabled:
-        raise SamestreamError("browser.off")
+        raise RequestError("browser.off")
     if not find_spec("playwright"):
-        raise SamestreamError("browser.no_library")
+        raise RequestError("browser.no_library")
     if config.browser.program:
         program = shutil.which(os.path.expanduser(config.browser.program))
         if not program:
-            raise SamestreamError("browser.bad_program", program=config.browser.program)
+            raise RequestError("browser.bad_program", program=config.browser.program)
         return program
     for name in WINDOWED_PROGRAMS if with_window else HEADLESS_PROGRAMS + WINDOWED_PROGRAMS:
         program = shutil.which(name)
         if program:
             return program
-    raise SamestreamError("browser.no_program")
+    raise RequestError("browser.no_program")
 
 
 def is_available(config: Config) -> bool:
     try:
         return bool(find_program(config))
-    except SamestreamError:
+    except RequestError:
         # `doctor` gives the reason.
         return False

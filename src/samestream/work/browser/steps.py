@@ -15,7 +15,7 @@ from samestream.core.trust import audiences, contracts
 from samestream.core.work.grant_rules import ActionEffect
 from samestream.core.work.order_text import escape_invisible
 from samestream.core.work.page_tree import MAX_ADDRESS_CHARS
-from samestream.errors import SamestreamError
+from samestream.errors import RequestError, SamestreamError
 from samestream.i18n import tell
 from samestream.ledger.visits import last_visit_of_lane
 from samestream.work.action import ActionContext, ActionResult
@@ -31,6 +31,8 @@ STEP_SECONDS = 90
 
 
 async def effect_of(step: Step, action_context: ActionContext) -> ActionEffect:
+    """Say what the step would do on the asker's page as it is now."""
+    await action_context.browser_tabs.close_if_crashed()
     with _plain_errors():
         async with asyncio.timeout(PLAN_SECONDS):
             return (await plan_step(step, _tab_of(action_context), action_context.home)).effect
@@ -185,8 +187,8 @@ def _plain_errors() -> Iterator[None]:
     try:
         yield
     except Error as error:
-        raise SamestreamError("browser.failed", why=reason_of(error)) from error
+        raise RequestError("browser.failed", why=reason_of(error)) from error
     except msgspec.ValidationError as error:
-        raise SamestreamError("browser.unread") from error
+        raise RequestError("browser.unread") from error
     except TimeoutError as error:
-        raise SamestreamError("browser.hung") from error
+        raise RequestError("browser.hung") from error
