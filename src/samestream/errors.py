@@ -41,7 +41,7 @@ class SamestreamError(Exception):
 class RequestError(SamestreamError):
     """The request cannot be granted as it was made."""
 
-    codes: ClassVar[tuple[str, ...]] = ("request.*", "browser.*")
+    codes: ClassVar[tuple[str, ...]] = ("request.*",)
     http_status = 400
 
 

@@ -169,7 +169,7 @@ def _check_browser(config: Config) -> str:
     try:
         program = programs.find_program(config)
     except SamestreamError as error:
-        if error.code == "browser.bad_program":
+        if error.code == "request.browser_bad_program":
             raise
         return str(error)
     from samestream.work.browser import chromium

@@ -6,7 +6,7 @@ import sys
 import click
 
 from samestream.cli.terminal.output import print_notice, sanitize
-from samestream.errors import RequestError
+from samestream.errors import SamestreamError
 from samestream.home.folder import Home
 from samestream.i18n import tell
 
@@ -21,7 +21,7 @@ def browser(url: str, lists_sites: bool, sign_out: bool) -> None:
 
     home = Home()
     if home.remote_addresses.exists():
-        raise RequestError("browser.elsewhere")
+        raise SamestreamError("browser.elsewhere")
     home.prepare()
     if sign_out:
         profile.delete(home)
@@ -43,7 +43,7 @@ def _show_window(home: Home, url: str) -> None:
         parse_url(address)
     program = programs.find_program(load_config(home.config), with_window=True)
     if sys.platform != "darwin" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        raise RequestError("browser.no_desktop")
+        raise SamestreamError("browser.no_desktop")
     from samestream.work.browser.sign_in import sign_in_by_hand
 
     print_notice(tell("browser.sign_in"))

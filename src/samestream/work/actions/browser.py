@@ -57,9 +57,9 @@ class BrowserAction(Action):
     def _step(self) -> Step:
         moves = [move for move in (self.url, self.click, self.press, self.submit) if move]
         if len(moves) > 1 or (self.url and self.fill):
-            raise RequestError("browser.one_move")
+            raise RequestError("request.browser_one_move")
         if self.press and self.press not in KEYS:
-            raise RequestError("browser.bad_key", keys=", ".join(KEYS))
+            raise RequestError("request.browser_bad_key", keys=", ".join(KEYS))
         # An order does not keep the sequence of its arguments, so fields are filled in that of their refs.
         refs = sorted(self.fill, key=lambda ref: (len(ref), ref))
         fill = {ref: _as_text(self.fill[ref]) for ref in refs}

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from playwright.async_api import Browser, Error, Playwright, ProxySettings, async_playwright
 
-from samestream.errors import RequestError
+from samestream.errors import SamestreamError
 from samestream.work.process import INHERITED_VARIABLES, PROXY_VARIABLES
 
 # With these, Chromium looks up no name and sends no UDP, so all its traffic is left to the proxy.
@@ -90,7 +90,7 @@ async def _running(program: str, **options: Any) -> AsyncIterator[Chromium]:
         try:
             chromium = await _launch(playwright, executable_path=program, handle_sigint=False, **options)
         except Error as error:
-            raise RequestError("browser.no_start", program=program, why=reason_of(error)) from error
+            raise SamestreamError("browser.no_start", program=program, why=reason_of(error)) from error
         try:
             yield chromium
         finally:

@@ -109,15 +109,15 @@ async def require_fillable(field: ElementHandle, ref: str, value: str) -> FieldK
     """Return what kind of field this is, or refuse if it cannot or must not take the value."""
     kind: FieldKind = await field.evaluate(_KIND_OF_FIELD, SECRET_FIELDS)
     if kind == "secret":
-        raise RequestError("browser.secret_field", ref=ref)
+        raise RequestError("request.browser_secret_field", ref=ref)
     if kind == "none":
-        raise RequestError("browser.not_a_field", ref=ref)
+        raise RequestError("request.browser_not_a_field", ref=ref)
     if kind == "switch" and value.lower() not in YES_AND_NO:
-        raise RequestError("browser.true_or_false", ref=ref)
+        raise RequestError("request.browser_true_or_false", ref=ref)
     if kind == "choice":
         has_option = "(field, wanted) => [...field.options].some((each) => [each.label, each.value].includes(wanted))"
         if not await field.evaluate(has_option, value):
-            raise RequestError("browser.no_option", ref=ref)
+            raise RequestError("request.browser_no_option", ref=ref)
     return kind
 
 
@@ -132,7 +132,7 @@ async def fill(field: ElementHandle, ref: str, value: str) -> None:
         case _:
             await field.fill(value)
             if value.strip() and await field.evaluate("(field) => field.value === '' && field.type !== 'text'"):
-                raise RequestError("browser.bad_value", ref=ref)
+                raise RequestError("request.browser_bad_value", ref=ref)
 
 
 async def read_form(control: ElementHandle, planned: Sequence[tuple[ElementHandle, str]]) -> Form:

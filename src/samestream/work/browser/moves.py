@@ -55,7 +55,7 @@ async def open_address(tab: Tab, plan: Plan, *, is_given: bool) -> None:
         # A download, and a redirect that the gate has stopped, also end here.
         await _settle(tab, document_seconds=0)
         if not tab.downloads and not tab.gate.stopped_address:
-            raise _failure_of(tab, plan) or RequestError("browser.not_opened", why=reason_of(error)) from error
+            raise _failure_of(tab, plan) or RequestError("request.browser_not_opened", why=reason_of(error)) from error
         return
     finally:
         page.remove_listener("framenavigated", on_navigation)
@@ -112,5 +112,5 @@ def _failure_of(tab: Tab, plan: Plan) -> RequestError | None:
             case "own_network":
                 return RequestError("request.private_address", host=site)
             case "unreachable":
-                return RequestError("browser.unreachable", host=site)
+                return RequestError("request.browser_unreachable", host=site)
     return None

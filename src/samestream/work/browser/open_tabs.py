@@ -65,7 +65,7 @@ class OpenTabs:
             if len(self._tabs) >= MAX_TABS:
                 idle_askers = [other for other in self._tabs if not self._step_locks[other].locked()]
                 if not idle_askers:
-                    raise RequestError("browser.busy", limit=MAX_TABS)
+                    raise RequestError("request.browser_busy", limit=MAX_TABS)
                 await self._close_tab(idle_askers[0])
             if not self._browser:
                 shutil.rmtree(downloads, ignore_errors=True)  # A crash may have left some.

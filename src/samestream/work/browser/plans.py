@@ -41,7 +41,7 @@ async def plan_step(step: Step, tab: Tab | None, home: Home) -> Plan:
     if step.url:
         return _plan_opening(step.url, step.private, tab, home)
     if not tab:
-        raise RequestError("browser.no_page")
+        raise RequestError("request.browser_no_page")
     if not step.touches_page:
         return _plan_looking(step, tab)
     link = tab.controls[step.click].link if step.click in tab.controls else ""
@@ -59,7 +59,7 @@ def _plan_opening(written: str, is_private: bool, tab: Tab | None, home: Home) -
         raise RequestError("request.bad_url")
     is_private = is_private or (tab is not None and endpoint.host == tab.filter.own_site)
     if is_private and str(endpoint.port) == read_text(home.port_file):
-        raise RequestError("browser.own_pages")
+        raise RequestError("request.browser_own_pages")
     if not is_private and routes.is_plainly_private(endpoint.name):
         raise RequestError("request.private_address", host=endpoint.host)
     effect = _effect_on_site(endpoint.host, is_private, f"open {address}")
@@ -95,9 +95,9 @@ async def _plan_touching(step: Step, tab: Tab) -> Plan:
     page_address = _address_of(frames.pop())
     site = browser_rules.site_of(page_address)
     if frames:
-        raise RequestError("browser.one_frame")
+        raise RequestError("request.browser_one_frame")
     if not site:
-        raise RequestError("browser.no_page")
+        raise RequestError("request.browser_no_page")
     is_private = site == tab.filter.own_site
     where = f"on {tab.hide_secrets(page_address)[:MAX_ADDRESS_CHARS]}"
 
@@ -135,7 +135,7 @@ def _describe_form(form: fields.Form, tab: Tab) -> list[str]:
         shown_value = MASK if value is None else _quoted(tab.hide_secrets(value))
         lines.append(f"  {_short(tab.hide_secrets(name))} = {shown_value}")
     if sum(map(len, lines)) > MAX_FORM_CHARS:
-        raise RequestError("browser.long_form", limit=MAX_FORM_CHARS)
+        raise RequestError("request.browser_long_form", limit=MAX_FORM_CHARS)
     rest = json.dumps([tab.hide_secrets(text) for text in (form.text, *form.hidden)])
     return [*lines, f"page {hashlib.sha256(rest.encode()).hexdigest()[:DIGEST_CHARS]}"]
 
@@ -143,7 +143,7 @@ def _describe_form(form: fields.Form, tab: Tab) -> list[str]:
 async def _find(tab: Tab, ref: str) -> ElementHandle:
     found = await tab.page.locator(f"aria-ref={ref}").element_handles() if ref in tab.controls else []
     if not found:
-        raise RequestError("browser.no_ref", ref=ref[:20])
+        raise RequestError("request.browser_no_ref", ref=ref[:20])
     return found[0]
 
 

@@ -10,7 +10,7 @@ import msgspec
 from filelock import FileLock
 from msgspec.structs import replace
 
-from samestream.errors import RequestError
+from samestream.errors import SamestreamError
 from samestream.home import disk
 from samestream.home.folder import Home
 
@@ -39,7 +39,7 @@ def load(home: Home) -> Profile:
     try:
         return msgspec.json.decode(text, type=Profile) if text else Profile()
     except msgspec.DecodeError as error:
-        raise RequestError("browser.bad_profile", path=home.browser_profile) from error
+        raise SamestreamError("browser.bad_profile", path=home.browser_profile) from error
 
 
 def change(home: Home, changed: Callable[[Profile], Profile]) -> None:

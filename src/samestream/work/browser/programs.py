@@ -23,19 +23,19 @@ WINDOWED_PROGRAMS = (
 def find_program(config: Config, *, with_window: bool = False) -> str:
     """Return the path of the Chromium to use, or raise an error that says what to install."""
     if not config.browser.enabled:
-        raise RequestError("browser.off")
+        raise RequestError("request.browser_off")
     if not find_spec("playwright"):
-        raise RequestError("browser.no_library")
+        raise RequestError("request.browser_no_library")
     if config.browser.program:
         program = shutil.which(os.path.expanduser(config.browser.program))
         if not program:
-            raise RequestError("browser.bad_program", program=config.browser.program)
+            raise RequestError("request.browser_bad_program", program=config.browser.program)
         return program
     for name in WINDOWED_PROGRAMS if with_window else HEADLESS_PROGRAMS + WINDOWED_PROGRAMS:
         program = shutil.which(name)
         if program:
             return program
-    raise RequestError("browser.no_program")
+    raise RequestError("request.browser_no_program")
 
 
 def is_available(config: Config) -> bool:

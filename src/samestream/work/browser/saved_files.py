@@ -66,7 +66,7 @@ def _folder_for(action_context: ActionContext, name: str) -> Path:
     may_write = contracts.sees_past(contract) and contract.permissions.emit_snapshots
     places = writable_unasked(real_path(action_context.home.workspace), action_context.audience) if may_write else []
     if not places:
-        raise RequestError("browser.cannot_save")
+        raise RequestError("request.browser_cannot_save")
     return places[0] / name
 
 
@@ -78,7 +78,7 @@ async def _wait_for(download: Download, arrivals: Path, limit_mb: int) -> Path:
             await asyncio.wait([ending], timeout=POLL_SECONDS)
             files = [ending.result()] if ending.done() else list(arrivals.iterdir())
             if max(map(_size_of, files), default=0) > limit_mb * 10**6:
-                raise RequestError("browser.large_download", limit=limit_mb)
+                raise RequestError("request.browser_large_download", limit=limit_mb)
             if ending.done():
                 return ending.result()
             if shutil.disk_usage(arrivals).free < LOW_DISK_BYTES:
@@ -101,7 +101,7 @@ async def _save(folder: Path, suggested_name: str, write: Callable[[Path], objec
 
     def save() -> Changed:
         if real_path(folder) != folder or folder.is_file():
-            raise RequestError("browser.not_a_folder", name=folder.name)
+            raise RequestError("request.browser_not_a_folder", name=folder.name)
         folder.mkdir(parents=True, exist_ok=True)
         paths = (folder / safe_file_name(suggested_name, number) for number in count(1))
         path = next(path for path in paths if not os.path.lexists(path))

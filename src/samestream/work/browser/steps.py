@@ -187,8 +187,8 @@ def _plain_errors() -> Iterator[None]:
     try:
         yield
     except Error as error:
-        raise RequestError("browser.failed", why=reason_of(error)) from error
+        raise RequestError("request.browser_failed", why=reason_of(error)) from error
     except msgspec.ValidationError as error:
-        raise RequestError("browser.unread") from error
+        raise RequestError("request.browser_bad_page") from error
     except TimeoutError as error:
-        raise RequestError("browser.hung") from error
+        raise RequestError("request.browser_hung") from error
