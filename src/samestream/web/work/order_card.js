@@ -68,6 +68,7 @@ export function OrderCard({ order, isOnOwnPage, isBelowItsTask, onAnswer, childr
       <${StateBadge} state=${state} />
     </header>
     <p class="deed ${isRetraction(order) ? "plan" : ""}"><${VerbatimText} text=${order.shown} /></p>
+    <${LentByYes} order=${order} />
     <${OrderFacts} order=${order} />
     ${children}
     <${ErrorMessage} error=${error} />
@@ -79,6 +80,14 @@ export function OrderCard({ order, isOnOwnPage, isBelowItsTask, onAnswer, childr
     ${openDialog === "reason" && state === "waiting" && reasonDialog}
     ${openDialog === "undo" && html`<${UndoDialog} order=${order} onClose=${closeDialog} />`}
   </div>`;
+}
+
+/** Says what else an approval allows, where an order asks once for all its like. */
+function LentByYes({ order }) {
+  if (order.state !== "waiting" || !order.yes_lends) {
+    return null;
+  }
+  return html`<p><bdi>${tell("order.yes_lends", { words: order.lendable_words })}</bdi></p>`;
 }
 
 /** The link to where an order came from: its coding task, or its place in the stream. */
@@ -113,7 +122,7 @@ function OrderButtons({ order, busy, answerHandler, onOpenDialog }) {
     ${isWaiting && drawAnswer("deny", "danger", tell("order.deny"))}
     ${isWaiting && reasonButton}
     ${isWaiting && order.lendable && forATimeButton}
-    ${isWaiting && drawAnswer("approve", "primary", tell("order.once"))}
+    ${isWaiting && drawAnswer("approve", "primary", tell(order.yes_lends ? "order.for_an_hour" : "order.once"))}
     ${!isWaiting && isOpen(order) && drawAnswer("cancel", "danger", tell("order.stop"))}
     ${order.undoable && undoButton}
   `;
