@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from support.actions import act, waiting
+from support.background_tasks import Workers, start
 from support.life import dumped, wait_for
 from support.plain_words import LOAN, script
 from support.questions import last_results, script_stamps, stamp_config, stamps
@@ -150,3 +151,17 @@ def test_say_asks_about_an_erase_after_the_reply(life, model):
         assert terminal.status() == 0
         terminal.see("Erased.")
     assert life.files_holding("Brindlewick") == []
+
+
+def test_a_key_answers_a_background_task_whose_report_is_shown_as_a_reply(life, model):
+    workers = Workers(life, model)
+    life.write("workspace/stamps.csv", "a,b")
+    workers.script("Stamp both.", Answer(calls=[act("stamp", word="a"), act("stamp", word="b")]))
+    workers.talk(start("Stamp both."), Answer("Begun."), Answer("**Both** are in [the list](workspace/stamps.csv)."))
+    with Terminal(life) as terminal:
+        terminal.answer(READY, "Do it.")
+        terminal.see("1 Yes to all")
+        terminal.type("1")
+        terminal.see("Both are in the list")
+        terminal.see("stamps.csv came with this")
+    assert stamps(life) == ["a", "b"]

@@ -8,7 +8,7 @@ from samestream.cli.chat.screen import Screen
 from samestream.cli.work.orders import waiting_orders
 from samestream.client.connection import Connection
 from samestream.core.api.events import QuestionEvent
-from samestream.core.api.work import OrderInfo
+from samestream.core.api.work import OrderInfo, WorkUpdate
 from samestream.errors import SamestreamError
 
 
@@ -46,6 +46,17 @@ class ChatQuestions:
         """Ask about the orders that `/orders` has just printed. They may be unrelated, so each is asked alone."""
         self._printed.update(order.seq for order in orders)
         self._question.ask(orders, one_by_one=True)
+
+    def ask_for_tasks(self, questions: Sequence[WorkUpdate]) -> None:
+        """Ask what background tasks wait for, which has just been printed. Only one task's orders share a key."""
+        if not questions:
+            return
+        seqs = {question.order for question in questions}
+        self._printed |= seqs
+        self._of_last_turn |= seqs
+        earlier = self._question.seqs
+        is_one_question = not earlier and len({question.task for question in questions}) == 1
+        self._question.ask(self._still_waiting({*earlier, *seqs}), one_by_one=not is_one_question)
 
     def ask_about_successors(self, answered: Sequence[OrderInfo]) -> None:
         """Ask about the order that takes the place of an approved one whose plan was out of date."""

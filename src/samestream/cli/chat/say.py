@@ -94,5 +94,7 @@ def _print_missed_updates(connection: Connection, message_seq: int) -> None:
         if connection.widest_contract or not connection.transport.is_available():
             return
         updates = connection.call("GET", f"/v1/tidings?before={message_seq}", WorkUpdates, patient=False)
-        for text in updates.told:
-            print_notice(text, colour="cyan")
+        for update in updates.told:
+            print_notice(update.text, colour="cyan")
+            for seq, name in update.files.items():
+                print_notice(tell("attached.came", name=name, save=f"samestream save {seq}"))

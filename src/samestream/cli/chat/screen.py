@@ -23,7 +23,7 @@ from samestream.core.api.events import (
 )
 from samestream.core.api.history import LoggedEntry
 from samestream.core.api.status import Status
-from samestream.core.api.work import OrderInfo
+from samestream.core.api.work import OrderInfo, WorkUpdate
 from samestream.core.identity.handshake import Receipt
 from samestream.errors import InterruptionError, class_for
 from samestream.i18n import tell
@@ -71,6 +71,15 @@ class Screen:
         """Show all that an order would do, exactly as it is, before a key can approve it."""
         with PRINT_LOCK:
             print(paint(tell("work.asks", seq=order.seq), "cyan"), sanitize(order.shown), sep="\n", end="\n\n")
+
+    def show_update(self, update: WorkUpdate) -> None:
+        """Show what has come between turns. A report looks like any other reply."""
+        if not update.is_reply:
+            self.show_notice(update.text, "cyan")
+            return
+        _print_markdown(update.text)
+        for seq, name in update.files.items():
+            self.show_notice(tell("attached.came", name=name, save=f"/save {seq}"))
 
     def show_past_entry(self, entry: LoggedEntry) -> None:
         """Show a message, reply, bulletin or failure from before the chat was opened."""

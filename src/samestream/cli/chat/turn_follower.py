@@ -160,5 +160,6 @@ class TurnFollower:
             path = f"/v1/tidings?seq={self._last_update_seq}"
             updates = self._connection.call("GET", path, WorkUpdates, patient=False)
             self._last_update_seq = updates.seq
-            for text in updates.told:
-                self._screen.show_notice(text, "cyan")
+            for update in updates.told:
+                self._screen.show_update(update)
+            self._questions.ask_for_tasks([update for update in updates.told if update.task])

@@ -162,8 +162,22 @@ class GrantRequest(Struct, frozen=True):
     principal: str = "owner"
 
 
+class WorkUpdate(Struct, frozen=True):
+    """One thing that has come for the owner unasked.
+
+    - The `text` of a reply is Markdown, and its `files` are names by their seqs.
+    - A question has the seq of its `order`, and that of the background `task` which waits for it, if one does.
+    """
+
+    text: str
+    is_reply: bool = False
+    files: dict[int, str] = {}
+    order: int = 0
+    task: int = 0
+
+
 class WorkUpdates(Struct, frozen=True):
     """What has come for the owner unasked, up to the entry `seq`."""
 
     seq: int
-    told: list[str]
+    told: list[WorkUpdate]

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from samestream.core.api.work import GrantInfo, JobInfo, OrderInfo, UpdatesQuery
+from samestream.core.api.work import GrantInfo, JobInfo, OrderInfo, UpdatesQuery, WorkUpdate
 from samestream.core.entries import Bulletin, Entry, Grant, Job, Message, Order, Reply, Want
 from samestream.core.timestamps import to_iso_time
 from samestream.core.work.order_text import escape_invisible, format_want
@@ -121,7 +121,7 @@ def list_grants(work_items: WorkItems, config: Config, now: int) -> list[GrantIn
 
 def unseen_updates(
     ledger: Ledger, work_items: WorkItems, config: Config, span: UpdatesQuery, shown_receipts: ShownReceipts
-) -> list[str]:
+) -> list[WorkUpdate]:
     """Return the bulletins, questions and replies in the span that no turn or answer of the owner's has shown them."""
     is_before_end = entries.c.seq < (span.before or BEYOND_ANY_SEQ)
     since = span.seq
@@ -135,8 +135,8 @@ def unseen_updates(
         candidates += ledger.where(is_of_kind, entries.c.seq > since, is_before_end, newest=MAX_UPDATES_PER_KIND)
     candidates = [entry for entry in candidates if not _repeats_receipt(entry, shown_receipts)]
     candidates.sort(key=lambda entry: entry.seq)
-    texts = [_update_text(entry, ledger, work_items, config, slash=not span.before) for entry in candidates]
-    return [text for text in texts if text]
+    updates = [_update_for(entry, ledger, work_items, config, slash=not span.before) for entry in candidates]
+    return [update for update in updates if update and update.text]
 
 
 def _asker_of(order: Order) -> str:
@@ -144,17 +144,17 @@ def _asker_of(order: Order) -> str:
     return tell("background.asker", seq=origin.task) if origin.task else tell_principal(origin.principal)
 
 
-def _update_text(entry: Entry, ledger: Ledger, work_items: WorkItems, config: Config, slash: bool) -> str:
+def _update_for(entry: Entry, ledger: Ledger, work_items: WorkItems, config: Config, slash: bool) -> WorkUpdate | None:
     """Return what the owner should be shown of an entry, which is nothing if their own turn has shown it."""
     body = entry.body
     match body:
         case Bulletin() if not _reports_retraction(entry, ledger):
-            return body.text
+            return WorkUpdate(body.text)
         case Order() if not was_raised_in_owners_turn(body) and _is_waiting(entry.seq, work_items):
-            return order_question(entry.seq, body, config, slash)
+            return WorkUpdate(order_question(entry.seq, body, config, slash), order=entry.seq, task=body.origin.task)
         case Reply() if _is_unattended_report(entry, ledger):
-            return body.text
-    return ""
+            return WorkUpdate(body.text, is_reply=True, files={file.seq: file.name for file in body.files if file.seq})
+    return None
 
 
 def _repeats_receipt(entry: Entry, shown_receipts: ShownReceipts) -> bool:
