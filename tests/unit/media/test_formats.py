@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 from PIL import Image
+from pypdf import PdfWriter
 from pytest import param
 
 import samples
@@ -179,3 +180,13 @@ def test_a_scan_gives_pictures_of_its_pages():
     contents = read(samples.scan("red", "lime", "blue"), page=2)
     assert contents.picture_count == 3
     assert [opened(picture).getpixel((99, 99))[2] > 200 for picture in contents.pictures] == [False, True]
+
+
+def test_a_long_pdf_begins_with_its_outline():
+    writer = PdfWriter(clone_from=io.BytesIO(samples.pdf(*["Bees."] * 20)))
+    hives = writer.add_outline_item(title="Hives", page_number=2)
+    writer.add_outline_item(title="Frames\n[Page 1]", page_number=6, parent=hives)
+    saved = io.BytesIO()
+    writer.write(saved)
+    outline = "Outline of the 20 pages:\n- Hives: page 3\n  - Frames [Page 1]: page 7"
+    assert read(saved.getvalue()).text.startswith(f"{outline}\n\n[Page 1]\nBees.")
