@@ -150,6 +150,7 @@ class Origin(Record, frozen=True):
     chat: int = 0  # The results are sent to this `Chat`.
     depth: int = 0  # This many turns have led to it since the owner last took part.
     task: int = 0  # The work is done in the background task with this order, on the principal's authority.
+    device: int = 0  # The owner asked from this device, so the work ends if that is revoked.
 
 
 class Source(Record, frozen=True):
@@ -238,6 +239,12 @@ class Mark(Body, frozen=True, tag="mark"):
     asked: bool = False  # The owner has been asked whether to renew them.
     failures: int = 0  # This many runs in a row have failed.
     message: int = 0  # This message began the run that is under way.
+
+
+class Reason(Body, frozen=True, tag="reason"):
+    """Why the owner declined the cited order. The turn that raised it hears this, also after a restart."""
+
+    text: str
 
 
 class Changed(Record, frozen=True):
@@ -987,7 +994,7 @@ class Archive(Body, frozen=True, tag="archive"):
 
 AnyBody: TypeAlias = (
     Visit | Manner | Renewal | Closing | Closed | Revocation
-    | Job | JobChange | Grant | Order | Mark | Outcome | Bulletin
+    | Job | JobChange | Grant | Order | Mark | Reason | Outcome | Bulletin
     | Device | Unpairing | Chat | Pairing | Position | Posting | Delivery
     | Instructions | Recall | Drop | Trim | Sleep | Settle
     | Preference | ModelChoice | Errand | ModelRequest | Usage | Setback

@@ -158,6 +158,7 @@ TABLE: dict[type[e.AnyBody], Kind] = {
     e.Grant:        Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
     e.Order:        Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  YES,    "write",  0),
     e.Mark:         Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  1),
+    e.Reason:       Kind(YES,    "indirect", NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  1),
     e.Outcome:      Kind(YES,    "whole",    NO,        NO,          NO,       YES, NO,     NO,  NO,     "write",  1),
     e.Bulletin:     Kind(YES,    "whole",    "row",     "audience",  NO,       NO,  NO,     NO,  YES,    "write",  0),
 

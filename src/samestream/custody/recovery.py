@@ -22,6 +22,7 @@ from samestream.home.folder import Home
 from samestream.home.signing_keys import load_pin
 from samestream.ledger import audit, schema
 from samestream.ledger.store import Ledger
+from samestream.ledger.tasks import last_turn_end
 from samestream.ledger.work import WorkItems
 
 
@@ -122,8 +123,9 @@ def _precautions(ledger: Ledger, bodiless: tuple[int, ...]) -> list[EntryDraft]:
     drafts = []
 
     # A message whose reply was lost looks unanswered, though the conversation has moved on from it.
-    last_turn_end = max((entry.seq for entry in ledger.last(1, ["reply", "failure"])), default=0)
-    passed_messages = tuple(seq for seq, takes in ledger.unanswered_messages().items() if takes and seq < last_turn_end)
+    ending = last_turn_end(ledger)
+    passed_upto = ending.seq if ending else 0
+    passed_messages = tuple(seq for seq, takes in ledger.unanswered_messages().items() if takes and seq < passed_upto)
     if passed_messages:
         drafts.append(EntryDraft(Failure("lost"), cites=passed_messages))
 

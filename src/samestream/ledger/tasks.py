@@ -4,6 +4,7 @@ A task's visit is the only kind that cites anything: it cites the task's order. 
 from others, also after an erase.
 """
 
+from collections.abc import Sequence
 from functools import reduce
 
 from sqlalchemy import ColumnElement, exists, select
@@ -18,6 +19,22 @@ def is_in_task() -> ColumnElement[bool]:
     """Return the condition for the entries that were written in a task's visit."""
     opening = entries.alias().c
     return (entries.c.bench > 0) & exists().where(opening.seq == entries.c.visit, opening.cites != "[]")
+
+
+def last_outside_tasks(
+    ledger: Ledger, count: int, kinds: Sequence[str], *conditions: ColumnElement[bool]
+) -> list[Entry]:
+    """Return the newest `count` entries of these kinds that no task wrote or was told, oldest first."""
+    found = []
+    for kind in kinds:  # The index serves one kind at a time.
+        found += ledger.where(entries.c.kind == kind, ~is_in_task(), *conditions, newest=count)
+    return sorted(found, key=lambda entry: entry.seq)[-count:]
+
+
+def last_turn_end(ledger: Ledger) -> Entry | None:
+    """Return the reply or the failure that ended the last turn. A task's answer ends none."""
+    endings = last_outside_tasks(ledger, 1, ("reply", "failure"))
+    return endings[0] if endings else None
 
 
 def visit_of_task(ledger: Ledger, task: int) -> int:

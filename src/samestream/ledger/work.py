@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, TypeVar
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, select
 
-from samestream.core.entries import Body, Entry, Grant, Job, JobChange, Mark, Order, Outcome, Want
+from samestream.core.entries import Body, Entry, Grant, Job, JobChange, Mark, Order, Outcome, Reason, Want
 from samestream.core.trust import audiences
 from samestream.core.work import job_rules
 from samestream.ledger.retractions import as_heard
@@ -74,6 +74,14 @@ class WorkItem(NamedTuple, Generic[BodyT]):
         if mark_state == "begun":
             return "running"
         return mark_state
+
+
+def reason_for_declining(ledger: Ledger, order: WorkItem[Order]) -> str:
+    """Return the reason that the owner gave for declining a turn's order. It is stored just after the mark."""
+    entry = ledger.get(order.mark_entry.seq + 1) if order.mark_entry else None
+    if not entry or not isinstance(entry.body, Reason) or ledger.forgotten_among([entry.seq]):
+        return ""
+    return entry.body.text
 
 
 class WorkItems:

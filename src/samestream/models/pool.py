@@ -1,6 +1,7 @@
 """This module holds the pool of configured models, which also remembers those that have lately failed."""
 
 import time
+from collections.abc import Callable
 
 from samestream.core.entries import Target
 from samestream.core.models.failover import REST_SECONDS
@@ -23,6 +24,8 @@ class ModelPool(dict[str, Model]):
             self[role] = _make_model(model_config, home, secrets, last)
         self._home = home
         self._failed_at: dict[str, float] = {}  # The times are by role, on the monotonic clock.
+        # This is called when the models change, before any is closed, so that whoever is using one can let go of it.
+        self.on_change: Callable[[], None] = lambda: None
 
     async def apply_config(self, config: Config, secrets: Secrets) -> None:
         """Bring the pool in line with a changed config.
@@ -40,6 +43,8 @@ class ModelPool(dict[str, Model]):
                 self.set_failed(role, failed=False)
                 model = _make_model(wanted, self._home, secrets)
             models[role] = model
+        if models != self:
+            self.on_change()
         self.clear()
         self.update(models)
         for model in unused:

@@ -51,7 +51,10 @@ class ConfigReloader:
         return None
 
     async def reload_and_apply(self) -> Phrase | None:
-        """Reload, and then replace the models and the telemetry that have changed. Call this only between turns."""
+        """Reload, and then replace the models and the telemetry that have changed. Call this only between turns.
+
+        Background tasks need not have ended, since the pool tells them of a change.
+        """
         problem = self.reload()
         await self._pool.apply_config(self._settings.config, self._settings.secrets)
         telemetry_error = await self._telemetry.apply(self._settings.config, self._settings.secrets)

@@ -190,6 +190,7 @@ class Resident:
             self._update_presence,
         )
         self.order_manager.tasks = self.task_host
+        self._services.pool.on_change = self.task_host.interrupt_all
         job_runner = JobRunner(writer, ledger, settings, self.chats, self.triggers, self.order_manager)
         daily_check = DailyCheck(self.home, writer, ledger, self.chats)
         self.job_timer = JobTimer(self.work_items, job_runner, self.order_manager, daily_check, self.reload_config)
@@ -288,7 +289,7 @@ class Resident:
         self._reloader.reload()
 
     async def reload_models(self) -> None:
-        """Reload the config and bring the models in line with it, unless a model may be in use."""
+        """Reload the config and bring the models in line with it, unless a turn may be using one."""
         if not self.inbox.busy:
             await self._reloader.reload_and_apply()
 

@@ -94,11 +94,18 @@ class ModelView:
         return self._fetch(seqs)
 
     def _with_hidden(self, turn: Sequence[Entry]) -> list[Entry]:
-        """Return a turn with the results that were trimmed or dropped in it. A planted text could ask for that."""
-        hidden_seqs = {seq for entry in turn if entry.kind in HIDING_KINDS for seq in entry.cites}
+        """Return a turn with the results that were trimmed or dropped in it. A planted text could ask for that.
+
+        The mark of a trim or a drop can itself be dropped, as it is again and again in a long task.
+        """
         first_seq = min((entry.seq for entry in turn), default=0)
-        hidden = [entry for entry in self._fetch(hidden_seqs) if entry.kind == "tool_result" and entry.seq > first_seq]
-        return [*turn, *hidden]
+        results: list[Entry] = []
+        hidden = turn
+        while hidden:
+            cited = {seq for entry in hidden if entry.kind in HIDING_KINDS for seq in entry.cites if seq > first_seq}
+            hidden = self._fetch(cited)
+            results += [entry for entry in hidden if entry.kind == "tool_result"]
+        return [*turn, *sorted(results, key=lambda entry: entry.seq)]
 
     def _fetch(self, seqs: set[int]) -> list[Entry]:
         return self._ledger.get_many(seqs - self._ledger.forgotten_among(seqs)) if seqs else []

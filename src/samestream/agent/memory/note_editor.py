@@ -7,7 +7,7 @@ from samestream.agent.live_visit import LiveVisit
 from samestream.agent.memory.model_view import ModelView
 from samestream.agent.memory.note_drafts import NoteDrafts
 from samestream.agent.settings import Settings
-from samestream.core.entries import Audience, Candidate, Correction, Decision, EntryDraft
+from samestream.core.entries import Audience, Candidate, Correction, Decision, Entry, EntryDraft
 from samestream.core.memory import outdated, passing_notes, review, rewrites, versions
 from samestream.core.memory.grounds import MAX_QUOTE_CHARS, Grounds, Talk, find_grounds, find_quote
 from samestream.core.memory.lineage import LineTrace
@@ -127,9 +127,14 @@ class NoteEditor:
             is_persona_public=has_rooms(self._ledger),
             persona_file_tokens=self._persona_file_tokens(),
             has_met_outside_text=file.path in CHARACTER_FILES and self._has_met_outside_text(),
-            corrections=[entry for entry in recent if entry.seq < self.drafts.batch or entry.actor == "owner"],
+            corrections=[entry for entry in recent if not self._is_own(entry)],
             newer_lines=self._lines_not_imported(file.before) if self._is_distilling else (),
         )
+
+    def _is_own(self, correction: Entry) -> bool:
+        """Return whether this turn or sleep made a correction. Whatever runs beside it has another visit."""
+        is_in_visit = correction.visit == self._live_visit.view.visit
+        return is_in_visit and correction.seq > self.drafts.batch and correction.actor != "owner"
 
     def _has_met_outside_text(self) -> bool:
         """Return whether any such text is on the ledger. A life too long to look through counts as such."""

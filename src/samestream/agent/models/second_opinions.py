@@ -69,7 +69,7 @@ class SecondOpinions:
         if not endings or endings[-1].entry.kind != "reply" or endings[-1].entry.actor != "agent":
             raise RequestError("request.no_reply")
         reply = endings[-1]
-        made_by = self._ledger.choice_at(reply.entry.seq)
+        made_by = self._ledger.choice_at(reply.entry.cites[0])  # A reply first cites its request.
 
         def build_question() -> EntryDraft:
             """Ask about as many of the latest turns as fit the selected model, up to just before the reply."""

@@ -26,9 +26,8 @@ from samestream.core.sleep.sentence_picks import is_simple_model, keep_only_owne
 from samestream.core.sleep.side_turn_limits import takes_side_turn
 from samestream.core.sleep.triggers import is_worth_asking
 from samestream.core.trust import audiences
-from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
-from samestream.ledger.tasks import is_in_task
+from samestream.ledger.tasks import last_outside_tasks
 from samestream.models.model_error import ModelError
 
 T = TypeVar("T")
@@ -166,7 +165,7 @@ class SleepRequester:
     def is_cache_warm(self) -> bool:
         """Return whether the model is likely to still hold this bench as a prefix."""
         target = self._selector.target
-        outside_tasks = self._ledger.where(entries.c.kind == "model_request", ~is_in_task(), newest=1)
+        outside_tasks = last_outside_tasks(self._ledger, 1, ["model_request"])
         last = outside_tasks[0] if outside_tasks else None
         if not last or last.bench != self._live_visit.view.bench or self._ledger.target_of(last) != target:
             return False

@@ -9,6 +9,7 @@ from samestream.core.text import clip_text
 from samestream.core.trust import audiences
 from samestream.core.turn.call_order import CallTraits
 from samestream.core.work import task_rules
+from samestream.errors import NotFoundError
 from samestream.home.config import Config
 from samestream.ledger import tasks
 from samestream.ledger.retractions import as_heard
@@ -39,6 +40,7 @@ class BackgroundTool(Tool):
         """Cancel a task, steer one, start one, show one or list them, according to the arguments that were given."""
         if self.cancel and not self.task:
             raise ToolRefusal("Give the number of the task to cancel. With no arguments, the tasks are listed.")
+        task = _require_known(invocation, self.task) if self.task else None
         if self.cancel:
             return await place_order(invocation, task_rules.CANCEL, {"task": self.task})
         if self.task and self.text:
@@ -46,11 +48,25 @@ class BackgroundTool(Tool):
         if self.text:
             background_tasks.require_room(action_context_of(invocation).work_items)
             return await place_order(invocation, task_rules.START, {"brief": self.text})
-        if self.task:
-            return _show(invocation, background_tasks.require_task(action_context_of(invocation), self.task))
-        listed = background_tasks.visible_tasks(action_context_of(invocation))[:MAX_LISTED_TASKS]
+        if task:
+            return _show(invocation, task)
+        visible = background_tasks.visible_tasks(action_context_of(invocation))
+        listed = [each for each in visible if _is_in_reach(invocation, each)][:MAX_LISTED_TASKS]
         listing = "\n".join(map(_heading, listed))[: invocation.room]
         return invocation.result(listing or "There are no background tasks.", [task.seq for task in listed])
+
+
+def _require_known(invocation: ToolInvocation, seq: int) -> WorkItem[Order]:
+    task = background_tasks.require_task(action_context_of(invocation), seq)
+    if not _is_in_reach(invocation, task):
+        raise NotFoundError("request.no_task", seq=seq)
+    return task
+
+
+def _is_in_reach(invocation: ToolInvocation, task: WorkItem[Order]) -> bool:
+    """Return whether a task began in this visit, or the visit may look up earlier talk. A session may not."""
+    reach = invocation.reach.for_lookup()
+    return reach.history or task.entry.visit == reach.visit
 
 
 def _heading(task: WorkItem[Order]) -> str:

@@ -6,7 +6,6 @@ from typing import ClassVar, Literal, NamedTuple, TypeAlias
 from msgspec import Struct
 
 from samestream.agent.tools.invocation import ToolInvocation
-from samestream.agent.work.order_taker import OrderReport
 from samestream.core.entries import EntryDraft, Order
 from samestream.core.turn.call_order import CallTraits
 from samestream.home.config import Config
@@ -29,7 +28,7 @@ class PlacedOrder(NamedTuple):
     """A tool returns this if its result depends on an order. The turn sees the order through, and calls `report`."""
 
     order: WorkItem[Order]
-    report: Callable[[OrderReport], list[EntryDraft]]
+    report: Callable[[WorkItem[Order]], list[EntryDraft]]
 
 
 class ToolFacts(NamedTuple):

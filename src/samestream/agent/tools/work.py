@@ -9,13 +9,14 @@ from msgspec.structs import asdict, replace
 from samestream.agent import prompts
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.tool import MAX_SUBJECT_CHARS, PlacedOrder, Tool, ToolFacts, ToolOffer, ToolRefusal
-from samestream.agent.work.order_taker import OrderReport
 from samestream.agent.work.receipt_notices import receipt_notice
-from samestream.core.entries import EntryDraft, JobKind
+from samestream.core.entries import EntryDraft, JobKind, Order
 from samestream.core.media.text_parts import Room, start_of_output
 from samestream.core.turn.call_order import CallTraits
+from samestream.core.turn.cut_off_calls import declined
 from samestream.home.config import Config
 from samestream.i18n import Phrase
+from samestream.ledger.work import WorkItem, reason_for_declining
 from samestream.work import catalogue
 from samestream.work.action import ActionContext
 from samestream.work.action_guide import search_actions
@@ -137,16 +138,13 @@ async def place_order(invocation: ToolInvocation, name: str, arguments: dict[str
     return PlacedOrder(order, partial(_result_of, invocation))
 
 
-def _result_of(invocation: ToolInvocation, report: OrderReport) -> list[EntryDraft]:
+def _result_of(invocation: ToolInvocation, order: WorkItem[Order]) -> list[EntryDraft]:
     """Tell the model what has become of its order."""
-    order = report.order
     if order.state == "waiting":
         text = f"Not done yet: order #{order.seq} has been put to the owner. Its result will come as a message."
         return invocation.result(f"{text} {prompts.fill('how_to_approve', seq=order.seq)}", [order.seq])
     if order.state == "declined":
-        text = f"Not done: the owner has declined order #{order.seq}."
-        advice = f"They say: {report.reason}" if report.reason else "Do not try to do the same in another way."
-        return invocation.result(f"{text} {advice}", [order.seq])
+        return invocation.result(declined(order.seq, reason_for_declining(invocation.ledger, order)).text, [order.seq])
     if order.state in ("withdrawn", "expired"):
         return invocation.result(f"Not done: order #{order.seq} is {order.state}.", [order.seq])
 

@@ -1,14 +1,14 @@
 """The turn of a background task. It is the usual loop, with other limits, and it can be taken up at any point."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from samestream.agent.live_updates import discard_update
 from samestream.agent.turn.loop import RunningTurn
 from samestream.agent.visit_context import VisitContext
 from samestream.core.bench.contents import is_at_step_limit
 from samestream.core.bench.trims import trim_long_results
-from samestream.core.entries import Entry
+from samestream.core.entries import Entry, EntryDraft
 from samestream.core.turn.cut_off_calls import open_calls_of_last_round
 from samestream.core.work import task_rules
 from samestream.models.model_error import ModelError
@@ -20,18 +20,27 @@ class TaskTurn(RunningTurn):
     It keeps nothing that the ledger lacks. After a failure, an erase or a restart, a new one goes on from the bench.
     """
 
-    def __init__(self, context: VisitContext, is_at_limit: Callable[[], bool]) -> None:
+    def __init__(
+        self, context: VisitContext, is_at_limit: Callable[[], bool], reload_models: Callable[[], Awaitable[None]]
+    ) -> None:
         bench = context.live_visit.bench
         taken = [row.entry.seq for row in bench.rows if row.entry.kind == "message"]
         super().__init__(context, "", taken or [bench.queued[0].seq], task_rules.MAX_STEPS, discard_update)
         self._is_at_limit = is_at_limit
+        self._reload_models = reload_models
 
     async def run(self) -> Entry:
         """Finish any step that was cut off, and go on. Raise `ModelError` if no model answers."""
         open_calls = open_calls_of_last_round(self.live_visit.bench)
         if open_calls:
+            self._context.head.refresh()  # An erase may have taken the head, which says what tools there are.
             await self._calls.take_up(open_calls, is_last_step=self._is_at_limit())
         return await super().run()
+
+    async def _ask_any_model(self, is_first_step: bool) -> EntryDraft:
+        """Take up changes to the config first, since a task is too long to go on with a model that has left it."""
+        await self._reload_models()
+        return await super()._ask_any_model(is_first_step)
 
     def _end_without_model(self, error: ModelError) -> Entry:
         """Leave the turn open, so that the work is not lost. Only the end of its visit is final."""

@@ -2,19 +2,12 @@
 
 from collections.abc import Collection
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from samestream.agent.live_updates import Emit
 from samestream.core.entries import Audience, Order, Origin, View
 from samestream.ledger.work import WorkItem
 from samestream.work.action import ActionContext
-
-
-class OrderReport(NamedTuple):
-    """This is an order as it stands when its turn goes on."""
-
-    order: WorkItem[Order]
-    reason: str = ""  # The owner gave this for declining it.
 
 
 class OrderWatcher(Protocol):
@@ -32,7 +25,7 @@ class OrderWatcher(Protocol):
     def ask(self) -> None:
         """Put the orders that wait to the owner as one question, if they are there."""
 
-    async def see_through(self, order: WorkItem[Order]) -> OrderReport:
+    async def see_through(self, order: WorkItem[Order]) -> WorkItem[Order]:
         """Wait for the order's answer and its end, for as long as a turn may. A later result comes as a message."""
 
 
@@ -55,7 +48,7 @@ class OrderTaker(Protocol):
     def watch_orders(self, emit: Emit, task: int) -> AbstractContextManager[OrderWatcher]:
         """Watch a turn's orders for the length of the block. Those that an interruption leaves over are stopped.
 
-        `task` is the order of the background task whose turn it is, or 0.
+        `task` is the order of the background task whose turn it is, or 0. A task's orders outlast an interruption.
         """
 
     @property

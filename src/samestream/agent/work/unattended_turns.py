@@ -32,7 +32,8 @@ def origin_of(live_visit: LiveVisit, ledger: Ledger, messages: Collection[int]) 
         return replace(source.origin, depth=source.origin.depth + 1)
     last_message = ledger.get(max(messages))
     chat = last_message.cites[0] if last_message and last_message.cites else 0
-    return Origin("owner", live_visit.contract, live_visit.lane, chat)
+    device = last_message.body.device if last_message and isinstance(last_message.body, Message) else 0
+    return Origin("owner", live_visit.contract, live_visit.lane, chat, device=device)
 
 
 def drop_if_nothing_to_report(

@@ -1,7 +1,8 @@
 """The plan of a forget or an erase: the entries that the owner chose, their copies, and whatever rests on them.
 
 An entry cites only earlier ones, and a copy cites what it copies. So one pass over the ledger in order finds it all,
-except the order of an outcome that quotes an attachment. That comes before its outcome, and takes another pass.
+except two kinds of order, which come earlier and take another pass: that of an outcome which quotes an attachment, and
+that which holds the words of a task's brief or steering.
 """
 
 from collections.abc import Callable, Collection
@@ -66,7 +67,7 @@ class ErasurePlan:
         self.gone: dict[int, str] = {}  # This has the kind of each entry that goes, by its seq.
         self.words = ErasedWords(text, form, whole_words=whole_words)
         self.lines = StruckLines(self.words, get, followed or FollowedLines())
-        self.quoting_orders: set[int] = set()  # The outcome of each of these orders quotes an attachment that goes.
+        self.quoting_orders: set[int] = set()  # These orders hold words of a later entry that goes.
         self._gone_orders = gone_orders
         self._is_chosen = chosen
         self._get = get
@@ -217,6 +218,10 @@ class ErasurePlan:
             self._side_turns.take(entry.seq)
         if entry.kind == "outcome" and self._cites_gone_kind(entry, "file"):
             self.quoting_orders.add(entry.cites[0])
+        if isinstance(entry.body, e.Message) and entry.body.source and entry.body.source.origin.task:
+            self.quoting_orders.add(entry.cites[-1])
+        if entry.kind == "order" and entry.cites:
+            self._take_call(entry.cites[0])
         if is_chosen and entry.kind == "import":
             self._chosen_imports.add(entry.seq)
         if entry.kind == "file" and not cites_gone:
@@ -225,6 +230,12 @@ class ErasurePlan:
             self._turn.is_about_gone_file = True
         if self._turn.is_about_gone_file and entry.kind in ("file", "reply"):
             self.words.learn_entry(entry)  # A picture has no words but those of the reply that describes it.
+
+    def _take_call(self, seq: int) -> None:
+        """Take the call that raised an order. It has the same words, and a task would raise the order again from it."""
+        call = self._get(seq)
+        if call and isinstance(call.body, e.ToolCall):
+            self.gone[seq] = call.kind
 
     def _take_carrier(self, file: Entry) -> None:
         """Take the message or reply that a file came with, as it holds a part of the file, and so its other files."""

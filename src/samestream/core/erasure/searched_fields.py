@@ -14,7 +14,7 @@ ErasableBody: TypeAlias = (
     e.Message | e.File | e.Remark | e.ToolCall | e.ToolResult | e.Reply | e.Failure | e.Opinion | e.Instructions
     | e.Recall | e.Sleep | e.Setback | e.Errand | e.MemoryCommit | e.Candidate | e.Sign | e.Gloss | e.Import
     | e.Imported | e.Manner | e.Job | e.Grant | e.Order | e.Outcome | e.Bulletin | e.Correction | e.Retraction
-    | e.JobChange
+    | e.JobChange | e.Reason
 )  # fmt: skip
 
 
@@ -25,7 +25,7 @@ def texts_of(body: ErasableBody) -> Iterator[str]:
             yield from _texts_of_message(body)
         case e.File():
             yield from (body.name, body.text)
-        case e.ToolResult() | e.Sleep() | e.Recall() | e.Manner() | e.Opinion() | e.Bulletin():
+        case e.ToolResult() | e.Sleep() | e.Recall() | e.Manner() | e.Opinion() | e.Bulletin() | e.Reason():
             yield body.text
         case e.Reply() | e.Remark():
             yield body.text

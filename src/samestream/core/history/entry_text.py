@@ -98,6 +98,8 @@ def describe(entry: e.Entry) -> str:
             return f"{format_want(body.want)} ({body.principal})"
         case e.Mark():
             return f"#{entry.cites[0]} {body.state}"
+        case e.Reason():
+            return body.text
         case e.Outcome():
             return f"#{entry.cites[0]} {body.ending}\n{body.text}".strip()
 

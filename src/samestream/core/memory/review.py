@@ -55,7 +55,7 @@ class ReviewContext(Struct, frozen=True):
     is_persona_public: bool  # Some group hears the persona.
     persona_file_tokens: int  # The agent may fill a persona file only this far, since it is in every request.
     has_met_outside_text: bool = False  # A page, a file or a guest's words have entered this life, however long ago.
-    corrections: Sequence[Entry] = ()  # These were made before this turn or sleep, or by the owner during it.
+    corrections: Sequence[Entry] = ()  # These were made before this turn or sleep, or by others during it.
     # While imported history is distilled, this has the lines of the file that were not made from it.
     newer_lines: Collection[str] = ()
 

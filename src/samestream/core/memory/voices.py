@@ -73,7 +73,8 @@ def _words_in_message(entry: Entry, message: e.Message) -> list[Words]:
     if message.source and entry.actor != "owner":
         parts = [Words(entry, message.text, "earlier_owner" if message.source.kind == "job" else "memory")]
         if message.source.kind != "job":
-            parts.append(_from_outside(entry, message.source.text, message.source.name or "an action"))
+            origin = "a task's brief" if message.source.origin.task else message.source.name or "an action"
+            parts.append(_from_outside(entry, message.source.text, origin))
         return parts
 
     if entry.actor == "owner":

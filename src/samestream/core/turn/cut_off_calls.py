@@ -34,6 +34,12 @@ def still_waits(order_seq: int) -> ToolResult:
     return ToolResult(text, "not_started")
 
 
+def declined(order_seq: int, reason: str) -> ToolResult:
+    """Return the result of a call whose order the owner has declined, whether or not the call was cut off."""
+    advice = f"They say: {reason}" if reason else "Do not try to do the same in another way."
+    return ToolResult(f"Not done: the owner has declined order #{order_seq}. {advice}", "not_started")
+
+
 def open_calls_of_last_round(bench: Bench) -> list[Entry]:
     """Return the unanswered calls of the model's latest step."""
     last_remark = max((row.entry.seq for row in bench.rows if row.entry.kind == "remark"), default=0)

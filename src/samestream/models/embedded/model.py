@@ -33,6 +33,9 @@ class EmbeddedModel(Model):
         """`last` is the model that was last asked. Until this one is loaded, that is the best guess at its limits."""
         # The process listens on loopback, where a random key keeps the machine's other users out.
         super().__init__(config, secrets.token_urlsafe())
+        # It has no address until its process is ready, so nothing can go to the one that its API has by default.
+        self.endpoint = Endpoint(self.endpoint.wire, "", config.timeout)
+        self._starting = asyncio.Lock()
         self._home = home
         self._process: Process | None = None
         name = Path(config.model or "").name
@@ -56,14 +59,18 @@ class EmbeddedModel(Model):
         return str(path)
 
     async def prepare(self, report: Reporter) -> None:
-        """Start the model's process unless it is running. A start that fails or is cancelled leaves none behind."""
-        if self._process and self._process.returncode is None:
-            return
-        try:
-            await self._start(report)
-        except BaseException:
-            await self.close()
-            raise
+        """Start the model's process unless it is running. A start that fails or is cancelled leaves none behind.
+
+        A turn and a background task can both need the model, and the second then waits until it is loaded.
+        """
+        async with self._starting:
+            if self._process and self._process.returncode is None:
+                return
+            try:
+                await self._start(report)
+            except BaseException:
+                await self.close()
+                raise
 
     async def close(self) -> None:
         """End the model's process and close the connections to it."""

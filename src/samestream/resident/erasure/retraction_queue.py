@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_updates import Emit
 from samestream.agent.work.order_taker import OrderTaker
-from samestream.core.entries import Entry, EntryDraft, Failure, Order, Reply, Retraction
+from samestream.core.entries import Entry, EntryDraft, Order, Retraction
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
 from samestream.errors import LedgerError, ResidentError, SamestreamError
@@ -16,6 +16,7 @@ from samestream.i18n import Phrase, tell
 from samestream.ledger import retractions
 from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
+from samestream.ledger.tasks import last_turn_end
 from samestream.ledger.work import WorkItem
 from samestream.resident.erasure.retraction_runner import RetractionRunner
 from samestream.resident.faults import log_fault
@@ -42,7 +43,7 @@ class RetractionQueue:
 
     def finish_last_turn(self) -> None:
         """Carry out what a crash or a full disk has left of the last turn's retractions."""
-        ending = self._ledger.get(self._ledger.latest_seq([Reply, Failure]))
+        ending = last_turn_end(self._ledger)
         if ending:
             self.after_turn(ending)
 

@@ -60,10 +60,13 @@ class Receipts:
     def _model_of(self, reply: int) -> ModelChoice | None:
         if not reply:
             return None
-        # No choice has been recorded since this reply, so the ledger need not be searched.
-        if reply > self._ledger.latest_seq([ModelChoice]):
+        # The agent's reply first cites its request. A background task may have asked another model since that.
+        ending = self._ledger.get(reply)
+        asked_at = ending.cites[0] if ending and ending.kind == "reply" and ending.actor == "agent" else reply
+        # If no choice has been recorded since, the ledger need not be searched.
+        if asked_at > self._ledger.latest_seq([ModelChoice]):
             return self._model_choices.last_asked
-        return self._ledger.choice_at(reply)
+        return self._ledger.choice_at(asked_at)
 
     def _next_model(self, line: OpenLine) -> ModelChoice:
         selector = self._contexts.for_lane_or_main(line.lane).selector

@@ -8,9 +8,10 @@ from samestream.agent.settings import Settings
 from samestream.agent.tools.registry import ORDERING_TOOL_NAMES
 from samestream.core.entries import EntryDraft, ToolResult, Usage
 from samestream.core.fold import Bench
-from samestream.core.turn.cut_off_calls import NOT_STARTED, answer_open_calls, find_open_calls, still_waits
+from samestream.core.turn.cut_off_calls import NOT_STARTED, answer_open_calls, declined, find_open_calls, still_waits
 from samestream.ledger import history
 from samestream.ledger.store import Ledger
+from samestream.ledger.work import reason_for_declining
 from samestream.memory.working_tree import WorkingTree
 from samestream.resident.config_reloader import ConfigReloader
 
@@ -81,6 +82,8 @@ class WorkPreparation:
                 known[call] = NOT_STARTED
             elif order.state == "withdrawn":
                 known[call] = NOT_STARTED
+            elif order.state == "declined":
+                known[call] = declined(order.seq, reason_for_declining(self._ledger, order))
             elif order.state == "waiting":
                 known[call] = still_waits(order.seq)
         return known

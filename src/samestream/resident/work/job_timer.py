@@ -16,7 +16,8 @@ from samestream.resident.work.order_manager import OrderManager
 
 # Timers stop while a laptop is shut but the wall clock goes on, so the clock is looked at this often.
 CHECK_SECONDS = 5.0
-PROGRESS_KINDS = ("reply", "failure", "closing", "revocation")  # These can end a job's run, or take its trust away.
+# These can end a job's run, or take away the trust of a job or an order.
+PROGRESS_KINDS = ("reply", "failure", "closing", "revocation", "unpairing")
 
 
 class JobTimer:

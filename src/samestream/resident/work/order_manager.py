@@ -24,6 +24,7 @@ from samestream.core.entries import (
     Order,
     Origin,
     Outcome,
+    Reason,
     View,
     Want,
 )
@@ -50,7 +51,7 @@ from samestream.resident.work import work_views
 from samestream.resident.work.bulletins import bulletin_about
 from samestream.resident.work.order_runner import OrderRunner
 from samestream.resident.work.order_watch import OrderWatch, TaskOrderWatch
-from samestream.resident.work.revocation import is_revoked
+from samestream.resident.work.revocation import has_lost_trust, is_revoked
 from samestream.resident.work.triggers import Triggers
 from samestream.work import catalogue
 from samestream.work.action import ActionContext, ActionResult, TaskRunner
@@ -321,9 +322,9 @@ class OrderManager:
                 watch.on_order_changed()
 
     def _has_lost_trust(self, order: WorkItem[Order]) -> bool:
-        """Return whether the order's lane has been revoked, or the task that raised it has ended."""
+        """Return whether the order's lane or device has been revoked, or the task that raised it has ended."""
         origin = order.body.origin
-        if is_revoked(self._ledger, order, origin.lane):
+        if has_lost_trust(self._ledger, order):
             return True
         if origin.task and all(other.seq != origin.task for other in self._work_items.open(Order)):
             return True
@@ -408,18 +409,18 @@ class OrderManager:
 
     def _end(self, order: WorkItem[Order], state: MarkState, reason: str = "") -> None:
         """End an order that never began. Its turn or a bulletin tells the agent, so that it does not count on it."""
-        bulletin = []
+        told = []
         watch = self._watches.get(order.body.origin.task)
         reports_ending = catalogue.declaration_of(self._settings.config, order.body.action).reports_ending
-        if watch and order.seq in watch:
-            watch.reasons[order.seq] = reason
-        elif reports_ending and not order.body.origin.task:
+        if order.body.origin.task or (watch and order.seq in watch):
+            told = [EntryDraft(Reason(reason), "owner", (order.seq,))] if reason else []
+        elif reports_ending:
             text = tell("work.order_ended", seq=order.seq, state=tell(f"state.{state}"))
             if reason:
                 text = f"{text} {tell('work.reason', reason=reason)}"
-            bulletin = bulletin_about(text, order.entry)
+            told = bulletin_about(text, order.entry)
         mark = EntryDraft(Mark(state), "owner" if state == "declined" else "resident", (order.seq,))
-        self._writer.append(order.entry.view, [mark, *bulletin])
+        self._writer.append(order.entry.view, [mark, *told])
 
     def _draft_grant(self, want: Want, principal: str, seconds: int, lane: int) -> EntryDraft:
         if seconds > grant_rules.MAX_GRANT_SECONDS:

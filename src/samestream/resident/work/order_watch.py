@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from samestream.agent.live_updates import Emit, Question
-from samestream.agent.work.order_taker import OrderReport
 from samestream.core.entries import Order
 from samestream.core.work import order_rules
 from samestream.errors import SamestreamError
@@ -38,7 +37,6 @@ class OrderWatch:
         self._orders: list[int] = []  # The turn has not yet taken these. Two like calls may share one order.
         self._asked: list[int] = []  # The owner is asked about these, also once the turn has gone on without them.
         self._question = Question((), waits=False)
-        self.reasons: dict[int, str] = {}  # The owner gave these for declining, by the order's seq.
 
     def __contains__(self, seq: int) -> bool:
         return seq in self._orders
@@ -71,7 +69,7 @@ class OrderWatch:
             self._asked += [seq for seq in dict.fromkeys(self._orders) if seq not in self._asked]
             self._update_question()
 
-    async def see_through(self, order: WorkItem[Order]) -> OrderReport:
+    async def see_through(self, order: WorkItem[Order]) -> WorkItem[Order]:
         seq = order.seq
         self.ask()
         if self._is_awaited_answer(seq):
@@ -83,7 +81,7 @@ class OrderWatch:
             await self._attendance.wait_while(lambda: self._state_of(seq) is not None)
         self._let_go(seq)
         self._update_question()
-        return OrderReport(self._work_items.get(Order, seq) or order, self.reasons.get(seq, ""))
+        return self._work_items.get(Order, seq) or order
 
     def on_order_changed(self) -> None:
         """Take an order that has been answered anywhere out of the question, and wake the turn."""
@@ -133,15 +131,17 @@ class TaskOrderWatch(OrderWatch):
     def ask(self) -> None:
         """Ask nothing in place. The owner is shown the order as they are shown a job's."""
 
-    async def see_through(self, order: WorkItem[Order]) -> OrderReport:
+    async def see_through(self, order: WorkItem[Order]) -> WorkItem[Order]:
         self._advance_all()
         ended = await self._runner.wait(order.seq, seconds=None, takes_result=False)
         self._let_go(order.seq)
-        return OrderReport(ended or order, self.reasons.get(order.seq, ""))
+        return ended or order
 
     def on_order_changed(self) -> None:
         """Do nothing, since the runner wakes the task."""
 
     def close(self) -> None:
-        if not self._runner.is_closed:
-            super().close()
+        """Leave the orders as they are. The task's next attempt finds them again, and they end if the task does."""
+        for seq in list(self._orders):
+            self._let_go(seq)
+        self._runner.held_calls.difference_update(self._held_calls)

@@ -20,7 +20,7 @@ from samestream.core.entries import Entry, EntryDraft, Order
 from samestream.core.timestamps import to_datetime
 from samestream.core.trust import audiences
 from samestream.core.work import task_rules
-from samestream.errors import NotFoundError, SamestreamError
+from samestream.errors import AlreadyAnsweredError, NotFoundError, SamestreamError
 from samestream.home.clock import now
 from samestream.i18n import tell, tell_cause
 from samestream.ledger import tasks
@@ -31,7 +31,7 @@ from samestream.resident.turn.incoming_message import clock_text
 from samestream.resident.turn.visit_contexts import VisitContexts
 from samestream.resident.work.bulletins import bulletin_about
 from samestream.resident.work.order_manager import OrderManager
-from samestream.resident.work.revocation import is_revoked
+from samestream.resident.work.revocation import has_lost_trust
 from samestream.resident.work.task_run import TaskRun
 from samestream.work.action import ActionResult
 
@@ -92,6 +92,11 @@ class TaskHost:
     def cancel(self, task: int) -> None:
         self._order_manager.cancel(task)
 
+    def interrupt_all(self) -> None:
+        """Have each task begin a new attempt. The actions that it is waiting for go on."""
+        for run in self.runs.values():
+            run.interrupt()
+
     def close_orphaned_visits(self) -> None:
         """Close the visits of tasks whose orders ended or were erased just before a crash."""
         open_seqs = {order.seq for order in self._writer.work_items.open(Order)}
@@ -111,7 +116,7 @@ class TaskHost:
             self._on_busy_change()
 
     async def _attempt(self, origin: e.Origin, run: TaskRun) -> Entry:
-        await self._reload_models()
+        self._stop_orders_of_lost_steps(run.live_visit)
         context = self._contexts.new(run.live_visit)
         context.selector.lane = origin.lane  # The model that the owner chose for the talk also does its tasks.
 
@@ -119,12 +124,24 @@ class TaskHost:
             limits = self._settings.config.tasks
             return task_rules.is_at_limit(run.progress, limits.max_tokens, limits.max_cost)
 
-        return await TaskTurn(context, is_at_limit).run()
+        async def reload_models() -> None:
+            """A reload that changes the models interrupts this very attempt, and must still come to its end."""
+            await asyncio.shield(self._reload_models())
+
+        return await TaskTurn(context, is_at_limit, reload_models).run()
+
+    def _stop_orders_of_lost_steps(self, live_visit: LiveVisit) -> None:
+        """Stop the task's orders whose calls have been taken back, since nothing waits for them any more."""
+        on_bench = {row.entry.seq for row in live_visit.bench.rows}
+        for order in self._writer.work_items.open(Order):
+            if order.body.origin.task == live_visit.task and order.entry.cites[0] not in on_bench:
+                with suppress(AlreadyAnsweredError):  # A crash has cut it off already.
+                    self._order_manager.cancel(order.seq)
 
     def _must_stop(self, live_visit: LiveVisit) -> bool:
         """Return whether the task has lost its brief, its trust, or the visit in which it was asked for."""
         order = self._writer.work_items.get(Order, live_visit.task)
-        if not order or not live_visit.state.is_open or is_revoked(self._ledger, order, order.body.origin.lane):
+        if not order or not live_visit.state.is_open or has_lost_trust(self._ledger, order):
             return True
         bench = live_visit.bench
         brief_seq = live_visit.view.visit + 1

@@ -10,6 +10,7 @@ from samestream.home.config import Config
 from samestream.i18n import tell, tell_principal
 from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
+from samestream.ledger.tasks import last_outside_tasks
 from samestream.ledger.work import WorkItem, WorkItems
 from samestream.resident.work.shown_receipts import ShownReceipts
 from samestream.work import time_parser
@@ -126,7 +127,7 @@ def unseen_updates(
     is_before_end = entries.c.seq < (span.before or BEYOND_ANY_SEQ)
     since = span.seq
     if span.before:
-        last_messages = ledger.where(entries.c.kind == "message", entries.c.actor == "owner", is_before_end, newest=1)
+        last_messages = last_outside_tasks(ledger, 1, ["message"], entries.c.actor == "owner", is_before_end)
         since = last_messages[0].seq if last_messages else 0
 
     candidates: list[Entry] = []

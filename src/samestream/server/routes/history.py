@@ -4,6 +4,7 @@ from samestream.core.api.history import HistoryPage, HistoryQuery, LoggedEntry
 from samestream.core.history import entry_text
 from samestream.ledger import benches
 from samestream.ledger.store import Ledger
+from samestream.ledger.tasks import last_outside_tasks
 from samestream.resident.bench.bench_views import BenchViews
 from samestream.resident.history.history_pages import HistoryPages
 from samestream.resident.identity.open_line import OpenLine
@@ -19,7 +20,7 @@ routes = RouteTable("history")
 @routes.add("GET", "/v1/entries", query_fields=("since", "last"))
 async def list_entries(query: LedgerQuery, line: OpenLine, ledger: Ledger, lanes: Lanes) -> list[LoggedEntry]:
     """List up to 500 entries of the ledger, oldest first, each with its standing on the line's bench."""
-    entries = ledger.last(query.last, SAID_KINDS) if query.last else ledger.after(query.since)
+    entries = last_outside_tasks(ledger, query.last, SAID_KINDS) if query.last else ledger.after(query.since)
     live_visit = lanes.preview_or_main(line.lane)
     standings = benches.standings(ledger, live_visit.bench, entries)
     return [entry_text.to_logged_entry(entry, standings.get(entry.seq)) for entry in entries]

@@ -40,7 +40,7 @@ async def add_task(
     live_visit = visit_manager.ensure_visit(line.lane)
     if live_visit.state.held:
         raise VisitLapsedError("trust.lapsed", which=lane_argument(line.lane))
-    origin = Origin("owner", live_visit.contract, line.lane, line.chat)
+    origin = Origin("owner", live_visit.contract, line.lane, line.chat, device=line.device)
     order = await order_manager.begin_for_owner(origin, task_rules.START, {"brief": body.text}, live_visit.view)
     return work_views.order_info(order, settings.config)
 

@@ -83,8 +83,8 @@ class ScheduleAction(Action):
         to = job_arguments.read_destination(self.to, action_context)
         schedule = job_arguments.read_schedule(self._timing, self.kind, action_context)
         wants = tuple(normalise_grant(action_context.config, parse_want(grant)) for grant in self.grants)
-        # Each run of the job begins a new chain of turns.
-        origin = replace(action_context.origin, depth=0, task=0)
+        # Each run of the job begins a new chain of turns, and belongs to no task or device.
+        origin = replace(action_context.origin, depth=0, task=0, device=0)
         return Job(self.kind, self.text.strip(), schedule, origin, to=to, wants=wants)
 
     @property
