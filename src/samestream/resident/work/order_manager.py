@@ -1,4 +1,4 @@
-"""This module raises and answers orders, and keeps the grants. Every action, granted or not, is an order first."""
+"""This module raises and answers orders. Every action, granted or not, is an order first."""
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,8 +17,6 @@ from samestream.core.entries import (
     Audience,
     Entry,
     EntryDraft,
-    Grant,
-    Job,
     Mark,
     MarkState,
     Order,
@@ -26,42 +24,31 @@ from samestream.core.entries import (
     Outcome,
     Reason,
     View,
-    Want,
 )
-from samestream.core.text import make_encodable
 from samestream.core.work import grant_rules, unasked_rules
-from samestream.core.work.grant_rules import MAX_GRANTS
 from samestream.core.work.order_rules import (
-    MAX_ARGUMENT_BYTES,
     MAX_WAITING_ORDERS,
-    ORDER_LIFETIME_MS,
-    is_duplicate,
-    is_repeat,
 )
-from samestream.core.work.order_text import escape_invisible
 from samestream.core.work.unasked_rules import TurnFacts
-from samestream.errors import AlreadyAnsweredError, NotFoundError, RequestError, RequestTooLargeError, SamestreamError
+from samestream.errors import AlreadyAnsweredError, NotFoundError, RequestError, SamestreamError
 from samestream.home.clock import now
 from samestream.i18n import Phrase, tell
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WORK_KINDS, WorkItem, WorkItems
 from samestream.resident.channels.chats import Chats
 from samestream.resident.turn.attendance import Attendance
-from samestream.resident.work import work_views
+from samestream.resident.work import order_drafts, work_views
 from samestream.resident.work.bulletins import bulletin_about
+from samestream.resident.work.grant_keeper import GrantKeeper
 from samestream.resident.work.order_runner import OrderRunner
 from samestream.resident.work.order_watch import OrderWatch, TaskOrderWatch
-from samestream.resident.work.revocation import has_lost_trust, is_revoked
+from samestream.resident.work.revocation import has_lost_trust
 from samestream.resident.work.triggers import Triggers
 from samestream.work import catalogue
 from samestream.work.action import ActionContext, ActionResult, TaskRunner
 from samestream.work.actions import send
-from samestream.work.actions.jobs import ScheduleAction
-from samestream.work.actions.reschedule import RescheduleAction
 from samestream.work.browser.open_tabs import OpenTabs
-from samestream.work.grant_syntax import WAKE, normalise_grant
 from samestream.work.mcp_servers import McpServers
-from samestream.work.time_text import format_span
 
 
 class OrderManager:
@@ -88,6 +75,7 @@ class OrderManager:
         self._work_items = work_items
         self._notices = notices
         self._chats = chats
+        self.grants = GrantKeeper(writer, ledger, settings, work_items)
         self._servers = McpServers()
         self._browser_tabs = OpenTabs()
         self._runner = OrderRunner(writer, settings, work_items, chats, triggers, self)
@@ -143,7 +131,7 @@ class OrderManager:
         turn = TurnFacts()
         if len(cites) > 1:
             turn = turn_facts.facts_for(self._ledger, order, effect.address, view, first_message=cites[-1])
-        grant_seqs = self._grants_covering(effect, origin, view.audience)
+        grant_seqs = self.grants.covering(effect, origin, view.audience)
         unasked = None if grant_seqs else unasked_rules.runs_unasked(effect, turn)
         duplicate = self._find_duplicate(order, cites)
         if duplicate and duplicate.state == "waiting" and unasked and effect.address:
@@ -171,7 +159,7 @@ class OrderManager:
                 action = catalogue.resolve_action(self._settings.config, order.body.action, arguments)
                 effect = await action.effect(self.action_context(origin, order.entry.audience))
                 self.advance_all()  # It may have been answered, or have expired, meanwhile.
-                grant_seqs = self._grants_covering(effect, origin, order.entry.audience)
+                grant_seqs = self.grants.covering(effect, origin, order.entry.audience)
                 if grant_seqs and self._require_order(order.seq).state == "waiting":
                     approval = EntryDraft(Mark("approved"), cites=(order.seq, *grant_seqs))
                     self._writer.append(order.entry.view, [approval])
@@ -262,29 +250,10 @@ class OrderManager:
             if not order.body.lendable:
                 raise RequestError("request.only_once", seq=seq)
             origin = order.body.origin
-            grant = self._draft_grant(order.body.lendable, origin.principal, seconds, origin.lane)
+            grant = self.grants.draft(order.body.lendable, origin.principal, seconds, origin.lane)
             drafts.append(replace(grant, cites=(seq,)))
         self._writer.append(order.entry.view, drafts)
         self.advance_all()
-
-    def add_grant(self, want: Want, principal: str, seconds: int) -> int:
-        """Grant something to the owner's turns, to a webhook or to a job. Return the grant's seq."""
-        config = self._settings.config
-        conditions = {name: self._settings.redact(value) for name, value in want.where.items()}
-        want = normalise_grant(config, Want(want.action, conditions))
-        if want.action == WAKE:
-            raise RequestError("request.wake_grant")
-
-        principals = ["owner"]
-        principals += [f"hook:{name}" for name in config.webhooks]
-        principals += [f"job:{job.seq}" for job in self._work_items.open(Job)]
-        if principal not in principals:
-            raise RequestError("request.arguments", why=" | ".join(principals))
-        grant = self._draft_grant(want, principal, seconds, lane=0)
-        return self._writer.append(MAIN, [grant])[0].seq
-
-    def revoke_grant(self, grant: int) -> None:
-        self._writer.append(MAIN, [EntryDraft(Mark("ended"), "owner", (grant,))])
 
     def cancel(self, seq: int) -> None:
         """Withdraw an order that has not begun, or interrupt one that is running."""
@@ -298,9 +267,7 @@ class OrderManager:
 
     def advance_all(self) -> None:
         """End the grants and orders that have expired or lost their trust, and begin the orders that are approved."""
-        for grant in self._work_items.open(Grant):
-            if grant.body.until <= now() or is_revoked(self._ledger, grant, grant.body.lane):
-                self._writer.append(MAIN, [EntryDraft(Mark("ended"), cites=(grant.seq,))])
+        self.grants.end_lapsed()
         self._runner.cancel_erased()
         for order in self._work_items.open(Order):
             has_lost_trust = self._has_lost_trust(order)
@@ -312,9 +279,6 @@ class OrderManager:
                 self._end(order, "expired")
             elif order.state == "approved":
                 self._runner.begin(order)
-
-    def _grants_covering(self, effect: grant_rules.ActionEffect, origin: Origin, audience: Audience) -> tuple[int, ...]:
-        return grant_rules.granted_by(effect, audience, self._work_items.granted_wants(origin.principal, now()))
 
     def _on_entry(self, entry: Entry) -> None:
         if entry.kind in WORK_KINDS:
@@ -340,48 +304,19 @@ class OrderManager:
     async def _draft_order(
         self, origin: Origin, audience: Audience, name: str, raw_arguments: dict[str, Any]
     ) -> tuple[Order, grant_rules.ActionEffect]:
-        """Check an action's arguments, and return its order and what it would do. Nothing is recorded."""
         self._writer.require("write")
-        raw_json = _encode_arguments(raw_arguments)
-        context = self.action_context(origin, audience)
-        arguments = msgspec.json.decode(self._settings.redact(raw_json))
-        action = catalogue.resolve_action(context.config, name, arguments)
-        if isinstance(action, ScheduleAction | RescheduleAction):
-            # Fix a time such as "in an hour" here, so that it does not move while the order waits.
-            action = action.with_fixed_time(context)
-            arguments["at"] = action.at
-
-        effect = await action.effect(context)
-        arguments_json = msgspec.json.encode(arguments, order="sorted").decode()
-        shown = escape_invisible(context.secrets.redact(make_encodable(effect.shown)))
-        may_become_grant = audience == "owner" and origin.contract.scope != "instant"
-        lendable = effect.narrowest_grant if may_become_grant else None
-        order = Order(name, arguments_json, shown, origin, expires=now() + ORDER_LIFETIME_MS, lendable=lendable)
-        order = replace(order, yes_lends=effect.yes_lends and lendable is not None)
-        return replace(order, risk=effect.risk, any_host=effect.reaches_any_host), effect
+        return await order_drafts.draft_order(self.action_context(origin, audience), name, raw_arguments)
 
     def _find_duplicate(self, order: Order, cites: tuple[int, ...]) -> WorkItem[Order] | None:
-        """Return the same order if this turn raised it before a restart and it was not withdrawn, or if it waits.
-
-        A call does not share a waiting order if its stretch has a change between the two.
-        """
+        """Return the earlier order that this one would only repeat."""
         is_in_turn = len(cites) > 1
         if is_in_turn and not order.origin.task:  # A task's turn is not begun anew, so it repeats nothing.
-            turn_seq = cites[-1]
-            epoch = self._ledger.head.epoch
-            relative_arguments = catalogue.declaration_of(self._settings.config, order.action).relative_arguments
-            for earlier in self._work_items.since(turn_seq):
-                was_before_restart = earlier.entry.epoch < epoch and turn_seq in earlier.entry.cites
-                if was_before_restart and is_repeat(order, earlier.body, relative_arguments):
-                    if earlier.state == "withdrawn":
-                        break  # It never began, so it can be asked for again.
-                    return earlier
+            config = self._settings.config
+            repeated = order_drafts.find_repeated(self._work_items, config, order, cites[-1], self._ledger.head.epoch)
+            if repeated:
+                return repeated
         watch = self._watches.get(order.origin.task) if is_in_turn else None
-        for other in self._work_items.open(Order):
-            is_same = other.state == "waiting" and is_duplicate(order, other.body)
-            if is_same and not (watch and watch.has_change_after(other.seq)):
-                return other
-        return None
+        return order_drafts.find_waiting(self._work_items, order, watch)
 
     def _ask_owner(self, order: Order, draft: EntryDraft, view: View) -> WorkItem[Order]:
         """Record a waiting order. Ask in a notice if the owner is at a terminal or a page, and otherwise in a chat."""
@@ -421,21 +356,3 @@ class OrderManager:
             told = bulletin_about(text, order.entry)
         mark = EntryDraft(Mark(state), "owner" if state == "declined" else "resident", (order.seq,))
         self._writer.append(order.entry.view, [mark, *told])
-
-    def _draft_grant(self, want: Want, principal: str, seconds: int, lane: int) -> EntryDraft:
-        if seconds > grant_rules.MAX_GRANT_SECONDS:
-            raise RequestError("request.long_grant", span=format_span(grant_rules.MAX_GRANT_SECONDS))
-        if len(self._work_items.open(Grant)) >= MAX_GRANTS:
-            raise RequestError("request.many_grants", limit=MAX_GRANTS)
-        return EntryDraft(Grant(want, principal, until=now() + seconds * 1000, lane=lane), "owner")
-
-
-def _encode_arguments(arguments: dict[str, Any]) -> str:
-    """Return an action's arguments as JSON. Raise if they are too large or hold a NUL character."""
-    encoded = msgspec.json.encode(arguments)
-    if len(encoded) > MAX_ARGUMENT_BYTES:
-        raise RequestTooLargeError("request.too_large", limit=MAX_ARGUMENT_BYTES)
-    # An escaped backslash followed by "u0000" is not a NUL, so those are taken out first.
-    if b"\\u0000" in encoded.replace(b"\\\\", b""):
-        raise RequestError("request.arguments", why="NUL")
-    return encoded.decode()

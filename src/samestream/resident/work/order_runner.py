@@ -12,17 +12,15 @@ from msgspec.structs import replace
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
 from samestream.agent.work.order_taker import OrderTaker
-from samestream.core.entries import Bulletin, Entry, EntryDraft, Mark, Order, OrderEnding, Outcome, Source
-from samestream.core.text import make_encodable
-from samestream.core.trust import audiences
-from samestream.core.work.order_rules import MAX_CODING_TASKS, MAX_RESULT_CHARS, MAX_TURN_CHAIN
+from samestream.core.entries import Entry, EntryDraft, Mark, Order, OrderEnding
+from samestream.core.work.order_rules import MAX_CODING_TASKS
 from samestream.core.work.order_text import escape_invisible
 from samestream.errors import SamestreamError
 from samestream.i18n import tell
 from samestream.ledger.work import WorkItem, WorkItems
 from samestream.resident.channels.chats import Chats
 from samestream.resident.faults import log_fault
-from samestream.resident.work.bulletins import bulletin_about, bulletin_view
+from samestream.resident.work.order_endings import EndedOrder, OrderEndings
 from samestream.resident.work.shown_receipts import ShownReceipts
 from samestream.resident.work.triggers import Triggers
 from samestream.work import catalogue
@@ -30,11 +28,10 @@ from samestream.work.action import ActionDeclaration, ActionResult, RunningOrder
 from samestream.work.undo import recording
 
 MAX_LOG_CHARS = 20_000  # A running order keeps this much of the end of its log.
-MAX_QUOTED_ORDER_CHARS = 300
 
 
 class OrderRunner:
-    """This runs each order in a task of its own, records its outcome, and sees that the owner hears of it."""
+    """This runs each order in a task of its own. `OrderEndings` records how it ends."""
 
     def __init__(
         self,
@@ -48,13 +45,12 @@ class OrderRunner:
         self._writer = writer
         self._settings = settings
         self._work_items = work_items
-        self._chats = chats
-        self._triggers = triggers
         self._order_taker = order_taker
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._awaited: list[int] = []  # A caller is waiting to take the result of each of these.
         self.held_calls: set[int] = set()  # The orders of these tool calls must not begin yet.
         self.shown_receipts = ShownReceipts()
+        self._endings = OrderEndings(writer, settings, chats, triggers, self.shown_receipts)
         self._self_removing: set[int] = set()  # Each of these may forget or erase its own order while it runs.
         self._changed = asyncio.Event()  # This is set, and then replaced, whenever an order may have ended.
         self._closed = False
@@ -116,7 +112,7 @@ class OrderRunner:
             if self.declaration_of(order).watches_files:
                 recorded = recording.recover(self._settings.home, order.seq, self._settings.redact)
                 result = result._replace(recorded=recorded)
-            self._finish(order, "unknown", result, elapsed_ms=0)
+            self._finish(order, EndedOrder("unknown", result))
         elif has_lost_trust:
             self.cancel(order.seq)
 
@@ -216,7 +212,7 @@ class OrderRunner:
             if order.seq not in self._self_removing and not self._work_items.get(Order, order.seq):
                 return  # It was erased while it ran.
             elapsed_ms = round((time.monotonic() - began_at) * 1000)
-            self._finish(order, ending, result, elapsed_ms, is_from_outside)
+            self._finish(order, EndedOrder(ending, result, elapsed_ms, is_from_outside))
             if result.follow_up:
                 name, next_arguments = result.follow_up
                 origin = replace(order.body.origin, depth=order.body.origin.depth + 1, task=0)
@@ -244,47 +240,8 @@ class OrderRunner:
 
         return RunningOrder(order.seq, log, permit)
 
-    def _finish(
-        self,
-        order: WorkItem[Order],
-        ending: OrderEnding,
-        result: ActionResult,
-        elapsed_ms: int,
-        is_from_outside: bool = False,
-    ) -> None:
-        """Record the outcome. If no caller waits for it, the same commit begins a turn or posts a bulletin.
-
-        Text from outside could hold instructions, so it goes to a turn as a source and never into a bulletin.
-        """
-        audience = audiences.narrowest(order.entry.audience, [result.audience])
-        order = order._replace(entry=replace(order.entry, audience=audience))
-        view = order.entry.view
-        origin = order.body.origin
-        text = self._settings.redact(make_encodable(result.text))
-        drafts = _outcome_drafts(order, ending, result, text, elapsed_ms)
-        if order.seq in self._awaited or origin.task or not self.declaration_of(order).reports_ending:
-            self._writer.append(view, drafts)
-            return
-
-        excerpt = text[:MAX_RESULT_CHARS]
-        if len(text) > MAX_RESULT_CHARS:
-            excerpt += f"\n[... `samestream orders show {order.seq}`]"
-        has_outside_text = is_from_outside and ending in ("done", "failed")
-        if has_outside_text and origin.depth < MAX_TURN_CHAIN:
-            shown = catalogue.describe_to_model(self._settings.config, order.body)[:MAX_QUOTED_ORDER_CHARS]
-            prompt = f"Order #{order.seq} ({shown}) has ended: {ending}. Tell the owner what matters."
-            source = Source("result", origin, order.body.action, excerpt)
-            key = f"order/{order.seq}"
-            self._triggers.begin_turn(source, prompt, key, cause=order.entry, before=drafts, quoted=result.quoted)
-            return
-
-        heading = tell("work.order_ended", seq=order.seq, state=tell(f"state.{ending}"))
-        bulletin_text = heading if has_outside_text else f"{heading} {excerpt}"
-        was_asked_outside_chats = origin.principal == "owner" and not origin.chat
-        chat = 0 if was_asked_outside_chats else self._chats.owners_chat(preferred=origin.chat)
-        if self.shown_receipts.is_shown_in(order.seq, chat):
-            chat = 0
-        self._writer.append(view, drafts + bulletin_about(bulletin_text, order.entry, chat))
+    def _finish(self, order: WorkItem[Order], ended: EndedOrder) -> None:
+        self._endings.record(order, ended, is_awaited=order.seq in self._awaited)
 
     def _on_entry(self, entry: Entry) -> None:
         if entry.kind in ("mark", "outcome", "erase", "forget"):
@@ -293,28 +250,3 @@ class OrderRunner:
 
     def declaration_of(self, order: WorkItem[Order]) -> ActionDeclaration:
         return catalogue.declaration_of(self._settings.config, order.body.action)
-
-
-def _outcome_drafts(
-    order: WorkItem[Order], ending: OrderEnding, result: ActionResult, text: str, elapsed_ms: int
-) -> list[EntryDraft]:
-    """Return the action's own drafts, and then the outcome."""
-    view = order.entry.view
-    drafts = []
-    for draft in result.drafts:
-        draft_view = bulletin_view(order.entry) if isinstance(draft.body, Bulletin) else draft.view or view
-        drafts.append(replace(draft, view=draft_view))
-
-    recorded = result.recorded
-    outcome = Outcome(
-        ending,
-        text,
-        elapsed_ms,
-        changed=tuple(result.created),
-        commit=result.commit,
-        lasting=recorded.is_lasting,
-        paths=recorded.paths,
-        path_count=recorded.path_count,
-        undo_record=recorded.record,
-    )
-    return [*drafts, EntryDraft(outcome, cites=(order.seq, *result.quoted), view=view)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC
 
 from samestream.agent.settings import Settings
-from samestream.core.entries import Entry, EntryDraft, Message, Source
+from samestream.core.entries import Entry, EntryDraft, Message, Origin, Source
 from samestream.core.timestamps import to_datetime
 from samestream.core.trust import audiences
 from samestream.home.clock import now
@@ -24,6 +24,10 @@ class Triggers:
         self._settings = settings
         self._visit_manager = visit_manager
         self._inbox = inbox
+
+    def open_visit_for(self, origin: Origin) -> None:
+        """Renew the owner's visit if a turn of this origin would, so that `begin_turn` then makes only one commit."""
+        self._visit_manager.resume_visit_of(origin)
 
     def begin_turn(
         self,

@@ -228,7 +228,7 @@ async def add_grant(
 ) -> GrantInfo:
     """Let an action run without an approval, for a time. The waiting orders that it covers begin."""
     reloader.reload_config()
-    seq = order_manager.add_grant(Want(body.action, body.where), body.principal, time_parser.parse_span(body.duration))
+    seq = order_manager.grants.add(Want(body.action, body.where), body.principal, time_parser.parse_span(body.duration))
     # The grants are listed as at time 0, because a very short one may already have ended.
     added = next(grant for grant in work_views.list_grants(work_items, settings.config, 0) if grant.seq == seq)
     await order_manager.release_granted_orders()
@@ -249,7 +249,7 @@ async def revoke_grant(
     if all(grant.seq != query.seq for grant in work_views.list_grants(work_items, settings.config, now())):
         raise NotFoundError("request.no_grant", seq=query.seq)
     if work_items.get(Grant, query.seq):
-        order_manager.revoke_grant(query.seq)
+        order_manager.grants.revoke(query.seq)
     else:
         scheduler.control(query.seq, "ungrant")
     return work_views.list_grants(work_items, settings.config, now())
