@@ -21,7 +21,7 @@ import pyrage
 
 import samples
 from support import other_agents, public_surface, warm_processes
-from support.actions import act, act_that_asks, approve, ask, at_rest
+from support.actions import act, act_that_asks, approve, ask, at_rest, waiting
 from support.life import Life, dumped, wait_for
 from support.paths import ROOT
 from support.sleep_answers import FILLER, dream, fact, write
@@ -202,7 +202,14 @@ def chat(life, telegram, discord):
 
 
 def work(life, model):
-    """Have an action approved with a grant, and run."""
+    """Have a background task's action declined with a reason, and a turn's approved with a grant and run."""
+    model.script(Answer(calls=[act("greet", name="Bartholomew")]), Answer("He is away."), Answer("It was not done."))
+    task = str(life.json("tasks", "add", "Greet Bartholomew.")["seq"])
+    [order] = wait_for(lambda: waiting(life))
+    life.run("orders", "deny", str(order["seq"]), "--reason", "He is away.")
+    life.run("tasks", "show", task, "--follow")
+    at_rest(life)
+
     life.write("workspace/plan.txt", "Cut the frames on Saturday.\n")
     life.write("skills/hives/SKILL.md", other_agents.SKILL)
     ask(life, model, act("greet", name="Ottoline"))

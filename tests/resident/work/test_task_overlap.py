@@ -4,7 +4,7 @@ from threading import Event
 
 import pytest
 
-from support.actions import act, act_that_asks, waiting
+from support.actions import act, act_that_asks, at_rest, waiting
 from support.background_tasks import LOOK, results_in, start
 from support.http_caller import Caller
 from support.life import PROGRAMS, Life, dumped, wait_for
@@ -85,6 +85,25 @@ def test_erasing_a_brief_or_steering_takes_the_order_that_holds_its_words(life, 
     workers.ended(seq)
     life.run("erase", str(life.entries("message")[position]["seq"]), "--yes")
     assert life.files_holding(word) == []
+
+
+def test_erasing_a_message_leaves_a_task_in_which_the_owner_said_the_same(life, workers):
+    life.say("Please keep it as short as you possibly can. I keep a quokka.")
+    seq = workers.add("Please keep it as short as you possibly can. Study bees.", Answer(hold=Event()))
+    life.run("erase", "--text", "quokka", "--yes")
+    assert life.json("tasks", "show", seq)["state"] == "running"
+
+
+def test_a_turn_that_a_kill_cut_off_still_hears_the_reason_for_a_no(life, model):
+    model.script(Answer(calls=[act("run", command="sleep 451.3"), act_that_asks("true")]))
+    life.run("start")
+    Caller(life).shake().send("Do it.")
+    [order] = wait_for(lambda: waiting(life))
+    life.run("orders", "deny", str(order["seq"]), "--reason", "Use the mirror.")
+    life.kill()
+    life.run("start")
+    at_rest(life)
+    assert "They say: Use the mirror." in results_in(model.requests[-1])[1]
 
 
 def test_the_reason_for_a_no_outlasts_a_restart(life, workers):

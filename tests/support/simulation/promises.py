@@ -135,7 +135,7 @@ class Promises:
                 continue
             for seq in self.messages.keys() & entry.cites:
                 number = self.messages[seq]
-                whole = self.year.said[number] + self.year.attached[number]
+                whole = self.year.said[number] + self.year.attached[number] + self.year.briefs.get(number, "")
                 demand(any(text in whole for text in wished), 2, f"the erase of {wished} takes #{seq} too")
                 self.compared[2] += 1
         before = self.rows

@@ -16,6 +16,7 @@ from datetime import UTC, datetime
 from functools import partial
 from http.client import HTTPException
 from pathlib import Path
+from threading import Event
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -61,6 +62,7 @@ MESSAGE_COUNT_SQL = "SELECT count(*) FROM entries WHERE kind = 'message' AND act
 MESSAGES_WITH_TEXT_SQL = (
     "SELECT seq, visit FROM entries JOIN bodies USING (seq) WHERE kind = 'message' AND CAST(content AS TEXT) LIKE ?"
 )
+OPEN_TASKS_SQL = "SELECT 1 FROM agenda WHERE kind = 'task' AND open"
 UNFINISHED_WORK_SQL = """
     SELECT 'message', seq FROM inbox WHERE outcome IS NULL
     UNION SELECT 'delivery', seq FROM outbox
@@ -98,7 +100,8 @@ class Year(Run):
 
     `said`, `attached` and `places` hold each message, its file and its chat. `by_hand` and `touched` hold the owner's
     edits. `allowed` names the actions that have leave to run. The model must call `next_tool`, or make `next_calls`.
-    The owner has asked to erase the messages that hold any of the texts in `erasing`.
+    The owner has asked to erase the messages that hold any of the texts in `erasing`. `briefs` has the brief of the task
+    that a message steers, and `askers` has, for the visit of each task, the visit that asked for it.
     """
 
     def __init__(self, new_home, cloud, local, apps, seed, without):
@@ -129,6 +132,9 @@ class Year(Run):
         self.erasing = ()
         self.next_tool = None
         self.next_calls = []
+        self.next_hold = None
+        self.briefs = {}
+        self.askers = {}
         self.memory = MemoryMoves(self)
         tables += ['arguments = { name = "string" }', hook]
         api = "anthropic" if seed % 5 in (2, 4) else "openai"
@@ -155,6 +161,9 @@ class Year(Run):
         # Anthropic's signature binds all that came before, so thinking tests the prefix.
         if "system" in body and whim.random() < 0.5:
             answer = replace(answer, thinking="Hm.")
+        if self.next_hold:
+            answer = replace(answer, hold=self.next_hold)
+            self.next_hold = None
         if self.next_calls and "tools" in body:
             calls = self.next_calls
             self.next_calls = []
@@ -201,6 +210,11 @@ class Year(Run):
         if "system" in body and isinstance(answer, Answer) and self.whim.random() < 0.5:
             return replace(answer, thinking="Hm.")
         return answer
+
+    def may_hold(self, canary, model, visit, opens):
+        """A task counts as the visit that asked for it. Its steering and its result open no turn of the owner's."""
+        is_of_task = self.current_move == "long_work"
+        return super().may_hold(canary, model, self.askers.get(visit, visit), opens and not is_of_task)
 
     # Waiting
 
@@ -395,6 +409,37 @@ class Year(Run):
         if jobs:
             how = self.chance.choice(["run", "run", "pause", "resume", "cancel"])
             self.attempt("jobs", how, str(self.chance.choice(jobs)["seq"]))
+
+    def long_work(self):
+        """Start a background task and steer it. During its first request the owner talks, and the resident may die."""
+        if self.standing.scope == "instant":
+            return
+        gate = Event()
+        self.next_hold = gate
+        brief = self.text().strip()
+        task = self.life.json("tasks", "add", brief)["seq"]
+        self.until(lambda: not self.next_hold)
+        [(asker,)] = self.life.sql("SELECT visit FROM entries WHERE seq = ?", task)
+        self.terms.setdefault(asker, self.standing)
+        self.askers[self.spoken(brief, self.standing)] = asker
+
+        steering = self.text().strip()
+        self.life.run("tasks", "steer", str(task), steering)
+        self.briefs[len(self.said)] = brief
+        self.spoken(steering, self.standing)
+        self.origins |= dict.fromkeys(CANARY.findall(brief + steering), asker)
+
+        self.say()
+        self.next_tool = self.chance.choice(["act", "context_drop", None])
+        if self.chance.random() < 0.5:
+            self.restart()
+        gate.set()
+
+        def has_ended():
+            self.decide()
+            return not self.life.sql(OPEN_TASKS_SQL)
+
+        self.until(has_ended)
 
     def decide(self):
         """Approve or deny the two newest orders."""
@@ -594,11 +639,11 @@ class Year(Run):
         moves = [self.say, self.say_apart, self.post] * 5 + [self.hang_up, self.decide, self.outage] * 3
         moves += [self.note, self.edit, self.delete, self.wrap, self.set, self.revoke, self.sleep, self.jump]
         moves += [self.job, self.steer, self.grant, self.erase, self.forget, self.crash, self.fill_disk, self.miss]
-        moves += [self.hook, self.symbol, self.cut_erase, self.ask_for_actions, self.drop]
+        moves += [self.hook, self.symbol, self.cut_erase, self.ask_for_actions, self.drop, self.long_work]
         once = [partial(self.visit, *each) for each in CONTRACTS]
         once += [partial(self.post, app, group) for app in self.apps for group in (False, True)]
         once += [self.job, self.sleep, self.crash, self.fill_disk, self.roll_back, self.move, self.forget, self.erase]
-        once += [self.hook, self.symbol, self.cut_erase, self.ask_for_actions, self.outage, self.edit]
+        once += [self.hook, self.symbol, self.cut_erase, self.ask_for_actions, self.outage, self.edit, self.long_work]
         of_memory = [*self.memory.stories, self.memory.tell, self.memory.tidy]
         moves += of_memory * (10 if is_about_memory else 1)
         once += self.memory.stories

@@ -21,6 +21,7 @@ from samestream.core.memory.lineage import is_line_source, stored_traces
 from samestream.core.memory.note_index import lists_note
 from samestream.core.memory.voices import SPOKEN_KINDS
 from samestream.core.recall.terms import split_sentences
+from samestream.core.work import task_rules
 
 # These kinds are written during a turn, between its messages and its end, and they go with it.
 TURN_TRAFFIC_KINDS = kinds.names_where(lambda kind: kind.erase in ("turn", "round"))
@@ -291,6 +292,8 @@ class ErasurePlan:
                 return False  # What a person said stays unless it is chosen, whatever it repeats.
             case e.Order() if entry.seq in self._gone_orders:
                 return True
+            case e.Order(action=task_rules.START | task_rules.STEER) if entry.actor == "owner":
+                return cites_gone  # A person said this too.
             case e.Imported():
                 return not self._chosen_imports.isdisjoint(entry.cites)
             case e.Job() if self._cites_gone_kind(entry, "import"):
