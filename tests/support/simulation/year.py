@@ -100,8 +100,8 @@ class Year(Run):
 
     `said`, `attached` and `places` hold each message, its file and its chat. `by_hand` and `touched` hold the owner's
     edits. `allowed` names the actions that have leave to run. The model must call `next_tool`, or make `next_calls`.
-    The owner has asked to erase the messages that hold any of the texts in `erasing`. `briefs` has the brief of the task
-    that a message steers, and `askers` has, for the visit of each task, the visit that asked for it.
+    The owner has asked to erase the messages that hold any of the texts in `erasing`. `briefs` has the brief of the
+    task that a message steers, and `askers` has, for the visit of each task, the visit that asked for it.
     """
 
     def __init__(self, new_home, cloud, local, apps, seed, without):
@@ -632,18 +632,18 @@ class Year(Run):
         self.world.wait(DAY + HOUR)
 
     def live(self, steps, is_about_memory=False):
-        """Make so many moves over twelve months.
+        """Make so many moves over twelve months, and end with a background task.
 
         Some come once in every year, so that no seed misses a kind. With `is_about_memory`, most others are of that.
         """
         moves = [self.say, self.say_apart, self.post] * 5 + [self.hang_up, self.decide, self.outage] * 3
         moves += [self.note, self.edit, self.delete, self.wrap, self.set, self.revoke, self.sleep, self.jump]
         moves += [self.job, self.steer, self.grant, self.erase, self.forget, self.crash, self.fill_disk, self.miss]
-        moves += [self.hook, self.symbol, self.cut_erase, self.ask_for_actions, self.drop, self.long_work]
+        moves += [self.hook, self.symbol, self.cut_erase, self.ask_for_actions, self.drop]
         once = [partial(self.visit, *each) for each in CONTRACTS]
         once += [partial(self.post, app, group) for app in self.apps for group in (False, True)]
         once += [self.job, self.sleep, self.crash, self.fill_disk, self.roll_back, self.move, self.forget, self.erase]
-        once += [self.hook, self.symbol, self.cut_erase, self.ask_for_actions, self.outage, self.edit, self.long_work]
+        once += [self.hook, self.symbol, self.cut_erase, self.ask_for_actions, self.outage, self.edit]
         of_memory = [*self.memory.stories, self.memory.tell, self.memory.tidy]
         moves += of_memory * (10 if is_about_memory else 1)
         once += self.memory.stories
@@ -653,7 +653,7 @@ class Year(Run):
         for month in range(1, 13):
             plan += moves[len(moves) * (month - 1) // 12 : len(moves) * month // 12]
             plan += [partial(self.turn_month, month), self.idle]
-        self.follow([*plan, self.verify])
+        self.follow([*plan, self.long_work, self.erase, self.verify])
 
     def follow(self, plan):
         """Make these moves, and check the promises after each."""

@@ -349,9 +349,9 @@ def test_an_entry_that_opens_a_round_leaves_the_round_before(body):
     assert erasure([sample(e.Remark, 9), sample(body, cites=[9])], chosen=[10]) == {10}
 
 
-def test_the_owner_cannot_choose_a_head_a_correction_a_retraction_or_a_kind_that_is_never_erased():
+def test_the_owner_cannot_choose_a_kind_that_goes_only_with_another_or_is_never_erased():
     refused = where(lambda kind: kind.content and not kind.can_be_chosen)
-    assert set(refused) == {e.Instructions, e.Correction, e.Retraction, *NEVER_ERASED}
+    assert set(refused) == {e.Instructions, e.Correction, e.Retraction, e.Reason, *NEVER_ERASED}
 
 
 @for_kinds(lambda kind: kind.bench in (NO, "side"))
