@@ -74,7 +74,7 @@ def test_need_and_cost_pass_a_model_over(home, model, other):
 
 @pytest.mark.parametrize("how", ["switch", "failover"])
 def test_a_smaller_window_is_a_smaller_view_for_the_time_being(home, model, other, how):
-    other.window = 3000
+    other.window = 3500  # This holds the head with all its tools, and a few turns.
     home.configure_several(large=(model, {}), small=(other, {}))
     world = World(home)
     home.say(*[f"Turn {n}. {FILLER}" for n in range(40)])

@@ -4,6 +4,7 @@ import base64
 import os
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -103,7 +104,7 @@ def remember(owner, model):
 
 
 def work(owner, life, model):
-    """Have a job, an order, a grant and a webhook's call."""
+    """Have a job, an order, a grant, a task and a webhook's call."""
     job = owner.ok("POST", "/v1/jobs", {"text": "Look at the hives.", "every": "1d"})
     assert owner.ok("GET", "/v1/jobs") != []
     owner.ok("POST", f"/v1/jobs/{job['seq']}/change", {"at": "weekdays 8am"})
@@ -117,6 +118,13 @@ def work(owner, life, model):
     grant = owner.ok("POST", "/v1/grants", {"action": "greet", "where": {"name": "*"}, "duration": "1h"})
     assert owner.ok("GET", "/v1/grants") != []
     owner.ok("DELETE", f"/v1/grants/{grant['seq']}")
+
+    model.script(Answer(hold=threading.Event()))
+    asked = len(model.requests)
+    task = owner.ok("POST", "/v1/tasks", {"text": "Count the hives."})
+    wait_for(lambda: len(model.requests) > asked)
+    owner.ok("POST", f"/v1/tasks/{task['seq']}/steer", {"text": "Leave out the empty ones."})
+    life.run("tasks", "cancel", str(task["seq"]))
 
     for _ in ("first", "repeat"):
         owner.ok("POST", "/v1/hooks/ci", b"The build failed.", {"Authorization": f"Bearer {HOOK_SECRET}"})

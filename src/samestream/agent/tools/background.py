@@ -46,7 +46,8 @@ class BackgroundTool(Tool):
         if self.task and self.text:
             return await place_order(invocation, task_rules.STEER, {"task": self.task, "text": self.text})
         if self.text:
-            background_tasks.require_room(action_context_of(invocation).work_items)
+            action_context = action_context_of(invocation)
+            background_tasks.require_room(action_context.work_items, action_context.origin.principal)
             return await place_order(invocation, task_rules.START, {"brief": self.text})
         if task:
             return _show(invocation, task)

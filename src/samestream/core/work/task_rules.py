@@ -15,7 +15,7 @@ STEER: Final = "task:steer"
 CANCEL: Final = "task:cancel"
 
 MAX_STEPS = 200
-MAX_OPEN_TASKS = 5  # Those that wait for approval count too.
+MAX_OPEN_TASKS = 5  # The asker's own that wait for approval count too.
 MAX_BRIEF_CHARS = 10_000
 MAX_STEERING_CHARS = 2000
 CACHED_TOKENS_PER_TOKEN = 10  # Providers charge about a tenth for what they read from their cache.

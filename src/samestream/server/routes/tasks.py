@@ -36,7 +36,7 @@ async def add_task(
 ) -> OrderInfo:
     """Start a background task under the line's contract. It is an order, and is listed and cancelled as one."""
     reloader.reload_config()
-    background_tasks.require_room(work_items)
+    background_tasks.require_room(work_items, "owner")
     live_visit = visit_manager.ensure_visit(line.lane)
     if live_visit.state.held:
         raise VisitLapsedError("trust.lapsed", which=lane_argument(line.lane))

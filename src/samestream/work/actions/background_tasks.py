@@ -75,10 +75,14 @@ class CancelTaskAction(Action):
         return ActionResult(ok=True, text=tell("background.cancelled", seq=self.task))
 
 
-def require_room(work_items: WorkItems) -> None:
-    """Refuse another task if too many are open. Call this just before its order is raised."""
+def require_room(work_items: WorkItems, principal: str) -> None:
+    """Refuse another task if too many are open. Call this just before its order is raised.
+
+    What others have only asked for does not count, or a webhook could keep the owner from starting any.
+    """
     open_tasks = [order for order in work_items.open(Order) if order.body.action == task_rules.START]
-    if len(open_tasks) >= MAX_OPEN_TASKS:
+    counted = [task for task in open_tasks if task.state != "waiting" or task.body.origin.principal == principal]
+    if len(counted) >= MAX_OPEN_TASKS:
         raise RequestError("request.many_tasks", limit=MAX_OPEN_TASKS)
 
 
