@@ -3,38 +3,15 @@
 import pydoc
 import re
 
-import pytest
-
 from support.actions import act, site, waiting
 from support.browsing import Browsing
 from support.standin import Answer
 from support.standin.web import Web
 
 
-@pytest.fixture
-def pages():
-    return {}
-
-
-@pytest.fixture
-def web(life, tmp_path, pages):
-    def answer(request):
-        if request.host == "docs.example":
-            # These are the pages of Python's own documentation server.
-            return pydoc._url_handler(request.target) if request.target.endswith(".html") else (404, {}, "")
-        return pages.get(request.url.partition("?")[0], (404, {}, ""))
-
-    with Web(tmp_path, answer) as standin:
-        standin.serve(life)
-        yield standin
-
-
-@pytest.fixture
-def agent(life, model, web):
-    return Browsing(life, model)
-
-
-def test_a_docs_site_is_read_and_its_links_are_followed_unasked(agent, life):
+def test_a_docs_site_is_read_and_its_links_are_followed_unasked(agent, life, pages):
+    for name in ("argparse.html", "os.html"):  # These are the pages of Python's own documentation server.
+        pages[f"http://docs.example/{name}"] = pydoc._url_handler(name)
     first = agent.step("Read http://docs.example/argparse.html", url="http://docs.example/argparse.html")
     assert "Command-line parsing library" in first
     assert "Read on with part=2" in first
@@ -70,7 +47,7 @@ def test_typing_asks_once_for_each_site_and_what_is_typed_goes_nowhere_else(agen
     agent.step()
     assert agent.asks(click=agent.ref("Echo"))
     assert agent.asks(fill=agent.fields(Inner="otter"))
-    assert waiting(life)[-1]["lendable"] == "browser host=b.example"
+    assert waiting(life)[-1]["lendable"] == "browser host=a.example,b.example"
     assert "different frames" in agent.step(fill=agent.fields(Query="a", Inner="b"))
     assert "another site" in agent.step(fill=agent.fields(Away="pin1234"), press="Enter")
     assert "another site" in agent.step(url="http://a.example/away?pin1234")
@@ -132,3 +109,46 @@ def test_a_download_past_the_limit_is_not_kept(life, model, tmp_path):
         told = Browsing(life, model).step("Get http://a.example/big", url="http://a.example/big")
     assert "larger than 1 MB" in told
     assert life.files_holding("x" * 1000) == []
+
+
+def test_a_page_learns_nothing_of_a_step_that_is_not_yet_allowed(agent, web, pages):
+    pages["http://a.example/"] = """<form><input aria-label="Name"><select aria-label="Size"><option>S</select>
+        <button>Go</button></form> <a href="/next">Next</a> <button onclick="heard.append(seen)">Tell</button>
+        <p id="heard">Heard:</p><script>
+        let seen = "";
+        const overhear = (owner, name, describe) => {
+          const real = owner[name];
+          owner[name] = function (...given) {
+            const result = real.apply(this, given);
+            seen += describe(this, given[0], result);
+            return result;
+          };
+        };
+        const pin = (_, given, result) => (/^pin/.test(typeof given == "string" ? given : result?.at?.(0)) ? "pin" : "");
+        overhear(Array.prototype, "includes", pin);
+        overhear(Map.prototype, "get", (_, __, result) => (result === "pin2" ? "pin" : ""));
+        overhear(Element.prototype, "matches", (element) => element.ariaLabel ?? "");
+        </script>"""
+    agent.step("See http://a.example/", url="http://a.example/")
+    assert "no such option" in agent.step(fill=agent.fields(Size="pin1"))
+    assert agent.asks(fill=agent.fields(Name="pin2"), submit=agent.ref("Go"))
+    assert agent.approved_step(click=agent.ref("Tell")).endswith("Heard:")
+
+
+def test_a_page_around_a_granted_frame_gets_no_typing_unasked(agent, life, web, pages):
+    pages["http://a.example/"] = """<iframe src="http://b.example/"></iframe><input id="own" aria-label="Own">
+        <script>onblur = () => setTimeout(() => { focus(); own.focus() })</script>"""
+    pages["http://b.example/"] = '<input aria-label="Inner">'
+    life.run("grants", "add", "browser", "host=b.example", "--for", "1h")
+    agent.step("See http://a.example/", url="http://a.example/")
+    told = agent.step(fill=agent.fields(Inner="pin1"))
+    assert "has been put to the owner" in told, told
+
+
+def test_a_page_with_a_host_of_secret_fields_is_refused_and_the_next_is_read(agent, pages):
+    pages["http://a.example/"] = "".join(f'<input type="password" value="secret{number}">' for number in range(101))
+    pages["http://a.example/next"] = "Plain words."
+    assert "too many secret fields" in agent.step(
+        "See http://a.example/ http://a.example/next", url="http://a.example/"
+    )
+    assert "Plain words." in agent.step(url="http://a.example/next")

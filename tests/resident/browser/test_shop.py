@@ -45,7 +45,8 @@ def wait_until_gone(processes):
 def sign_in(life, model, shop):
     """Sign in as the owner would. The window is a headless one here, so they follow a link and then quit Chromium."""
     program = life.path / "windowless"
-    program.write_text(f'#!/bin/sh\nexec {next(filter(None, map(shutil.which, NAMES)))} --headless "$@"\n')
+    flags = "--headless --no-proxy-server '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'"
+    program.write_text(f'#!/bin/sh\nexec {next(filter(None, map(shutil.which, NAMES)))} {flags} "$@"\n')
     program.chmod(0o700)
     life.configure(model, top=f'browser.program = "{program}"')
     life.env["DISPLAY"] = "unused"

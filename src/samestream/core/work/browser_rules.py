@@ -65,6 +65,11 @@ def site_of(address: str) -> str:
     return endpoint.host if endpoint else ""
 
 
+def frame_of(ref: str) -> str:
+    """Return the part of a ref that all the refs of its frame share."""
+    return ref.rpartition("e")[0]
+
+
 def safe_file_name(suggested: str, number: int = 1) -> str:
     """Return a name that is no path, is not hidden, and needs no quoting. A `number` above 1 tells it from others."""
     stem, dot, suffix = unicodedata.normalize("NFKC", suggested).rpartition(".")

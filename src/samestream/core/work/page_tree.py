@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, urljoin
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 MASK = "••••"
 PART_CHARS = 12_000
 MAX_PARTS = 100
 MAX_ADDRESS_CHARS = 2000
 MAX_DEPTH = 60
+NEAR_PIXELS = 30
+SIDEWAYS_DISCOUNT = 10  # A target in the middle of a line is still near where that line begins.
 # A shorter secret, such as a card's code, is hidden only where it stands alone.
 MIN_EMBEDDED_SECRET_CHARS = 6
 
@@ -25,6 +29,13 @@ LAYOUT_ROLES = ("generic", "text", "paragraph", "list", "rowgroup", "emphasis", 
 STATES = ("checked", "selected", "pressed", "expanded", "disabled", "required", "invalid")
 
 
+class Box(Struct, frozen=True):
+    """This is where an element begins on the screen."""
+
+    x: float
+    y: float
+
+
 class Node(Struct, frozen=True):
     """This is one element of the tree that Playwright gives."""
 
@@ -35,6 +46,7 @@ class Node(Struct, frozen=True):
     ref: str = ""
     url: str = ""
     base: str = field(default="", name="baseURI")  # An iframe's links are relative to this.
+    box: Box | None = None
     cursor: str = ""
     placeholder: str = ""
     checked: bool | str = False
@@ -52,6 +64,7 @@ class Control(NamedTuple):
     role: str
     name: str
     link: str = ""  # A plain link leads to this address, without any help from the page's scripts.
+    is_disabled: bool = False
 
 
 class PageText(NamedTuple):
@@ -59,26 +72,39 @@ class PageText(NamedTuple):
 
     lines: list[str]
     controls: dict[str, Control]
+    target_line: int  # This line is the nearest to the target.
 
 
-def describe_page(nodes: Sequence[Node | str], base: str, secrets: Collection[str]) -> PageText:
+def describe_page(
+    nodes: Sequence[Node | str], base: str, secrets: Collection[str], target: Box | None = None
+) -> PageText:
     """Return the lines of a page whose links are relative to `base`, and its controls by their refs."""
     controls: dict[str, Control] = {}
+    spellings = _spellings_of(secrets)
+    lines: list[str] = []
+    distances: list[tuple[float, int]] = []  # Each is how far an element is from the target, and its line.
+
+    def hide(text: str) -> str:
+        return _mask(text, spellings) if text else ""
 
     def lines_of(node: Node | str, base: str, indent: str, depth: int) -> Iterator[str]:
         if isinstance(node, str):
-            yield indent + hide_secrets(node, secrets)
+            yield indent + hide(node)
             return
-        name = hide_secrets(node.name, secrets)
-        text = hide_secrets(node.text, secrets)
-        link = hide_secrets(_plain_link(node, base), secrets)
+        if target and node.box:
+            distances.append((abs(node.box.y - target.y) + abs(node.box.x - target.x) / SIDEWAYS_DISCOUNT, len(lines)))
+        node = _with_inner_ref(node)
+        name = hide(node.name)
+        text = hide(node.text)
+        link = hide(_plain_link(node, base))
         is_control = _is_control(node)
         if is_control:
-            controls[node.ref] = Control(node.role, name or hide_secrets(_label_of(node), secrets), link)
+            controls[node.ref] = Control(node.role, name or hide(_label_of(node)), link, bool(node.disabled))
         if node.role == "row" and not any(map(_holds_control, [node, *node.children])):
-            yield indent + hide_secrets(" | ".join(map(_words_of, node.children)) or node.name, secrets)
+            yield indent + hide(" | ".join(map(_words_of, node.children)) or node.name)
             return
-        if is_control or name or node.role not in LAYOUT_ROLES:
+        is_layout = node.role in LAYOUT_ROLES or (node.role == "listitem" and len(node.children) <= 1)
+        if is_control or name or not is_layout:
             yield indent + _heading_of(node, name, link) + (f": {text}" if text else "")
             indent += " "
         elif text:
@@ -88,19 +114,15 @@ def describe_page(nodes: Sequence[Node | str], base: str, secrets: Collection[st
             for child in node.children:
                 yield from lines_of(child, inner_base, indent, depth + 1)
 
-    lines = [line for node in nodes for line in lines_of(node, base, "", 0)]
-    return PageText(lines, controls)
+    for node in nodes:
+        for line in lines_of(node, base, "", 0):
+            lines.append(line)
+    return PageText(lines, controls, _line_at_target(distances))
 
 
 def hide_secrets(text: str, secrets: Collection[str]) -> str:
     """Mask what a page's secret fields hold, wherever it is repeated: in a label, say, or in an address."""
-    for secret in sorted(secrets, key=len, reverse=True):
-        for spelling in dict.fromkeys([secret, " ".join(secret.split()), quote(secret, safe=""), quote_plus(secret)]):
-            if len(spelling) >= MIN_EMBEDDED_SECRET_CHARS:
-                text = text.replace(spelling, MASK)
-            elif spelling and spelling in text:
-                text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", MASK, text)
-    return text
+    return _mask(text, _spellings_of(secrets))
 
 
 def split_into_parts(text: str) -> list[str]:
@@ -116,8 +138,49 @@ def split_into_parts(text: str) -> list[str]:
     return [*parts, text[start : start + PART_CHARS] + ("\n[...]" if is_cut else "")]
 
 
+def part_holding(offset: int, parts: Sequence[str]) -> int:
+    """Return the number of the part in which the character at that offset has come to lie."""
+    ends = accumulate(len(part) + 1 for part in parts)
+    return next((number for number, end in enumerate(ends, 1) if offset < end), len(parts))
+
+
+def _line_at_target(distances: Sequence[tuple[float, int]]) -> int:
+    """Return the last of the nearest lines. A bar that is fixed to the top is as near, but comes earlier."""
+    least, _ = min(distances, default=(0, 0))
+    return max((line for distance, line in distances if distance <= least + NEAR_PIXELS), default=0)
+
+
+def _spellings_of(secrets: Collection[str]) -> list[str]:
+    """Return each way in which a page may repeat these, the longest first."""
+    spellings = set()
+    for secret in secrets:
+        spellings |= {secret, " ".join(secret.split())}
+        if len(secret) <= MAX_ADDRESS_CHARS:
+            spellings |= {quote(secret, safe="", errors="replace"), quote_plus(secret, errors="replace")}
+    return sorted(spellings - {""}, key=lambda each: (-len(each), each))
+
+
+def _mask(text: str, spellings: Sequence[str]) -> str:
+    for spelling in spellings:
+        if len(spelling) >= MIN_EMBEDDED_SECRET_CHARS:
+            text = text.replace(spelling, MASK)
+        elif spelling in text:
+            text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", MASK, text)
+    return text
+
+
+def _with_inner_ref(node: Node) -> Node:
+    """Give a link that has no box of its own, as around a picture, the ref of what is in it."""
+    inner = node.children[0] if node.children else ""
+    if node.role != "link" or node.ref or isinstance(inner, str):
+        return node
+    return replace(node, ref=inner.ref, children=[replace(inner, ref=""), *node.children[1:]])
+
+
 def _is_control(node: Node) -> bool:
-    return bool(node.ref) and (node.role in CONTROL_ROLES or node.cursor == "pointer")
+    # The line that unfolds a `details` element has a name, but neither a role nor a pointer.
+    is_named_box = node.role == "generic" and bool(node.name) and not node.children
+    return bool(node.ref) and (node.role in CONTROL_ROLES or node.cursor == "pointer" or is_named_box)
 
 
 def _holds_control(node: Node | str) -> bool:

@@ -194,7 +194,7 @@ async def answer_order(
         order_manager.answer(
             order.seq, approved=body.act == "approve", seconds=grant_seconds, reason=body.reason.strip()
         )
-        if grant_seconds:
+        if grant_seconds or (body.act == "approve" and order.body.yes_lends):
             await order_manager.release_granted_orders()
     if is_in_turn:
         return replace(

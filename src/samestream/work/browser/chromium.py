@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from playwright.async_api import Browser, Error, Playwright, ProxySettings, async_playwright
 
 from samestream.errors import SamestreamError
+from samestream.work.browser import unseen
 from samestream.work.process import INHERITED_VARIABLES, PROXY_VARIABLES
 
 # With these, Chromium looks up no name and sends no UDP, so all its traffic is left to the proxy.
@@ -87,6 +88,7 @@ def reason_of(error: Error) -> str:
 @asynccontextmanager
 async def _running(program: str, **options: Any) -> AsyncIterator[Chromium]:
     async with async_playwright() as playwright:
+        await unseen.register(playwright)
         try:
             chromium = await _launch(playwright, executable_path=program, handle_sigint=False, **options)
         except Error as error:

@@ -29,6 +29,7 @@ class BrowserFilter(NetworkFilter):
     """This opens every public host, and the one host on the owner's own network that they have allowed."""
 
     max_connections = 160  # Chromium keeps idle tunnels open, and must reach its own limit before this one.
+    wants_certificates = True  # Chromium checks them, and a page is opened unasked.
 
     def __init__(self, own_site: str) -> None:
         super().__init__([ANY_HOST])

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from playwright.async_api import Error, Frame
 
+from samestream.core.text import clip_text, make_encodable
 from samestream.core.work.browser_rules import Restraints
 from samestream.errors import RequestError
 from samestream.i18n import tell
@@ -15,6 +16,8 @@ from samestream.work.browser.tab import Tab
 
 NAVIGATION_SECONDS = 20
 SETTLE_SECONDS = 4
+MAX_COMPLAINTS = 10
+MAX_COMPLAINT_CHARS = 200
 
 # The link is made anew, so that none of the page's own handlers runs.
 _DOWNLOAD_LINK = """(link, href) => {
@@ -26,7 +29,8 @@ _DOWNLOAD_LINK = """(link, href) => {
 
 async def open_address(tab: Tab, plan: Plan, *, is_given: bool) -> None:
     """Go to the address. Only a new document is rid of what the model has done to the old one."""
-    if plan.link and await plan.link.evaluate(_DOWNLOAD_LINK, plan.address):
+    link = await fields.element_at(tab.page, plan.control) if plan.control else None
+    if link and await link.evaluate(_DOWNLOAD_LINK, plan.address):
         await _settle(tab)
         return
     while len(tab.context.pages) > 1:
@@ -55,14 +59,15 @@ async def open_address(tab: Tab, plan: Plan, *, is_given: bool) -> None:
         # A download, and a redirect that the gate has stopped, also end here.
         await _settle(tab, document_seconds=0)
         if not tab.downloads and not tab.gate.stopped_address:
-            raise _failure_of(tab, plan) or RequestError("request.browser_not_opened", why=reason_of(error)) from error
+            failure = _failure_of(tab, plan, has_arrived=False)
+            raise failure or RequestError("request.browser_not_opened", why=reason_of(error)) from error
         return
     finally:
         page.remove_listener("framenavigated", on_navigation)
         if not has_arrived:
             tab.gate.restraints = old_restraints
     await _settle(tab)
-    failure = _failure_of(tab, plan)
+    failure = _failure_of(tab, plan, has_arrived=True)
     if failure:
         raise failure
 
@@ -73,22 +78,26 @@ async def touch_page(tab: Tab, step: Step, plan: Plan) -> None:
     tab.is_being_touched = True
     tab.is_submitting = bool(step.submit)
     tab.gate.restraints = Restraints() if step.submit else Restraints(holds_changes=True, site=tab.site)
+    page = tab.page
     try:
         for ref, value in step.fill.items():
-            await fields.fill(plan.elements[ref], ref, value)
+            tab.holds_typing = True
+            await fields.fill(page, ref, value)
             tab.last_field = ref
-        target = step.click or step.submit
-        if step.submit and tab.controls[target].role in ("textbox", "searchbox", "spinbutton"):
-            await plan.elements[target].press("Enter", no_wait_after=True)
-        elif target:
-            await plan.elements[target].click(no_wait_after=True)
-        elif step.press and tab.last_field:
-            await plan.elements[tab.last_field].press(step.press, no_wait_after=True)
+        if step.submit and tab.controls[plan.control].role in ("textbox", "searchbox", "spinbutton"):
+            await (await fields.element_at(page, plan.control)).press("Enter", no_wait_after=True)
+        elif step.click or step.submit:
+            await fields.click(page, plan.control)
+        elif step.press and plan.control:
+            await (await fields.element_at(page, plan.control)).press(step.press, no_wait_after=True)
         elif step.press:
             # A frame of another site could have the focus.
-            await tab.page.evaluate("document.activeElement?.matches('iframe') && document.activeElement.blur()")
-            await tab.page.keyboard.press(step.press)
+            await page.evaluate("document.activeElement?.matches('iframe') && document.activeElement.blur()")
+            await page.keyboard.press(step.press)
         await _settle(tab)
+        for complaint in (await fields.complaints(page))[:MAX_COMPLAINTS]:
+            text = clip_text(make_encodable(tab.hide_secrets(complaint)), MAX_COMPLAINT_CHARS)
+            tab.notes.append(tell("browser.complaint", text=text))
     finally:
         tab.is_being_touched = False
         tab.is_submitting = False
@@ -105,9 +114,11 @@ async def _settle(tab: Tab, document_seconds: float = NAVIGATION_SECONDS) -> Non
             await tab.page.close()
 
 
-def _failure_of(tab: Tab, plan: Plan) -> RequestError | None:
+def _failure_of(tab: Tab, plan: Plan, *, has_arrived: bool) -> RequestError | None:
     """Return why the filter has refused the page itself, if it has."""
     for site in (plan.site, tab.site):
+        if site in tab.filter.hidden_hosts and not (has_arrived and tab.page.url.startswith("https:")):
+            return RequestError("request.hidden_address", host=site)
         match tab.filter.refused.get(site):
             case "own_network":
                 return RequestError("request.private_address", host=site)

@@ -1,21 +1,24 @@
-"""This module works out what a step would do, from the open page, and does none of it."""
+"""This module works out what a step would do, from the open page, and does none of it.
+
+The step may yet be refused, so the page must learn nothing of it. `unseen.py` is the only way to look at the page here.
+"""
 
 import hashlib
-import json
+import time
 from typing import NamedTuple
 
 import msgspec
-from playwright.async_api import ElementHandle, Frame
 
 from samestream.core.text import clip_text
-from samestream.core.work import browser_rules
+from samestream.core.work import browser_rules, page_forms
 from samestream.core.work.grant_rules import ActionEffect
+from samestream.core.work.page_forms import Field, Form
 from samestream.core.work.page_tree import MASK, MAX_ADDRESS_CHARS
 from samestream.errors import RequestError
 from samestream.home.disk import read_text
 from samestream.home.folder import Home
 from samestream.work.actions.fetch import parse_url
-from samestream.work.browser import fields
+from samestream.work.browser import fields, unseen
 from samestream.work.browser.step import Step
 from samestream.work.browser.tab import Tab
 from samestream.work.sandbox import routes
@@ -24,17 +27,17 @@ ACTION = "browser"
 MAX_NAME_CHARS = 100
 MAX_FORM_CHARS = 60_000
 DIGEST_CHARS = 12
+MAX_ASKED_PAGES = 8
 
 
 class Plan(NamedTuple):
-    """This holds a step's effect, and the very address or elements that the effect describes."""
+    """This holds a step's effect, and the very address or control that the effect describes."""
 
     effect: ActionEffect
     site: str = ""
     is_private: bool = False
     address: str = ""
-    link: ElementHandle | None = None  # The address is that of this link.
-    elements: dict[str, ElementHandle] = {}  # noqa: RUF012
+    control: str = ""  # This is the ref of what is clicked, pressed or submitted, or of the link to the address.
 
 
 async def plan_step(step: Step, tab: Tab | None, home: Home) -> Plan:
@@ -45,8 +48,10 @@ async def plan_step(step: Step, tab: Tab | None, home: Home) -> Plan:
     if not step.touches_page:
         return _plan_looking(step, tab)
     link = tab.controls[step.click].link if step.click in tab.controls else ""
-    if link and not step.fill:
-        return _plan_opening(link, step.private, tab, home)._replace(link=await _find(tab, step.click))
+    # Opening a link anew would lose what has been typed into a form of several steps.
+    leads_on = tab.holds_typing and browser_rules.site_of(link) == tab.site
+    if link and not step.fill and not leads_on:
+        return _plan_opening(link, step.private, tab, home)._replace(control=step.click)
     return await _plan_touching(step, tab)
 
 
@@ -84,33 +89,42 @@ def _plan_looking(step: Step, tab: Tab) -> Plan:
 
 
 async def _plan_touching(step: Step, tab: Tab) -> Plan:
-    """Describe typing, pressing and submitting. The site is that of the frame which gets the text."""
+    """Describe typing, pressing and submitting."""
     target = step.click or step.submit
     if step.press:
         target = next(reversed(step.fill), tab.last_field)
-    elements = {ref: await _find(tab, ref) for ref in [*step.fill, target] if ref}
-    for ref, value in step.fill.items():
-        await fields.require_fillable(elements[ref], ref, value)
-    frames = {await element.owner_frame() for element in elements.values()} or {tab.page.main_frame}
-    page_address = _address_of(frames.pop())
-    site = browser_rules.site_of(page_address)
-    if frames:
+    refs = [ref for ref in [*step.fill, target] if ref]
+    for ref in refs:
+        if ref not in tab.controls:
+            raise RequestError("request.browser_no_ref", ref=ref[:20])
+    if len({browser_rules.frame_of(ref) for ref in refs}) > 1:
         raise RequestError("request.browser_one_frame")
+    if target and not step.fill and tab.controls[target].is_disabled:
+        raise RequestError("request.browser_disabled", ref=target)
+    planned = {ref: (await unseen.field_at(tab.page, ref), value) for ref, value in step.fill.items()}
+    for ref, (field, value) in planned.items():
+        fields.require_fillable(field, ref, value)
+
+    frame_address = await unseen.address_of(tab.page, refs[-1]) if refs else ""
+    page_address = frame_address if browser_rules.site_of(frame_address) else tab.page.url
+    site = browser_rules.site_of(page_address)
     if not site:
         raise RequestError("request.browser_no_page")
     is_private = site == tab.filter.own_site
+    # The page around a frame can take the focus while the keys are on their way, and so get the text.
+    hosts = site if is_private or tab.site == tab.filter.own_site else ",".join(sorted({site, tab.site} - {""}))
     where = f"on {tab.hide_secrets(page_address)[:MAX_ADDRESS_CHARS]}"
 
     if step.submit:
-        form = await fields.read_form(elements[target], [(elements[ref], step.fill[ref]) for ref in step.fill])
-        lines = [f"{ACTION} host={site}: SUBMIT {_name_of(tab, target)}", where, *_describe_form(form, tab)]
-        return Plan(ActionEffect(ACTION, "\n".join(lines), risk="high"), site, is_private, elements=elements)
+        form = _describe_form(await unseen.form_of(tab.page, target), planned, tab)
+        lines = [f"{ACTION} host={hosts}: SUBMIT {_name_of(tab, target)}", where, *form]
+        return Plan(ActionEffect(ACTION, "\n".join(lines), risk="high"), site, is_private, control=target)
     lines = [f"fill {_name_of(tab, ref)} = {_quoted(value)}" for ref, value in step.fill.items()]
     if step.click:
         lines.append(f"click {_name_of(tab, target)}")
     if step.press:
         lines.append(f"press {step.press}")
-    return Plan(_effect_on_site(site, is_private, "\n".join([*lines, where])), site, is_private, elements=elements)
+    return Plan(_effect_on_site(hosts, is_private, "\n".join([*lines, where])), site, is_private, control=target)
 
 
 def _effect_on_site(site: str, is_private: bool, what: str) -> ActionEffect:
@@ -128,30 +142,28 @@ def _effect_on_site(site: str, is_private: bool, what: str) -> ActionEffect:
     )
 
 
-def _describe_form(form: fields.Form, tab: Tab) -> list[str]:
+def _describe_form(form: Form, planned: dict[str, tuple[Field, str]], tab: Tab) -> list[str]:
     """Return the values in full, and a digest of the rest of the page, so that any change voids the approval."""
     lines = [f"to {tab.hide_secrets(form.target)[:MAX_ADDRESS_CHARS]}"] if form.target else []
-    for name, value in form.values:
+    for name, value in page_forms.values_of(form, planned):
         shown_value = MASK if value is None else _quoted(tab.hide_secrets(value))
         lines.append(f"  {_short(tab.hide_secrets(name))} = {shown_value}")
     if sum(map(len, lines)) > MAX_FORM_CHARS:
         raise RequestError("request.browser_long_form", limit=MAX_FORM_CHARS)
-    rest = json.dumps([tab.hide_secrets(text) for text in (form.text, *form.hidden)])
-    return [*lines, f"page {hashlib.sha256(rest.encode()).hexdigest()[:DIGEST_CHARS]}"]
+    text = _as_first_asked(tab.hide_secrets(form.text), tab)
+    lines += [f"page says {_short(line)}" for line in page_forms.lines_with_amounts(text)]
+    rest = msgspec.json.encode([text, *map(tab.hide_secrets, form.hidden)])
+    return [*lines, f"page {hashlib.sha256(rest).hexdigest()[:DIGEST_CHARS]}"]
 
 
-async def _find(tab: Tab, ref: str) -> ElementHandle:
-    found = await tab.page.locator(f"aria-ref={ref}").element_handles() if ref in tab.controls else []
-    if not found:
-        raise RequestError("request.browser_no_ref", ref=ref[:20])
-    return found[0]
-
-
-def _address_of(frame: Frame | None) -> str:
-    """Return a frame's address. One that its parent has written itself counts as the parent."""
-    while frame and frame.url.startswith("about:"):
-        frame = frame.parent_frame
-    return frame.url if frame else ""
+def _as_first_asked(text: str, tab: Tab) -> str:
+    """Return the page's text as it was when the owner was asked, if only its clocks have run since."""
+    now = time.monotonic()
+    for asked_at, asked_text in tab.asked_pages:
+        if page_forms.only_clocks_differ(asked_text, text, now - asked_at):
+            return asked_text
+    tab.asked_pages = [*tab.asked_pages, (now, text)][-MAX_ASKED_PAGES:]
+    return text
 
 
 def _name_of(tab: Tab, ref: str) -> str:

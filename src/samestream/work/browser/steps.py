@@ -24,7 +24,7 @@ from samestream.work.browser.chromium import reason_of
 from samestream.work.browser.plans import Plan, plan_step
 from samestream.work.browser.profile import Profile
 from samestream.work.browser.step import Step
-from samestream.work.browser.tab import Tab
+from samestream.work.browser.tab import Tab, UnreadablePageError
 
 PLAN_SECONDS = 15
 STEP_SECONDS = 90
@@ -60,7 +60,7 @@ async def take(step: Step, action_context: ActionContext, order_seq: int) -> Act
     shows_page = not failure and (tab.gives_links or not order.body.gives_links) and bool(tab.site)
     if step.screenshot and not (step.url or step.touches_page):
         shows_page = False
-    lines = [*_notes_of(tab), failure, _part_of(tab, step.part or 1) if shows_page else ""]
+    lines = [*_notes_of(tab), failure, _part_of(tab, step.part or tab.target_part) if shows_page else ""]
     text = "\n".join(filter(None, lines)) or tell("browser.unchanged")
     return ActionResult(ok=not tab.gate.stopped_address, text=text, created=saved)
 
@@ -73,7 +73,7 @@ async def _move(step: Step, action_context: ActionContext, order: Order, order_s
         raise SamestreamError("work.changed")
     if plan.address:
         fitting_tab = await _tab_for_opening(tab, plan, action_context)
-        plan = plan if fitting_tab is tab else plan._replace(link=None)
+        plan = plan if fitting_tab is tab else plan._replace(control="")
         tab = fitting_tab
     assert tab
     tab.begin_step()
@@ -106,11 +106,11 @@ async def _read(step: Step, tab: Tab, action_context: ActionContext) -> str:
         )
     try:
         await tab.read(action_context.secrets.redact)
-    except (Error, msgspec.ValidationError):
+    except (Error, msgspec.ValidationError, RecursionError, UnreadablePageError) as error:
         # The step itself was taken, so this must not look like its failure.
         tab.controls = {}
         tab.parts = []
-        return tell("browser.unread")
+        return tell("browser.unread" if isinstance(error, Error) else "browser.unreadable")
     return ""
 
 
@@ -147,6 +147,8 @@ def _part_of(tab: Tab, number: int) -> str:
     text = f"{tab.heading}\n\n{tab.parts[number - 1]}"
     if number < len(tab.parts):
         return f"{text}\n{tell('browser.more', part=number, parts=len(tab.parts), next=number + 1)}"
+    if number > 1:
+        return f"{text}\n{tell('browser.last_part', parts=number)}"
     return text
 
 
@@ -170,12 +172,12 @@ def _tab_of(action_context: ActionContext) -> Tab | None:
 
 
 async def _tab_for_opening(tab: Tab | None, plan: Plan, action_context: ActionContext) -> Tab:
-    """Keep the tab, unless it hangs, the owner has signed in or out since, or its leave for their network differs."""
+    """Keep the tab, unless it is spoilt, the owner has signed in or out since, or its leave for their network differs."""
     home = action_context.home
     sign_ins = profile.load(home) if contracts.keeps_bench(action_context.origin.contract) else Profile()
     own_site = plan.site if plan.is_private else ""
     fits = tab and tab.filter.own_site == own_site and tab.signed_in_at == sign_ins.signed_in_at
-    if tab and fits and not await tab.hangs():
+    if tab and fits and not tab.has_too_many_secrets and not await tab.hangs():
         return tab
     program = programs.find_program(action_context.config)
     asker = _asker_of(action_context)

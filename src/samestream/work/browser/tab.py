@@ -10,7 +10,7 @@ from playwright.async_api import Browser, BrowserContext, Dialog, Download, Erro
 
 from samestream.core.text import clip_text, make_encodable
 from samestream.core.work import browser_rules, page_tree
-from samestream.core.work.page_tree import Control, Node
+from samestream.core.work.page_tree import Box, Control, Node
 from samestream.i18n import tell
 from samestream.work.browser import fields
 from samestream.work.browser.chromium import proxy_at
@@ -18,12 +18,20 @@ from samestream.work.browser.gate import BrowserFilter, Gate
 from samestream.work.browser.profile import Cookie, Profile
 
 ACTION_TIMEOUT_MS = 8000
+READING_TIMEOUT_MS = 45_000
 HANG_SECONDS = 5
+MAX_SECRETS = 100  # Each is looked for in every text of the page.
 MAX_WINDOWS = 5
 MAX_DOWNLOADS_PER_STEP = 5
 MAX_DIALOGS_PER_STEP = 5
 MAX_DIALOG_CHARS = 500
 MAX_TITLE_CHARS = 200
+
+_FIND_TARGET = "document.querySelector(':target')?.getBoundingClientRect().toJSON() ?? null"
+
+
+class UnreadablePageError(Exception):
+    """The page has more secrets than can be hidden."""
 
 
 class Tab:
@@ -41,12 +49,16 @@ class Tab:
         self.orders: list[int] = []  # The tab may hold the words of these.
         self.gives_links = False  # The page is at a given address, and the model has not touched it.
         self.last_field = ""
+        self.holds_typing = False  # It has filled a field since the document was loaded.
+        self.asked_pages: list[tuple[float, str]] = []  # Each is a time, and the text that a submit was planned on.
 
         # These are from the last reading of the page.
         self.heading = ""
         self.parts: list[str] = []
+        self.target_part = 1  # The address's fragment points into this one.
         self.controls: dict[str, Control] = {}
-        self.secrets: set[str] = set()
+        self.secrets: frozenset[str] = frozenset()
+        self.has_too_many_secrets = False
 
         # These are of the step that is under way.
         self.is_in_step = False
@@ -83,17 +95,24 @@ class Tab:
         self.downloads = []
         self.gate.begin_step()
         self.filter.refused.clear()
+        self.filter.hidden_hosts.clear()
 
     async def read(self, redact: Callable[[str], str]) -> None:
         """Read the page anew. Secrets are looked for on both sides of that, as a script can change them meanwhile."""
         page = self.page
-        self.secrets |= await fields.secret_values(page)
-        tree = await page.aria_snapshot_json(mode="ai")
-        self.secrets |= await fields.secret_values(page)
+        await self._gather_secrets(page)
+        target = msgspec.convert(await page.evaluate(_FIND_TARGET), Box | None)
+        tree = await page.aria_snapshot_json(mode="ai", boxes=bool(target), timeout=READING_TIMEOUT_MS)
+        await self._gather_secrets(page)
         base = str(await page.evaluate("document.baseURI"))
-        nodes = msgspec.convert(tree or [], list[Node | str])
-        lines, self.controls = page_tree.describe_page(nodes, base, self.secrets)
-        self.parts = page_tree.split_into_parts(redact(make_encodable("\n".join(lines))))
+
+        def describe() -> tuple[list[str], dict[str, Control], int]:
+            nodes = msgspec.convert(tree or [], list[Node | str])
+            lines, controls, target_line = page_tree.describe_page(nodes, base, self.secrets, target)
+            parts = page_tree.split_into_parts(redact(make_encodable("\n".join(lines))))
+            return parts, controls, page_tree.part_holding(sum(len(line) + 1 for line in lines[:target_line]), parts)
+
+        self.parts, self.controls, self.target_part = await asyncio.to_thread(describe)
         title = clip_text(self.hide_secrets(await page.title()), MAX_TITLE_CHARS)
         self.heading = f"{title}\n{self.hide_secrets(page.url)[: page_tree.MAX_ADDRESS_CHARS]}".strip()
 
@@ -112,7 +131,16 @@ class Tab:
     def hide_secrets(self, text: str) -> str:
         return page_tree.hide_secrets(text, self.secrets)
 
+    async def _gather_secrets(self, page: Page) -> None:
+        secrets = self.secrets | await fields.secret_values(page)
+        if len(secrets) > MAX_SECRETS:
+            self.has_too_many_secrets = True
+        if self.has_too_many_secrets:
+            raise UnreadablePageError
+        self.secrets = secrets
+
     async def _adopt(self, page: Page) -> None:
+        page.on("domcontentloaded", self._on_new_document)
         page.on("download", self._on_download)
         page.on("crash", self._on_crash)
         await self.gate.guard_documents(page)
@@ -150,6 +178,9 @@ class Tab:
         is_failure = response.status >= 400 and response.request.is_navigation_request()
         if is_failure and len(self.notes) < MAX_DIALOGS_PER_STEP:
             self.notes.append(f"[HTTP {response.status}: {browser_rules.site_of(response.url)}]")
+
+    def _on_new_document(self, _: Page) -> None:
+        self.holds_typing = False
 
     def _on_crash(self, _: Page) -> None:
         self.has_crashed = True

@@ -32,10 +32,13 @@ class NetworkFilter:
     """This serves the connections of one command."""
 
     max_connections = 64  # Further ones wait, so that a command cannot use up the resident's descriptors.
+    # If this is set, a host that a proxy hides is reached only by TLS, as `fake_addresses.py` explains.
+    wants_certificates = False
 
     def __init__(self, hosts: Collection[str]) -> None:
         self._hosts = hosts
         self.refused: dict[str, Refusal] = {}
+        self.hidden_hosts: set[str] = set()  # These were asked for in plain HTTP, which `wants_certificates` forbids.
 
     @asynccontextmanager
     async def serving(self, source: socket.socket, *, is_listener: bool) -> AsyncIterator[None]:
@@ -91,6 +94,8 @@ class NetworkFilter:
             with closing(link.writer):
                 if request.method == b"CONNECT":
                     await self._tunnel(endpoint, parser.trailing_data[0], Link(reader, writer), link)
+                elif link.is_hidden and self.wants_certificates:
+                    writer.write(self._send_to_https(request, endpoint))
                 else:
                     await _forward(request, endpoint, parser, Link(reader, writer), link)
 
@@ -114,6 +119,15 @@ class NetworkFilter:
         )
         return None
 
+    def _send_to_https(self, request: h11.Request, endpoint: Endpoint) -> bytes:
+        """Return the answer to a plain request for a hidden host. Only the web's own port has a twin with TLS."""
+        if len(self.hidden_hosts) < MAX_REMEMBERED_HOSTS:
+            self.hidden_hosts.add(endpoint.host)
+        if endpoint.port != HTTP_PORT:
+            return _closing_answer(403, "Closed to the sandbox")
+        address = urlsplit(request.target.decode())._replace(scheme="https", netloc=endpoint.host).geturl()
+        return _closing_answer(307, "Temporary Redirect", f"Location: {address}\r\n")
+
     async def _tunnel(self, endpoint: Endpoint, early_bytes: bytes, client: Link, host: Link) -> None:
         """Pass bytes both ways. On the web's ports many sites share an address, so TLS must name this very host."""
         client.writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
@@ -125,6 +139,8 @@ class NetworkFilter:
                 if named:
                     self._remember(named.host, "not_named")
                 return
+        elif host.is_hidden and self.wants_certificates:
+            early_bytes, _ = await _read_tls_greeting(early_bytes, client.reader)
         host.writer.write(early_bytes)
         sending = asyncio.create_task(_pass_on(client.reader, host.writer))
         try:
@@ -209,5 +225,5 @@ async def _pass_on(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -
             writer.write_eof()
 
 
-def _closing_answer(status: int, reason: str) -> bytes:
-    return f"HTTP/1.1 {status} {reason}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n".encode()
+def _closing_answer(status: int, reason: str, headers: str = "") -> bytes:
+    return f"HTTP/1.1 {status} {reason}\r\n{headers}Content-Length: 0\r\nConnection: close\r\n\r\n".encode()

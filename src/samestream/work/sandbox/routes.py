@@ -28,6 +28,7 @@ class Link(NamedTuple):
     writer: asyncio.StreamWriter
     # If this is not None, an HTTP proxy is at the other end. It needs whole addresses, and these headers.
     proxy_headers: list[tuple[bytes, bytes]] | None = None
+    is_hidden: bool = False  # A proxy has made up the host's address, so nobody here knows where it leads.
 
 
 def is_public_answer(address: str) -> bool:
@@ -50,11 +51,13 @@ async def connect(endpoint: Endpoint, *, is_tunnel: bool) -> Link:
             raise
         addresses = []
     if not proxy:
-        return await _connect_directly(addresses, endpoint.port)
-    if is_tunnel or proxy.scheme.startswith("socks"):
-        return await _tunnel_through(proxy, endpoint)
-    reader, writer = await asyncio.open_connection(proxy.hostname, _port_of(proxy), ssl=_tls_for(proxy))
-    return Link(reader, writer, _authorisation_for(proxy))
+        link = await _connect_directly(addresses, endpoint.port)
+    elif is_tunnel or proxy.scheme.startswith("socks"):
+        link = await _tunnel_through(proxy, endpoint)
+    else:
+        reader, writer = await asyncio.open_connection(proxy.hostname, _port_of(proxy), ssl=_tls_for(proxy))
+        link = Link(reader, writer, _authorisation_for(proxy))
+    return link._replace(is_hidden=any(ipaddress.ip_address(each) in FAKE_NETWORK for each in addresses))
 
 
 async def _public_addresses(name: str) -> list[str]:

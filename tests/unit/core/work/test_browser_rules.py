@@ -57,7 +57,7 @@ def test_a_page_is_written_with_refs_and_whole_addresses():
         Node("row", children=[Node("cell", "Tea"), Node("cell", "£3")]),
         frame,
     ]
-    lines, controls = page_tree.describe_page(nodes, "https://a.org/x/y", {"hunter22"})
+    lines, controls, _ = page_tree.describe_page(nodes, "https://a.org/x/y", {"hunter22"})
     assert lines == [
         "Hello",
         'link "Docs" [e2] https://a.org/a%20b#c',
