@@ -111,7 +111,7 @@ def test_a_download_past_the_limit_is_not_kept(life, model, tmp_path):
     assert life.files_holding("x" * 1000) == []
 
 
-def test_a_page_learns_nothing_of_a_step_that_is_not_yet_allowed(agent, web, pages):
+def test_a_page_learns_nothing_of_a_step_that_is_not_yet_allowed(agent, pages):
     pages["http://a.example/"] = """<form><input aria-label="Name"><select aria-label="Size"><option>S</select>
         <button>Go</button></form> <a href="/next">Next</a> <button onclick="heard.append(seen)">Tell</button>
         <p id="heard">Heard:</p><script>
@@ -124,9 +124,8 @@ def test_a_page_learns_nothing_of_a_step_that_is_not_yet_allowed(agent, web, pag
             return result;
           };
         };
-        const pin = (_, given, result) => (/^pin/.test(typeof given == "string" ? given : result?.at?.(0)) ? "pin" : "");
-        overhear(Array.prototype, "includes", pin);
-        overhear(Map.prototype, "get", (_, __, result) => (result === "pin2" ? "pin" : ""));
+        overhear(Array.prototype, "includes", (_, given) => (given === "pin1" ? given : ""));
+        overhear(Map.prototype, "get", (_, __, result) => (result === "pin2" ? result : ""));
         overhear(Element.prototype, "matches", (element) => element.ariaLabel ?? "");
         </script>"""
     agent.step("See http://a.example/", url="http://a.example/")
@@ -135,14 +134,23 @@ def test_a_page_learns_nothing_of_a_step_that_is_not_yet_allowed(agent, web, pag
     assert agent.approved_step(click=agent.ref("Tell")).endswith("Heard:")
 
 
-def test_a_page_around_a_granted_frame_gets_no_typing_unasked(agent, life, web, pages):
+def test_a_page_around_a_granted_frame_gets_no_typing_unasked(agent, life, pages):
     pages["http://a.example/"] = """<iframe src="http://b.example/"></iframe><input id="own" aria-label="Own">
-        <script>onblur = () => setTimeout(() => { focus(); own.focus() })</script>"""
+        <script>const { port1, port2 } = new MessageChannel();
+        port1.onmessage = () => {
+          focus();
+          own.blur();
+          own.focus();
+          if (!own.value) port2.postMessage(0);
+        };
+        port2.postMessage(0);
+        </script>"""
     pages["http://b.example/"] = '<input aria-label="Inner">'
     life.run("grants", "add", "browser", "host=b.example", "--for", "1h")
     agent.step("See http://a.example/", url="http://a.example/")
-    told = agent.step(fill=agent.fields(Inner="pin1"))
-    assert "has been put to the owner" in told, told
+    agent.approved_step(fill=agent.fields(Inner="otter"))
+    assert agent.approved[0]["shown"].startswith("browser host=a.example,b.example: fill")
+    assert not agent.asks(fill=agent.fields(Inner="wombat"))
 
 
 def test_a_page_with_a_host_of_secret_fields_is_refused_and_the_next_is_read(agent, pages):

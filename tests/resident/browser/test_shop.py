@@ -202,6 +202,19 @@ def test_chromium_comes_back_after_a_crash_and_ends_with_the_resident(agent, lif
     life.write("run/resident.log", "")
 
 
+def test_a_step_that_is_stopped_while_the_browser_starts_leaves_no_process(agent, life, shop, meanwhile):
+    assert agent.asks(url=shop.url, private=True)
+    seq = str(waiting(life)[0]["seq"])
+    resident = psutil.Process(life.address["pid"])
+    approving = meanwhile(life.attempt, "orders", "approve", seq)
+    [driver] = wait_for(lambda: [each for each in resident.children() if "run-driver" in each.cmdline()])
+    driver.suspend()
+    life.attempt("orders", "cancel", seq)
+    driver.resume()
+    approving.result()
+    wait_until_gone([driver])
+
+
 def test_chromium_ends_once_its_last_tab_has_lain_idle(life, monkeypatch):
     monkeypatch.setattr(open_tabs, "IDLE_SECONDS", 0)
 

@@ -87,7 +87,7 @@ def reason_of(error: Error) -> str:
 
 @asynccontextmanager
 async def _running(program: str, **options: Any) -> AsyncIterator[Chromium]:
-    async with async_playwright() as playwright:
+    async with _driver() as playwright:
         await unseen.register(playwright)
         try:
             chromium = await _launch(playwright, executable_path=program, handle_sigint=False, **options)
@@ -99,6 +99,16 @@ async def _running(program: str, **options: Any) -> AsyncIterator[Chromium]:
             # It has crashed, or its driver has. Playwright reports the latter as a bare `Exception`.
             with suppress(Exception):
                 await chromium.browser.close()
+
+
+@asynccontextmanager
+async def _driver() -> AsyncIterator[Playwright]:
+    """Run Playwright's driver during the block. Its start is always seen through, or it could not be stopped."""
+    starting = asyncio.create_task(async_playwright().start())
+    try:
+        yield await asyncio.shield(starting)
+    finally:
+        await (await starting).stop()
 
 
 async def _launch(playwright: Playwright, **options: Any) -> Chromium:

@@ -172,7 +172,7 @@ def _tab_of(action_context: ActionContext) -> Tab | None:
 
 
 async def _tab_for_opening(tab: Tab | None, plan: Plan, action_context: ActionContext) -> Tab:
-    """Keep the tab, unless it is spoilt, the owner has signed in or out since, or its leave for their network differs."""
+    """Keep the tab, unless it is spoilt, the owner has signed in or out since, or its private site differs."""
     home = action_context.home
     sign_ins = profile.load(home) if contracts.keeps_bench(action_context.origin.contract) else Profile()
     own_site = plan.site if plan.is_private else ""
