@@ -126,7 +126,8 @@ def test_a_page_learns_nothing_of_a_step_that_is_not_yet_allowed(agent, pages):
         };
         overhear(Array.prototype, "includes", (_, given) => (given === "pin1" ? given : ""));
         overhear(Map.prototype, "get", (_, __, result) => (result === "pin2" ? result : ""));
-        overhear(Element.prototype, "matches", (element) => element.ariaLabel ?? "");
+        // Each reading looks at every input for secrets, whatever the model does next. None looks at a select.
+        overhear(Element.prototype, "matches", (element) => (element.ariaLabel === "Size" ? "Size" : ""));
         </script>"""
     agent.step("See http://a.example/", url="http://a.example/")
     assert "no such option" in agent.step(fill=agent.fields(Size="pin1"))
