@@ -45,7 +45,8 @@ def wait_until_gone(processes):
 def sign_in(life, model, shop):
     """Sign in as the owner would. The window is a headless one here, so they follow a link and then quit Chromium."""
     program = life.path / "windowless"
-    program.write_text(f'#!/bin/sh\nexec {next(filter(None, map(shutil.which, NAMES)))} --headless "$@"\n')
+    flags = "--headless --no-proxy-server '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'"
+    program.write_text(f'#!/bin/sh\nexec {next(filter(None, map(shutil.which, NAMES)))} {flags} "$@"\n')
     program.chmod(0o700)
     life.configure(model, top=f'browser.program = "{program}"')
     life.env["DISPLAY"] = "unused"
@@ -199,6 +200,19 @@ def test_chromium_comes_back_after_a_crash_and_ends_with_the_resident(agent, lif
     # Playwright may log the death of its driver.
     assert all("driver" in line or "never retrieved" in line for line in life.read("run/resident.log").splitlines())
     life.write("run/resident.log", "")
+
+
+def test_a_step_that_is_stopped_while_the_browser_starts_leaves_no_process(agent, life, shop, meanwhile):
+    assert agent.asks(url=shop.url, private=True)
+    seq = str(waiting(life)[0]["seq"])
+    resident = psutil.Process(life.address["pid"])
+    approving = meanwhile(life.attempt, "orders", "approve", seq)
+    [driver] = wait_for(lambda: [each for each in resident.children() if "run-driver" in each.cmdline()])
+    driver.suspend()
+    life.attempt("orders", "cancel", seq)
+    driver.resume()
+    approving.result()
+    wait_until_gone([driver])
 
 
 def test_chromium_ends_once_its_last_tab_has_lain_idle(life, monkeypatch):
