@@ -61,6 +61,8 @@ def test_an_exposed_turn_a_result_a_job_and_a_webhook_must_ask_and_a_task_cannot
     causes = ("leaflet", "result", "job", "webhook")
     assert shown_waiting(life) == [f"background task: Of a {cause}." for cause in causes]
 
+    webhooks_task = workers.newest
+
     # What the job and the webhook have only asked for takes no room from the owner.
     for number in range(3):
         held = workers.add(f"Held {number}.", Answer(hold=Event()))
@@ -68,7 +70,7 @@ def test_an_exposed_turn_a_result_a_job_and_a_webhook_must_ask_and_a_task_cannot
 
     # Once approved, a webhook's task still gets only what is granted to that webhook.
     workers.script("Of a webhook.", act("run", command="true"))
-    life.run("orders", "approve", workers.newest)
+    life.run("orders", "approve", webhooks_task)
     wait_for(lambda: "run: true" in shown_waiting(life))
 
 

@@ -16,7 +16,7 @@ MAX_FIELDS = 100
 
 
 class BrowserAction(Action):
-    """Chromium, for forms, scripts and sign-ins. Gives the page with refs. fill={ref: text, option or true}; click=ref. To send, buy or pay, use submit=ref, with any fill in the same call."""  # noqa: E501
+    """Chromium, for forms, scripts and sign-ins. Gives the page with refs. fill={ref: text, option or true}; click=ref. To send, add to a cart or pay, use submit=ref, with any fill in the same call."""  # noqa: E501
 
     declaration = ActionDeclaration(
         name="browser",
