@@ -90,6 +90,7 @@ ONCE = {
     "06-01 09:00": "the 1st | the first of next month | 下个月1号 | 6月1号",
     "06-04 14:00": "in a month | 一个月后",
     "2027-03-05 03:00": "2027-03-05 3:00 | 5 March 3am | March 5 next year at 3am | 明年3月5日凌晨3点",
+    "2027-03-05 15:00": "2027-03-05 3:00 pm | 2027-03-05 3:00 in the afternoon",
     "2028-02-29 09:00": "29 Feb | 2月29日",
 }  # fmt: skip
 
@@ -184,6 +185,10 @@ def test_after_every_a_single_time_is_refused(text):
         ("2h", MONDAY, ["2026-05-04 16:00", "every 2h"]),
         ("every day at 5", MONDAY, ["every day at 05:00", "every day at 17:00"]),
         ("每天下午3点和8点", MONDAY, ["every day at 08:00, 15:00", "every day at 15:00, 20:00"]),
+        ("每天晚上7:30和9:30", MONDAY, ["every day at 09:30, 19:30", "every day at 19:30, 21:30"]),
+        ("May 8, 2026 at 5:30", MONDAY, ["2026-05-08 05:30", "2026-05-08 17:30"]),
+        ("2026年5月8日3点半", MONDAY, ["2026-05-08 03:30", "2026-05-08 15:30"]),
+        ("12点半", "05-04 23:00", ["2026-05-05 00:30", "2026-05-05 12:30"]),
         ("每隔一天", MONDAY, ["every 1d", "every 2d"]),
     ],
 )
@@ -202,6 +207,8 @@ def test_what_can_be_read_in_two_ways_is_refused_with_spellings_that_work(text, 
         ("at 8", "05-04 07:00", "05-04 08:00"),
         ("at 8", "05-04 21:00", "05-05 08:00"),
         ("半夜1点", "05-04 00:30", "05-04 01:00"),
+        ("周三晚上1点", "05-07 00:30", "05-07 01:00"),
+        ("Wednesday night at 1", "05-07 01:30", "05-14 01:00"),
         ("31号", "06-01 14:00", "07-31 09:00"),
         ("in a month", "01-31 14:00", "02-28 14:00"),
     ],
@@ -232,6 +239,7 @@ REFUSED = {
     " | 明天上午3点到5点 | 下午25点 | 上午12点 | 差十分三点 | 农历八月十五 | 每周三天 | 每周3天 | 每周一次"
     " | 每周一二十点 | 3月后"
     " | 明天后天 | 下个月32号"
+    " | every day at 9 from Monday | every weekend from Friday | every 3rd month at 9am | tomorrow 09:00-1000"
     f" | in 1h{' ' * 100}and 30m | @1893456000000",
     "request.unfit_repeat": "every 2 weeks on Monday | every other week on Friday | every second Monday | every month"
     " | every 2 days at 9am | every hour on weekdays | every Monday at 9am and Friday at 5pm"

@@ -48,6 +48,7 @@ _MONTH = (
 # In "May 9 pm" or "May 9:30", the number is no day.
 _DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?(?![:.][0-9]| ?[ap]\.?m\b)"
 _YEAR = r"(?:,? (?P<year>[0-9]{4}))?"
+_DATE_IN_DIGITS = r"([0-9]{4})([./-])([0-9]{1,2})\2([0-9]{1,2})"
 _DAY_PART = f"({'|'.join(_DAY_PARTS)})"
 _HOUR = rf"(?P<hour>[0-9]{{1,2}}|{ENGLISH_NUMBER})"
 _HALF_OF_DAY = r" ?(?P<half>[ap])\.?m\.?"
@@ -65,6 +66,16 @@ def _named_date(match: re.Match[str]) -> list[Part]:
 
 def _slashed_date(match: re.Match[str]) -> list[Part]:
     return [Date(int(match[1]), int(match[2]), int(match[3]) if match[3] else None, may_be_swapped=True)]
+
+
+def _date_in_digits(match: re.Match[str]) -> list[Part]:
+    return [Date(int(match[3]), int(match[4]), year=int(match[1]))]
+
+
+def _timestamp(match: re.Match[str]) -> list[Part]:
+    """Read a form such as "2027-03-05 3:00", which comes from a 24-hour clock even without a leading zero."""
+    clock = Clock(int(match["hour"]), seconds_past(int(match["minute"])), is_24_hour=True)
+    return [*_date_in_digits(match), clock]
 
 
 def _zone(offset: str) -> Zone:
@@ -93,7 +104,7 @@ def _clock(match: re.Match[str]) -> list[Part]:
 
 
 RULES: tuple[Rule, ...] = (
-    (r"[ ,()]|at|on|the|of|from|@", lambda _: []),
+    (r"[ ,()]|at|on|the|of|@", lambda _: []),
     (r"and|&", lambda _: [And()]),
     # Spans
     (rf"(?:in |after |\+)({SPAN})(?: from now|'? time)?", lambda match: [Delay(read_span(match[1]))]),
@@ -110,7 +121,7 @@ RULES: tuple[Rule, ...] = (
     (rf"({_FULL_WEEKDAY})s", lambda match: [Every(), Weekday(_weekday_number(match[1]))]),
     (rf"(?<=[a-z])/{_WEEKDAY}", lambda match: [Weekday(_weekday_number(match[1]))]),
     (
-        rf"{_WEEKDAY}(?: ?[-~] ?| (?:to|through|thru) ){_WEEKDAY}",
+        rf"(?:from )?{_WEEKDAY}(?: ?[-~] ?| (?:to|through|thru) ){_WEEKDAY}",
         lambda match: [Every(), *weekdays_between(_weekday_number(match[1]), _weekday_number(match[2]))],
     ),
     (r"(?:week|work)day", lambda _: weekdays_between(0, 4)),
@@ -126,16 +137,15 @@ RULES: tuple[Rule, ...] = (
     (r"(this|next) week", lambda match: [Ahead("week", 0 if match[1] == "this" else 1)]),
     (r"(this|next) month", lambda match: [Ahead("month", 0 if match[1] == "this" else 1)]),
     (r"(this|next) year", lambda match: [Ahead("year", 0 if match[1] == "this" else 1)]),
-    (r"([0-9]{1,2})(?:st|nd|rd|th)", lambda match: [DayOfMonth(int(match[1]))]),
+    # In "every 3rd month", the number is no day.
+    (r"([0-9]{1,2})(?:st|nd|rd|th)(?! month\b)", lambda match: [DayOfMonth(int(match[1]))]),
     (r"first(?: day)?(?= of)", lambda _: [DayOfMonth(1)]),
     (r"(?:last day|end)(?= of)", lambda _: [DayOfMonth(LAST)]),
     (r"(?:last day|end) of the month", lambda _: [DayOfMonth(LAST)]),
     (rf"{_MONTH} (?:the )?{_DAY}{_YEAR}", _named_date),
     (rf"{_DAY} (?:of )?{_MONTH}{_YEAR}", _named_date),
-    (
-        r"([0-9]{4})([./-])([0-9]{1,2})\2([0-9]{1,2})",
-        lambda match: [Date(int(match[3]), int(match[4]), year=int(match[1]))],
-    ),
+    (_DATE_IN_DIGITS, _date_in_digits),
+    (rf"{_DATE_IN_DIGITS} (?P<hour>[0-9]):(?P<minute>[0-9]{{2}})(?!:| ?[ap]\.?m\b)", _timestamp),
     (r"([0-9]{1,2})/([0-9]{1,2})(?:/([0-9]{4}))?", _slashed_date),
     # Times of day
     (rf"(?:in the )?{_DAY_PART}", lambda match: [DayPart(_DAY_PARTS[match[1]])]),
@@ -159,5 +169,5 @@ RULES: tuple[Rule, ...] = (
     # Zones
     (r"z|utc|gmt", lambda _: [Zone(0)]),
     (rf"(?:utc|gmt) ?([+-]{_OFFSET})", lambda match: [_zone(match[1])]),
-    (rf"\+{_OFFSET}|-[0-9]{{4}}", lambda match: [_zone(match[0])]),
+    (rf"\+{_OFFSET}|(?<= )-[0-9]{{4}}", lambda match: [_zone(match[0])]),
 )

@@ -47,9 +47,6 @@ def moments_of(parts: Parts, now: datetime) -> list[datetime]:
     if zone and zone.offset_seconds is not None:
         named_zone = timezone(timedelta(seconds=zone.offset_seconds))
     readings = times_of_day.readings_of(clock, parts.one(DayPart))
-    date_part = parts.one(Date)
-    if date_part and date_part.year and times_of_day.is_bare(parts):
-        readings = readings[:1]  # Whoever writes out the year reads a 24-hour clock.
 
     found = []
     for days in _day_readings(parts, now):
@@ -64,7 +61,7 @@ def moments_of(parts: Parts, now: datetime) -> list[datetime]:
         found.append(found[-1] - timedelta(days=1))
 
     weekday = parts.one(Weekday)
-    if weekday and (date_part or parts.one(DayOfMonth)):
+    if weekday and (parts.one(Date) or parts.one(DayOfMonth)):
         into_next_day = timedelta(days=readings[0] // DAY_SECONDS)
         found = [moment for moment in found if (moment - into_next_day).weekday() == weekday.number]
     if not found:
@@ -159,7 +156,8 @@ def _weekday_readings(number: int, ahead: Ahead | None, pointer: Pointer | None,
             raise UnclearTime
         return [[in_this_week + ahead.count * week]]
     if not pointer:
-        return [[coming, coming + week]]
+        # The night of the last such day may not be over.
+        return [[coming - week, coming, coming + week]]
     if pointer.word == "this":
         return [[coming]]
     if coming == today:

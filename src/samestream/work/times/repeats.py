@@ -1,5 +1,6 @@
 """This module works out which schedules the parts of a time that repeats can mean."""
 
+from dataclasses import replace
 from itertools import groupby, product
 
 from samestream.core.entries import Schedule
@@ -74,6 +75,9 @@ def _time_readings(parts: Parts) -> list[tuple[int, ...]]:
         raise UnclearTime
     if not clocks:
         return [tuple(times_of_day.readings_of(None, day_part))]
+    if not times_of_day.is_bare(parts):
+        # Whoever says "晚上7:30和9:30" is not reading a 24-hour clock.
+        clocks = [replace(clock, is_24_hour=False) for clock in clocks]
     readings = [times_of_day.readings_of(clock, day_part) for clock in clocks]
     if times_of_day.leans_to_morning(parts):
         return [tuple(each[0] for each in readings)]

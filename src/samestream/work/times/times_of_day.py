@@ -64,7 +64,7 @@ def _hours_of(clock: Clock, day_part: DayPartName | None) -> list[int]:
     if hour > 24:
         return []
     if not day_part:
-        is_open = 0 < hour < NOON and not clock.is_24_hour
+        is_open = 0 < hour <= NOON and not clock.is_24_hour
         return [hour, hour + NOON] if is_open else [hour]
     if hour > NOON:
         return [hour] if hour in _HOURS_OF[day_part] else []
