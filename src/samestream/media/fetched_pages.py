@@ -18,8 +18,9 @@ MIN_LINKS_OF_MENU = 4
 
 NEVER_SHOWN = "script, style, template, svg"
 MAIN_CONTENT = "main, [role=main]"
-NAVIGATION = "nav, [role=navigation]"
-FOOTERS = "footer:not(article footer, blockquote footer), [role=contentinfo]"
+# A menu that was never closed holds the rest of the page.
+NAVIGATION = ":is(nav, [role=navigation]):not(:has(h1, article, main))"
+FOOTERS = "footer:not(article footer, section footer, blockquote footer), [role=contentinfo]"
 
 
 def resolve_links(page: BeautifulSoup, page_url: str) -> dict[str, str]:
@@ -66,7 +67,11 @@ def _is_menu(element: Tag) -> bool:
     texts = (each for each in element.descendants if isinstance(each, NavigableString) and each.get_text(strip=True))
     if not all(text.find_parent("a", href=True) for text in texts):
         return False
-    labels = [anchor.get_text(strip=True) for anchor in element.find_all("a")]
+    anchors = [anchor for anchor in element.find_all("a") if anchor.get_text(strip=True)]
+    labels = [anchor.get_text(strip=True) for anchor in anchors]
+    # That list has only one label for each address.
+    if len({anchor.get("href") for anchor in anchors}) < len(set(labels)):
+        return False
     return len(labels) >= MIN_LINKS_OF_MENU and max(map(len, labels)) <= MAX_LABEL_CHARS
 
 

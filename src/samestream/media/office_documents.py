@@ -2,6 +2,7 @@
 
 import re
 
+from samestream.media import document_repairs
 from samestream.media.file_contents import FileContents
 from samestream.media.slides import read_slides
 from samestream.media.spreadsheets import read_workbook
@@ -20,7 +21,11 @@ def read_office_document(data: bytes) -> FileContents | None:
         case None | "pdf":
             return FileContents(kind="document", lack="locked") if ENCRYPTED_STREAM in data else None
         case "xlsx" | "ods":
-            return read_workbook(data)
+            return read_workbook(document_repairs.repair_workbook(data))
+        case "docx":
+            return _read_as_markdown(document_repairs.repair_word(data))
+        case "epub":
+            return _read_as_markdown(document_repairs.repair_book(data))
         case "pptx":
             return read_slides(data) or _read_as_markdown(data)
         case _:

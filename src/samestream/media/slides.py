@@ -19,6 +19,7 @@ def read_slides(data: bytes) -> FileContents | None:
         return None
     sections = []
     for number, slide in enumerate(presentation.slides, start=1):
+        _unwrap_alternatives(slide.element)
         lines = [heading("Slide", number), *_lines_of(slide.shapes)]
         notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
         if notes and notes.text.strip():
@@ -26,6 +27,13 @@ def read_slides(data: bytes) -> FileContents | None:
         # A line break within a paragraph comes as a vertical tab.
         sections.append("\n".join(filter(None, lines)).replace("\v", "\n"))
     return FileContents("\n\n".join(sections), "document")
+
+
+def _unwrap_alternatives(slide: Any) -> None:
+    """Bring out the shapes that are stored in two versions, as one with an equation is. The library passes them by."""
+    for alternatives in slide.findall(".//{*}AlternateContent"):
+        for shape in alternatives.findall("{*}Choice[1]/*"):
+            alternatives.addprevious(shape)
 
 
 def _lines_of(shapes: Iterable[Any]) -> Iterator[str]:
@@ -44,7 +52,11 @@ def _lines_of_chart(chart: Any) -> Iterator[str]:
     try:
         for plot in chart.plots:
             yield " | ".join(["Chart", *map(str, plot.categories)])
-            yield from (" | ".join([series.name, *map(str, series.values)]) for series in plot.series)
+            for series in plot.series:
+                # The library has no public way to the X values of a scatter chart.
+                if x_values := series._element.xpath("c:xVal//c:v/text()"):
+                    yield " | ".join(["X", *x_values])
+                yield " | ".join([series.name, *map(str, series.values)])
     except (ValueError, NotImplementedError):
         # The library does not know every type of chart, and the rest of the slide is still worth reading.
         yield "(A chart.)"

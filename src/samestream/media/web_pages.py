@@ -1,15 +1,10 @@
 """This module turns HTML into text, and decodes what a server sends. It runs in the reader's process."""
 
-import re
-from typing import TYPE_CHECKING
-
 from samestream.media.file_contents import FileContents, RawFile
-
-if TYPE_CHECKING:
-    from bs4 import Tag
 
 # The main content of a fetched page is looked for in this many of its bytes.
 MAX_FETCHED_PAGE_BYTES = 3_000_000
+CUT_NOTE = f"(Only the first {MAX_FETCHED_PAGE_BYTES:,} bytes of this page were read.)"
 
 
 def read_web_page(file: RawFile) -> FileContents:
@@ -20,15 +15,17 @@ def read_web_page(file: RawFile) -> FileContents:
     from bs4 import BeautifulSoup
 
     from samestream.media import fetched_pages
+    from samestream.media.page_markdown import as_markdown
 
     data = file.data[:MAX_FETCHED_PAGE_BYTES] if file.address else file.data
     page = BeautifulSoup(decode_as_declared(data, file.content_type), "lxml")
     if not file.address:
-        return FileContents(_as_markdown(page), "html")
+        return FileContents(as_markdown(page), "html")
     labels = fetched_pages.resolve_links(page, file.address)
     content = fetched_pages.main_content(page)
-    text = f"{_as_markdown(content)}\n\n{fetched_pages.other_links(content, labels)}"
-    return FileContents(text.strip(), "html")
+    note = CUT_NOTE if len(data) < len(file.data) else ""
+    sections = [note, as_markdown(content), fetched_pages.other_links(content, labels)]
+    return FileContents("\n\n".join(filter(None, sections)), "html")
 
 
 def decode_as_declared(data: bytes, content_type: str) -> str:
@@ -37,11 +34,3 @@ def decode_as_declared(data: bytes, content_type: str) -> str:
 
     _, text = html_to_unicode(content_type, data)
     return text
-
-
-def _as_markdown(element: "Tag") -> str:
-    from markdownify import MarkdownConverter
-
-    # A saved page holds its pictures as long addresses, which say nothing.
-    converter = MarkdownConverter(heading_style="ATX", strip=["img"], escape_asterisks=False, escape_underscores=False)
-    return re.sub(r"\n\s*\n", "\n\n", converter.convert_soup(element)).strip()

@@ -4,7 +4,7 @@ import pytest
 
 from samestream.media.fetched_pages import MAX_LISTED_LINKS
 from samestream.media.file_contents import RawFile
-from samestream.media.web_pages import read_web_page
+from samestream.media.web_pages import MAX_FETCHED_PAGE_BYTES, read_web_page
 
 PAGE = "https://a.org/docs/start.html"
 
@@ -40,6 +40,11 @@ def test_the_list_has_an_end():
     assert fetched(f"<nav>{links(*range(MAX_LISTED_LINKS + 9))}</nav>").count("- [") == MAX_LISTED_LINKS
 
 
+def test_a_page_that_is_cut_says_so():
+    text = fetched(f"<p>Bees.<script>{'x' * MAX_FETCHED_PAGE_BYTES}</script><p>Wasps.")
+    assert text == "(Only the first 3,000,000 bytes of this page were read.)\n\nBees."
+
+
 def test_an_empty_page_stays_empty():
     assert fetched("") == ""
 
@@ -54,6 +59,17 @@ def test_an_empty_page_stays_empty():
         ("<form><table><tr><th>Tea<tr><td>£4</table></form>", "| £4 |"),
         ("<aside>Never on a network disk.</aside>", "Never on a network disk."),
         ("<article>Bees<footer>By the keeper</footer></article>", "By the keeper"),
+        ("<section>Plan<footer>Price: $40</footer></section>", "Price: $40"),
+        ("<nav><a href=/a>Home</a><h1>Bees</h1>", "# Bees"),
+        ("<ul>" + "".join(f"<li><a href=/news#{n}>Version {n}</a>" for n in range(5)) + "</ul>", "Version 4"),
+        ("10<sup>6</sup> bees", "10^6 bees"),
+        ("<table><tr><td>Roof<td><img alt=Yes src=y.png></table>", "| Roof | (picture: Yes) |"),
+        ("<table><tr><td rowspan=2>Mon<td>9<tr><td>10</table>", "| Mon | 9 |\n|  | 10 |"),
+        ("Code <input value=XK42><input type=hidden value=a><input type=password value=b>.", "Code [XK42]."),
+        ("<input type=checkbox checked> Tea <input type=checkbox> Jam", "[x] Tea [ ] Jam"),
+        ("<select><option>Tea<option selected>Jam</select>", "[Tea][Jam (chosen)]"),
+        ("<p hidden>Sold out</p>", "(hidden) Sold out"),
+        pytest.param("<font size=2>line<br>" * 600 + "The end", "The end", id="never closed"),
         ("<main>Monday</main><main>Tuesday</main>", "Tuesday"),
     ],
 )
