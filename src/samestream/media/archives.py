@@ -22,6 +22,12 @@ def unpacks_too_large(data: bytes) -> bool:
     return len(members) > MAX_MEMBERS or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES
 
 
+def unpack_member(archive: ZipFile, member: ZipInfo) -> bytes:
+    """Return a member's bytes. One that understates its size is not unpacked any further."""
+    with archive.open(member) as file:
+        return file.read(member.file_size)
+
+
 def read_archive(data: bytes, read_member: Callable[[RawFile], FileContents]) -> FileContents:
     """Return a numbered list of the files, and then the text of each under its number."""
     archive = ZipFile(io.BytesIO(data))
@@ -46,9 +52,7 @@ def _text_of(archive: ZipFile, member: ZipInfo, name: str, read_member: Callable
     if member.flag_bits & ENCRYPTED:
         return "(It needs a password.)"
     try:
-        with archive.open(member) as file:
-            # With a size to read, a member that understates its size is not unpacked any further.
-            contents = read_member(RawFile(file.read(member.file_size), name))
+        contents = read_member(RawFile(unpack_member(archive, member), name))
     except Exception:
         # Each library has errors of its own for a broken file, and the other files are still worth reading.
         return "(It could not be opened.)"

@@ -9,6 +9,8 @@ import zipfile
 from collections.abc import Callable
 from typing import Any
 
+from samestream.media.archives import unpack_member
+
 WORD_TEXTS = r"word/(document[0-9]*|footnotes|endnotes)\.xml"
 SHEETS = r"xl/worksheets/[^/]+\.xml"
 CHAPTERS = r".*\.x?html?"
@@ -39,9 +41,11 @@ def _with_parts_repaired(data: bytes, name_pattern: str, repair: Callable[[bytes
         return data
     repaired = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(repaired, "w") as target:
-        for name in source.namelist():
-            part = source.read(name)
-            target.writestr(name, repair(part) if re.fullmatch(name_pattern, name, re.IGNORECASE) else part)
+        for member in source.infolist():
+            part = unpack_member(source, member)
+            if re.fullmatch(name_pattern, member.filename, re.IGNORECASE):
+                part = repair(part)
+            target.writestr(member.filename, part)
     return repaired.getvalue()
 
 

@@ -57,8 +57,9 @@ def _fill_spanned_rows(table: Tag) -> None:
             while last_row_of_column.get(column, -1) >= number:
                 cell.insert_before(Tag(name="td"))
                 column += 1
+            last_row = number + _span(cell, "rowspan") - 1
             for _ in range(min(_span(cell, "colspan"), MAX_COLUMNS_OF_CELL)):
-                last_row_of_column[column] = number + _span(cell, "rowspan") - 1
+                last_row_of_column[column] = last_row
                 column += 1
 
 
