@@ -9,6 +9,7 @@ import sys
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT, Process
 
 from samestream.core.text import clip_text, split_words
+from samestream.home.child_processes import end_child
 from samestream.home.folder import Home
 from samestream.i18n import tell
 
@@ -45,8 +46,7 @@ async def run(home: Home, chat_seq: int, command: list[str]) -> str:
         # The chat is told, and the command is stopped below.
         output = tell("channel.slow")
     finally:
-        if child.returncode is None:
-            child.kill()
+        end_child(child)
     return clip_text(output, MAX_OUTPUT_CHARS) or tell("channel.done")
 
 

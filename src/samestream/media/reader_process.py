@@ -13,6 +13,7 @@ from contextlib import suppress
 import msgspec
 
 from samestream.core.media.attachments import decode_text
+from samestream.home.child_processes import end_child
 from samestream.media.file_contents import FileContents, RawFile
 from samestream.media.formats import as_utf8_text, read_any
 from samestream.media.plain_text import read_plain_text
@@ -54,8 +55,7 @@ async def run_worker(data: bytes, arguments: list[str], timeout: float) -> FileC
     except msgspec.DecodeError:  # The file has crashed the worker before it wrote a result.
         return FileContents(lack="damaged")
     finally:
-        if worker.returncode is None:
-            worker.kill()
+        end_child(worker)
 
 
 def read_speech(data: bytes, model: str) -> FileContents:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from samestream.errors import RequestError
+from samestream.home.child_processes import end_child
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell
 from samestream.work.supervisor import with_supervisor
@@ -71,11 +72,7 @@ async def supervised(
     try:
         yield child
     finally:
-        # It may have just ended by itself.
-        with suppress(ProcessLookupError):
-            if child.returncode is None:
-                # `terminate` first polls the process, and so could collect its status before asyncio does.
-                os.kill(child.pid, signal.SIGTERM)
+        end_child(child, signal.SIGTERM)
         # asyncio also waits for the pipes to close, which may never happen once nobody reads them.
         with suppress(TimeoutError):
             await asyncio.wait_for(child.wait(), EXIT_WAIT_SECONDS)

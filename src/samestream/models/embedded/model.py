@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from samestream.core.api.events import ProgressEvent
 from samestream.core.entries import Target
+from samestream.home.child_processes import end_child
 from samestream.home.folder import Home
 from samestream.home.model_config import ModelConfig
 from samestream.i18n import Phrase
@@ -76,8 +77,8 @@ class EmbeddedModel(Model):
         """End the model's process and close the connections to it."""
         process = self._process
         self._process = None
-        if process and process.returncode is None:
-            process.kill()
+        if process:
+            end_child(process)
             await process.wait()
         await super().close()
 
