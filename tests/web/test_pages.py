@@ -279,10 +279,9 @@ def test_the_check_of_accessibility_can_fail(tab):
 
 
 def test_the_other_pages_are_fetched_after_the_first_and_open_without_the_resident(tab, life):
-    with tab.expect_response("**/custody/moves.js") as last_module:
-        tab.reload()
-    last_module.value.finished()
+    tab.reload()
     fetched = "performance.getEntriesByType('resource').map(entry => new URL(entry.name).pathname)"
+    wait_for(lambda: "/custody/moves.js" in tab.evaluate(fetched))
     paths = tab.evaluate(fetched)
     assert paths.index("/stream/composer.js") < paths.index("/pages/nodes.js")
     tab.evaluate("import('./pages/nodes.js').then(() => null)")
