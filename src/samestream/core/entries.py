@@ -239,6 +239,7 @@ class Mark(Body, frozen=True, tag="mark"):
     asked: bool = False  # The owner has been asked whether to renew them.
     failures: int = 0  # This many runs in a row have failed.
     message: int = 0  # This message began the run that is under way.
+    extra: bool = False  # The owner has asked for one run now, besides those of the schedule.
 
 
 class Reason(Body, frozen=True, tag="reason"):

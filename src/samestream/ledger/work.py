@@ -26,7 +26,7 @@ class WorkItem(NamedTuple, Generic[BodyT]):
     """
 
     entry: Entry
-    body: BodyT  # This is the entry's body, with its exact type. That of a job has its latest change in it.
+    body: BodyT  # This is the entry's body, with its exact type. That of a job has its present terms and grants.
     mark_entry: Entry | None  # This is the item's latest mark.
     outcome: Entry | None
     change: Entry | None = None  # This is a job's latest change.
@@ -164,6 +164,9 @@ class WorkItems:
                 change = outcome
                 entry = replace(entry, audience=audiences.narrowest(entry.audience, [change.audience]))
                 outcome = None
+            mark_entry = entry_by_seq.get(mark_seq)
+            if isinstance(body, Job) and mark_entry and isinstance(mark_entry.body, Mark):
+                body = job_rules.without_revoked_grants(body, mark_entry.body)
             if isinstance(body, kind):
-                items.append(WorkItem(entry, body, entry_by_seq.get(mark_seq), outcome, change))
+                items.append(WorkItem(entry, body, mark_entry, outcome, change))
         return items

@@ -142,6 +142,21 @@ def test_one_approval_covers_a_job_and_its_grants_until_they_lapse(life, model):
     wait_for(lambda: [each["action"] for each in waiting(life)] == ["renew"])
     life.run("grants", "revoke", str(job["seq"]))
     assert "may do" not in life.run("jobs")
+    assert approve(life)["state"] == "failed"
+    life.run("jobs", "pause", str(job["seq"]))
+    assert life.json("jobs", "resume", str(job["seq"]))["grants"] == []
+    assert [grant["principal"] for grant in life.lines("grants")] == ["owner"]
+
+
+def test_a_reminder_that_is_tried_now_still_comes_at_its_time(life):
+    world = World(life)
+    job = life.json("jobs", "add", "--at", "in 30d", "Renew the permit.")
+    life.run("jobs", "run", str(job["seq"]))
+    told(life, 1)
+    assert life.lines("jobs") == [job]
+    world.wait(30 * DAY + 1)
+    assert all("Renew the permit." in text for text in told(life, 2))
+    assert life.lines("jobs") == []
 
 
 def test_a_job_has_the_trust_that_made_it_until_that_is_revoked(life, model):

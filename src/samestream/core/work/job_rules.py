@@ -48,7 +48,7 @@ def next_due(schedule: Schedule, now: int, zone: tzinfo, last: int | None = None
 
 
 def first_mark(job: Job, now: int, zone: tzinfo) -> Mark:
-    """Return the mark of a job that is set or resumed now. One that runs once keeps its grants until after its time."""
+    """Return the mark of a job that is set now. One that runs once keeps its grants until after its time."""
     due = next_due(job.schedule, now, zone)
     if not job.wants:
         return Mark("active", due=due)
@@ -59,21 +59,23 @@ def first_mark(job: Job, now: int, zone: tzinfo) -> Mark:
 
 
 def mark_after_command(job: Job, mark: Mark, act: JobCommand, now: int, zone: tzinfo) -> Mark | None:
-    """Return the job's mark after a command of the owner's, or None if its state does not allow that command.
-
-    Resuming a job also renews its grants.
-    """
+    """Return the job's mark after a command of the owner's, or None if its state does not allow that command."""
     match act:
         case "pause":
             return replace(mark, state="paused")
         case "cancel":
             return Mark("ended")
         case "resume":
-            return None if mark.state == "running" else first_mark(job, now, zone)
+            return None if mark.state == "running" else _mark_after_resuming(job, mark, now, zone)
         case "run":
-            return replace(mark, due=now) if mark.state == "active" else None
+            return _mark_for_run_now(job, mark, now) if mark.state == "active" else None
         case "ungrant":
-            return replace(mark, until=0)
+            return _mark_without_grants(mark)
+
+
+def without_revoked_grants(job: Job, mark: Mark) -> Job:
+    """Return the job as its mark leaves it. Grants that have run out can be renewed, but revoked ones are gone."""
+    return job if mark.until else replace(job, wants=())
 
 
 def with_change(job: Job, change: JobChange) -> Job:
@@ -86,8 +88,7 @@ def mark_after_change(job: Job, mark: Mark, change: JobChange, now: int, zone: t
     if change.schedule != job.schedule:
         mark = replace(mark, due=next_due(change.schedule, now, zone), failures=0)
     if job.wants and not change.wants:
-        # A job that has lapsed waits only for grants, which it no longer has.
-        mark = replace(mark, state="paused" if mark.state == "lapsed" else mark.state, until=0)
+        mark = _mark_without_grants(mark)
     return mark
 
 
@@ -105,7 +106,7 @@ def next_step(job: Job, mark: Mark, now: int, revoked: bool) -> JobStep:
     if revoked and needs_model:
         return "stop"
 
-    if mark.due is not None and mark.due <= now:
+    if mark.extra or _is_due(mark, now):
         if not needs_model:
             return "remind"
         if job.wants and mark.until <= now:
@@ -115,7 +116,9 @@ def next_step(job: Job, mark: Mark, now: int, revoked: bool) -> JobStep:
 
 
 def mark_after_run(job: Job, mark: Mark, now: int, zone: tzinfo, failed: bool = False) -> Mark:
-    """Return the job's mark after a run or a reminder."""
+    """Return the job's mark after a run or a reminder. An extra run leaves the schedule as it was."""
+    if mark.extra:
+        return replace(mark, state="active", message=0, extra=False)
     due = next_due(job.schedule, now, zone, mark.due)
     if failed:
         return _mark_after_failure(mark, now, due)
@@ -123,6 +126,32 @@ def mark_after_run(job: Job, mark: Mark, now: int, zone: tzinfo, failed: bool = 
         # A goal has at most one turn. From then on it only reminds the owner, until it is cancelled.
         return replace(mark, state="active", due=now + OVERDUE_REMINDER_MS, asked=True, failures=0, message=0)
     return replace(mark, state="ended" if due is None else "active", due=due, failures=0, message=0)
+
+
+def _is_due(mark: Mark, now: int) -> bool:
+    return mark.due is not None and mark.due <= now
+
+
+def _mark_for_run_now(job: Job, mark: Mark, now: int) -> Mark:
+    """Ask for an extra run, unless the job is due anyway or only waits to try its one run again."""
+    if _is_due(mark, now):
+        return mark
+    if mark.failures and job.schedule.at:
+        return replace(mark, due=now)
+    return replace(mark, extra=True)
+
+
+def _mark_after_resuming(job: Job, mark: Mark, now: int, zone: tzinfo) -> Mark:
+    """Renew the grants that the job still has. An interval stays in step, and a goal gets no second turn."""
+    resumed = first_mark(without_revoked_grants(job, mark), now, zone)
+    if job.schedule.every:
+        return replace(resumed, due=next_due(job.schedule, now, zone, mark.due))
+    return replace(resumed, asked=job.sort == "goal" and mark.asked)
+
+
+def _mark_without_grants(mark: Mark) -> Mark:
+    # A job that has lapsed waits only for grants, which it no longer has.
+    return replace(mark, state="paused" if mark.state == "lapsed" else mark.state, until=0)
 
 
 def _should_ask_to_renew(job: Job, mark: Mark, now: int) -> bool:

@@ -99,6 +99,9 @@ class JobRunner:
             self._record(job, job_rules.mark_after_run(job.body, job.mark, now(), zone))
             return
         next_mark = job_rules.mark_after_run(job.body, job.mark, now(), zone, failed=True)
+        if job.mark.extra:
+            self._record(job, next_mark, tell("job.extra_failed", seq=job.seq, why=tell_cause(ending.body.cause)), chat)
+            return
         code = "job.failed" if next_mark.state == "active" else "job.given_up"
         bulletin = tell(code, seq=job.seq, why=tell_cause(ending.body.cause), at=format_time(next_mark.due or 0, zone))
         self._record(job, next_mark, bulletin, chat)
@@ -123,6 +126,6 @@ class JobRunner:
 def _lateness_note(job: WorkItem[Job], zone: tzinfo) -> str:
     """Return a sentence that says when a late job was due, or nothing if it is on time."""
     due = job.mark.due
-    if due and now() - due > job_rules.LATE_AFTER_MS:
+    if due and not job.mark.extra and now() - due > job_rules.LATE_AFTER_MS:
         return tell("job.late", seq=job.seq, at=format_time(due, zone))
     return ""

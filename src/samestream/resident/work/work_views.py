@@ -53,7 +53,6 @@ def job_info(job: WorkItem[Job], config: Config) -> JobInfo:
     body = job.body
     mark = job.mark
     due = mark.due if mark.state == "active" else None
-    wants = body.wants if mark.until else ()  # Without an end time, its grants have been revoked.
     zone = time_parser.zone_of(config)
     says_more = due != body.schedule.at
     return JobInfo(
@@ -65,8 +64,8 @@ def job_info(job: WorkItem[Job], config: Config) -> JobInfo:
         next_at=to_iso_time(due) if due else None,
         to=body.to or None,
         scope=body.origin.contract.scope,
-        grants=[format_want(want) for want in wants],
-        grants_end_at=to_iso_time(mark.until) if wants else None,
+        grants=[format_want(want) for want in body.wants],
+        grants_end_at=to_iso_time(mark.until) if body.wants else None,
         failures=mark.failures,
         next_run=time_in_words(due, zone) if due and says_more else None,
         timezone=config.timezone,

@@ -246,12 +246,13 @@ async def revoke_grant(
 ) -> list[GrantInfo]:
     """Revoke a grant, or all the grants of a job, and list those that are left."""
     reloader.reload_config()
-    if all(grant.seq != query.seq for grant in work_views.list_grants(work_items, settings.config, now())):
-        raise NotFoundError("request.no_grant", seq=query.seq)
-    if work_items.get(Grant, query.seq):
+    if any(grant.seq == query.seq for grant in work_items.open(Grant)):
         order_manager.grants.revoke(query.seq)
-    else:
+    elif any(job.seq == query.seq and job.body.wants for job in work_items.open(Job)):
+        # The job may be paused or have lapsed, since resuming it would bring its grants back.
         scheduler.control(query.seq, "ungrant")
+    else:
+        raise NotFoundError("request.no_grant", seq=query.seq)
     return work_views.list_grants(work_items, settings.config, now())
 
 

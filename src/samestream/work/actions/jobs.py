@@ -118,6 +118,8 @@ class RenewJobAction(Action):
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         job = require_job(action_context, self.job)
+        if not job.body.wants:
+            raise NotFoundError("request.no_grant", seq=self.job)
         shown = f"renew #{self.job} ({job_rules.GRANT_TERM_MS // DAY_MS}d): {job.body.text}{_format_grants(job.body)}"
         quoted = (job.change.seq,) if job.change else ()  # The order cites the job itself as its cause.
         return ActionEffect(self.declaration.name, shown=shown, risk="high", quoted=quoted)

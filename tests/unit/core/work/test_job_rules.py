@@ -79,11 +79,11 @@ def test_a_new_job_has_its_grants_for_30_days_or_until_a_week_after_its_one_run(
         ("running", "pause", Mark("paused", 5, 9, True, 2)),
         ("active", "cancel", Mark("ended")),
         ("running", "cancel", Mark("ended")),
-        ("paused", "resume", Mark("active", NOON + HOUR, NOON + 30 * DAY)),
-        ("lapsed", "resume", Mark("active", NOON + HOUR, NOON + 30 * DAY)),
-        ("active", "resume", Mark("active", NOON + HOUR, NOON + 30 * DAY)),
+        ("paused", "resume", Mark("active", NOON + 5, NOON + 30 * DAY)),
+        ("lapsed", "resume", Mark("active", NOON + 5, NOON + 30 * DAY)),
+        ("active", "resume", Mark("active", NOON + 5, NOON + 30 * DAY)),
         ("running", "resume", None),
-        ("active", "run", Mark("active", NOON, 9, True, 2)),
+        ("active", "run", Mark("active", 5, 9, True, 2)),
         ("paused", "run", None),
         ("running", "run", None),
         ("active", "ungrant", Mark("active", 5, 0, True, 2)),
@@ -175,3 +175,42 @@ def test_each_failure_makes_a_job_wait_four_times_longer_and_the_fifth_pauses_it
     mark = Mark("running", NOON, 9, failures=failures, message=40)
     expected = Mark(state, NOON + minutes * MINUTE, 9, failures=failures + 1)
     assert job_rules.mark_after_run(job("task", schedule), mark, NOON, UTC, True) == expected
+
+
+SCHEDULES = [Schedule(at=NOON + 30 * DAY), Schedule(every=86400), Schedule(cron="0 8 * * *")]
+
+
+@pytest.mark.parametrize("failed", [False, True])
+@pytest.mark.parametrize("sort", ["reminder", "task", "goal"])
+@pytest.mark.parametrize("schedule", [*SCHEDULES, Schedule()])
+def test_a_run_that_the_owner_asks_for_leaves_the_job_as_it_was(schedule, sort, failed):
+    what = job(sort, schedule, granted=sort != "reminder")
+    before = job_rules.first_mark(what, NOON, UTC)
+    asked = job_rules.mark_after_command(what, before, "run", NOON + HOUR, UTC)
+    assert job_rules.next_step(what, asked, NOON + HOUR, False) == ("remind" if sort == "reminder" else "run")
+    assert job_rules.mark_after_run(what, asked, NOON + 2 * HOUR, UTC, failed) == before
+
+
+def test_running_a_job_whose_one_run_has_failed_is_its_next_try():
+    waiting = Mark("active", NOON + HOUR, failures=1)
+    asked = job_rules.mark_after_command(job("task", ONCE), waiting, "run", NOON, UTC)
+    assert job_rules.mark_after_run(job("task", ONCE), asked, NOON, UTC).state == "ended"
+
+
+@pytest.mark.parametrize("schedule", SCHEDULES)
+@pytest.mark.parametrize(
+    "acts", [("ungrant", "pause", "resume"), ("pause", "ungrant", "resume"), ("ungrant", "resume")]
+)
+def test_a_resumed_job_keeps_its_time_and_gets_no_revoked_grant_back(schedule, acts):
+    what = job("task", schedule, granted=True)
+    mark = first = job_rules.first_mark(what, NOON, UTC)
+    for act in acts:
+        mark = job_rules.mark_after_command(what, mark, act, NOON + HOUR, UTC)
+    assert mark == Mark("active", first.due)
+    assert job_rules.next_step(job_rules.without_revoked_grants(what, mark), mark, mark.due, False) == "run"
+
+
+def test_a_resumed_goal_gets_no_second_turn():
+    goal = job("goal", ONCE, granted=True)
+    mark = job_rules.mark_after_command(goal, Mark("paused", NOON, NOON + DAY, asked=True), "resume", NOON, UTC)
+    assert job_rules.next_step(goal, mark, NOON, False) == "remind"
