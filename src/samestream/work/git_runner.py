@@ -12,10 +12,19 @@ from samestream.work import process
 
 TIMEOUT_SECONDS = 300
 MAX_ERROR_CHARS = 1000
+MAX_DIFF_MB = 1
 
 # A coding agent can write hooks and a file system monitor, so git must run neither. Signing could ask for a passphrase.
 SAFE_OPTIONS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "commit.gpgsign=false")
 PLAIN_OUTPUT_OPTIONS = ("-c", "core.quotepath=false", "-c", "color.ui=false")
+# With these, nothing in the repository's settings can leave a change out of a diff, or put other text in its place.
+WHOLE_DIFF_OPTIONS = (
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-relative",
+    "--ignore-submodules=none",
+    "--submodule=short",
+)
 # git uses EMAIL only if the owner has set no address of their own. The editor "true" accepts each message as it is.
 EXTRA_ENVIRONMENT = {"EMAIL": "samestream@localhost", "GIT_EDITOR": "true"}
 
@@ -36,13 +45,17 @@ class Git:
 
     async def run(self, subcommand: str, *arguments: str) -> str:
         """Run one command, and return its output."""
-        command = ["git", *SAFE_OPTIONS, *PLAIN_OUTPUT_OPTIONS, subcommand, *arguments]
-        env = process.make_environment(self._secrets) | EXTRA_ENVIRONMENT
-        result = await process.run(command, self.folder, env, TIMEOUT_SECONDS)
-        if not result.ok:
-            reason = self._secrets.redact(result.text)[-MAX_ERROR_CHARS:]
-            raise RequestError("request.git", command=subcommand, why=reason)
-        return result.text
+        result = await self._attempt(subcommand, *arguments)
+        return self._output_of(subcommand, result)
+
+    async def changes_from(self, commit: str, base: str) -> str | None:
+        """Return the diff of all that merging a commit would bring to `base`, or None if it is too large to show.
+
+        It is never cut, since lines would then seem to belong to another file.
+        """
+        arguments = ["--stat", "--patch", *WHOLE_DIFF_OPTIONS, f"{base}...{commit}", "--"]
+        result = await self._attempt("diff", *arguments, kept_bytes=MAX_DIFF_MB * 1_000_000 // 2)
+        return None if result.is_cut else self._output_of("diff", result)
 
     async def head(self) -> str:
         return await self.run("rev-parse", "HEAD")
@@ -82,3 +95,14 @@ class Git:
                 await self.run(subcommand, "--abort")
             raise
         return await self.head()
+
+    async def _attempt(self, *arguments: str, kept_bytes: int = process.KEPT_OUTPUT_BYTES) -> process.ProcessResult:
+        command = ["git", *SAFE_OPTIONS, *PLAIN_OUTPUT_OPTIONS, *arguments]
+        env = process.make_environment(self._secrets) | EXTRA_ENVIRONMENT
+        return await process.run(command, self.folder, env, TIMEOUT_SECONDS, kept_bytes=kept_bytes)
+
+    def _output_of(self, subcommand: str, result: process.ProcessResult) -> str:
+        if not result.ok:
+            reason = self._secrets.redact(result.text)[-MAX_ERROR_CHARS:]
+            raise RequestError("request.git", command=subcommand, why=reason)
+        return result.text

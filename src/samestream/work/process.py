@@ -32,6 +32,7 @@ class ProcessResult(NamedTuple):
 
     ok: bool
     text: str
+    is_cut: bool = False  # A part of the output is missing.
 
 
 async def run(
@@ -41,12 +42,14 @@ async def run(
     seconds: float,
     watch: Callable[[int], Coroutine[None, None, str]] | None = None,
     stdin: int = DEVNULL,
+    kept_bytes: int = KEPT_OUTPUT_BYTES,
 ) -> ProcessResult:
     """Run a program for at most this many seconds, and return its output and its errors as one text.
 
     `watch` is given the id of the process. If it returns, the program is stopped for the reason that it gives.
+    `kept_bytes` of the output are kept at each end.
     """
-    output = _Output()
+    output = _Output(kept_bytes)
     async with supervised(command, folder, env, stdin=stdin, stdout=PIPE, stderr=STDOUT) as child:
         tasks = [asyncio.create_task(_read_until_exit(child, output))]
         if watch:
@@ -58,7 +61,7 @@ async def run(
             for task in tasks:
                 task.cancel()
     failure = endings[0] if endings else tell("work.timeout", seconds=seconds)
-    return ProcessResult(ok=not failure, text=f"{output.text()}\n{failure}".strip())
+    return ProcessResult(ok=not failure, text=f"{output.text()}\n{failure}".strip(), is_cut=output.is_cut)
 
 
 @asynccontextmanager
@@ -101,22 +104,27 @@ def require_secret(secrets: Secrets, name: str) -> str:
 class _Output:
     """This keeps the start and the end of a program's output, and counts all of it."""
 
-    def __init__(self) -> None:
+    def __init__(self, kept_bytes: int) -> None:
         self.size = 0
+        self._kept_bytes = kept_bytes
         self._start = b""
         self._end = b""
 
+    @property
+    def is_cut(self) -> bool:
+        return self.size > len(self._start) + len(self._end)
+
     def add(self, chunk: bytes) -> None:
         """Fill the start first, and let the rest pass through the end."""
-        room_at_start = KEPT_OUTPUT_BYTES - len(self._start)
+        room_at_start = self._kept_bytes - len(self._start)
         self.size += len(chunk)
         self._start += chunk[:room_at_start]
-        self._end = (self._end + chunk[room_at_start:])[-KEPT_OUTPUT_BYTES:]
+        self._end = (self._end + chunk[room_at_start:])[-self._kept_bytes :]
 
     def text(self) -> str:
         """Return what was kept, with a mark where the middle is missing."""
         kept = self._start + self._end
-        if self.size > len(kept):
+        if self.is_cut:
             # The words at the cut are dropped too, because half of a secret would not be recognised and redacted.
             last_space = max(self._start.rfind(b" "), self._start.rfind(b"\n"), 0)
             after_first_word = b"".join(self._end.split(maxsplit=1)[1:])

@@ -68,3 +68,31 @@ def test_a_broken_task_leaves_no_process_and_claims_nothing(life, model, git, ho
     assert waiting(life) == []
     wait_for(lambda: not processes(f"sleep {marker}"))
     assert how not in ("crash", "cancel") or git("show", f"samestream/{task}:half") == "done"
+
+
+def test_a_merge_is_offered_only_for_a_diff_that_is_shown_whole(life, model, git):
+    large = hand_over(life, model, "add 30")
+    assert "no merge is offered" in ended(life, large)["output"]
+    assert waiting(life) == []
+    unshown = act("merge", repo="app", commit=git("rev-parse", f"samestream/{large}"), into="trunk")
+    assert "no coding task has shown" in ask(life, model, unshown)[0]
+
+    task = hand_over(life, model, "add 6")
+    output = ended(life, task)["output"]
+    assert len(output) > 200_000
+    assert output.endswith(git("diff", "trunk", f"samestream/{task}"))
+    [merge] = wait_for(lambda: waiting(life))
+    assert f"tasks show {task}" in merge["shown"]
+    git("commit", "--allow-empty", "-qm", "Go on")
+    assert approve(life)["state"] == "done"
+
+
+def test_a_merge_does_not_bring_back_what_the_owner_has_since_taken_off_the_branch(life, model, git, tmp_path):
+    (tmp_path / "repo/mistake").write_text("Oops.\n")
+    git("add", ".")
+    git("commit", "-qm", "Err")
+    ended(life, hand_over(life, model, "add 1"))
+    wait_for(lambda: waiting(life))
+    git("reset", "-q", "--hard", "HEAD~")
+    assert "no coding task has shown" in approve(life)["output"]
+    assert not (tmp_path / "repo/mistake").exists()

@@ -11,7 +11,7 @@ from acp import schema
 
 
 class Coder:
-    """An agent that hangs, crashes, or asks for permission to write the rest of its task into a file."""
+    """An agent that hangs, crashes, adds files, or asks for permission to write the rest of its task into a file."""
 
     def on_connect(self, client):
         self._client = client
@@ -29,6 +29,11 @@ class Coder:
         verb, _, text = prompt[0].text.partition(" ")
         said = schema.AgentMessageChunk(content=schema.TextContentBlock(text="Working on it."))
         await self._client.session_update(session_id, said)
+        if verb == "add":
+            for number in range(int(text)):
+                (self._folder / f"part{number}").write_text(f"A line of part {number}.\n" * 2000)
+            (self._folder / "answer").write_text("42\n")
+            return schema.PromptResponse(stop_reason="end_turn")
         if verb in ("hang", "crash"):
             subprocess.Popen(["sleep", text], start_new_session=True, stdin=subprocess.DEVNULL)
             (self._folder / "half").write_text("done")

@@ -20,7 +20,7 @@ from samestream.work.action import (
     never,
 )
 from samestream.work.actions.merge import MergeAction, can_code
-from samestream.work.git_runner import Git, find_repo
+from samestream.work.git_runner import MAX_DIFF_MB, Git, find_repo
 from samestream.work.process import ProcessResult
 
 MAX_COMMIT_SUBJECT_CHARS = 72
@@ -34,10 +34,14 @@ class _AgentWork(NamedTuple):
 
     reply: ProcessResult
     commit: str
-    # This is empty if the agent changed nothing.
-    diff: str
+    # This is empty if the agent changed nothing, and None if it is too large to show.
+    diff: str | None
     # This is None if the repository's check was not run.
     check: ProcessResult | None
+
+    @property
+    def has_changes(self) -> bool:
+        return self.diff != ""
 
 
 class CodeAction(Action):
@@ -82,7 +86,7 @@ class CodeAction(Action):
         task_branch = f"samestream/{running.seq}"
 
         work = await self._work_on_branch(action_context, running, repo, task_branch, base_commit)
-        if not work.diff:
+        if not work.has_changes:
             await repo.run("branch", "-D", task_branch)
 
         ok = work.reply.ok and (work.check is None or work.check.ok)
@@ -113,9 +117,9 @@ class CodeAction(Action):
             finally:
                 # What the agent has done is kept on its branch, even if it fails or is cancelled.
                 commit = await Git(worktree, secrets).commit_all(subject)
-            diff = await repo.run("diff", "--stat", "--patch", "--no-ext-diff", "--no-textconv", base_commit, commit)
+            diff = await repo.changes_from(commit, base_commit)
             check = None
-            if reply.ok and diff and check_command:
+            if reply.ok and diff != "" and check_command:
                 running.log(f"\n$ {shlex.join(check_command)}\n")
                 # The check runs code that the agent wrote, so it gets no secrets.
                 check = await process.run(check_command, worktree, process.make_environment(secrets), agent.timeout)
@@ -159,13 +163,14 @@ def _format_report(work: _AgentWork, branch: str, secrets: Secrets) -> str:
     # These are redacted before they are cut, so that no half of a secret is left.
     check_output = secrets.redact(work.check.text if work.check else "")[-SHOWN_CHECK_CHARS:]
     reply = secrets.redact(work.reply.text)[-SHOWN_REPLY_CHARS:]
-    location = tell("work.on_branch", branch=branch, commit=work.commit) if work.diff else ""
-    parts = [_format_verdict(work), indent(check_output, "  "), location, indent(reply, "> "), work.diff]
+    location = tell("work.on_branch", branch=branch, commit=work.commit) if work.has_changes else ""
+    diff = tell("work.large_diff", limit=MAX_DIFF_MB, branch=branch) if work.diff is None else work.diff
+    parts = [_format_verdict(work), indent(check_output, "  "), location, indent(reply, "> "), diff]
     return "\n\n".join(part for part in parts if part)
 
 
 def _format_verdict(work: _AgentWork) -> str:
-    if not work.diff:
+    if not work.has_changes:
         return tell("work.no_changes")
     if work.check is None:
         return tell("work.unchecked")

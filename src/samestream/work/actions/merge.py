@@ -7,6 +7,7 @@ from msgspec import Meta
 from samestream.core.entries import Contract
 from samestream.core.trust import contracts
 from samestream.core.work.grant_rules import ActionEffect
+from samestream.errors import RequestError
 from samestream.home.config import Config
 from samestream.i18n import tell
 from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder
@@ -34,8 +35,19 @@ class MergeAction(Action):
     into: str
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
+        """Name the task whose receipt shows all that the merge would bring. Without one, the merge is refused.
+
+        This is asked again before the order runs, so a branch that was wound back meanwhile voids an approval.
+        """
         path = find_repo(action_context.home, action_context.config, self.repo)
-        return ActionEffect(self.declaration.name, shown=f"merge {self.commit} into {self.into} of {path}", risk="high")
+        diff = await Git(path, action_context.secrets).changes_from(self.commit, f"refs/heads/{self.into}")
+        if diff == "":
+            raise RequestError("request.nothing_to_merge", into=self.into)
+        task = _task_that_shows(diff, self.commit, action_context) if diff else None
+        if not task:
+            raise RequestError("request.unshown_merge", commit=self.commit[:SHORT_COMMIT_CHARS], path=path)
+        shown = f"merge {self.commit} into {self.into} of {path}\ndiff: tasks show {task}"
+        return ActionEffect(self.declaration.name, shown=shown, risk="high")
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Make a merge commit even where a fast-forward would do, so that an undo has one commit to revert."""
@@ -43,10 +55,16 @@ class MergeAction(Action):
         branch = await repo.current_branch()
         if branch != self.into:
             return ActionResult(ok=False, text=tell("work.other_branch", branch=branch, into=self.into))
-        old_head = await repo.head()
         new_head = await repo.run_or_abort("merge", "--no-ff", self.commit)
         text = tell("work.merged", commit=new_head[:SHORT_COMMIT_CHARS], into=branch)
-        if new_head == old_head:
-            # The branch already had the commit, so there is nothing to undo.
-            return ActionResult(ok=True, text=text)
         return ActionResult(ok=True, text=text, commit=new_head)
+
+
+def _task_that_shows(diff: str, commit: str, action_context: ActionContext) -> int | None:
+    """Return the coding task that made the commit, if its receipt ends with exactly this diff."""
+    shown_diff = action_context.secrets.redact(diff)
+    for task in action_context.work_items.tasks():
+        report = task.receipt.text if task.receipt and task.body.action == "code" else ""
+        if commit in report and report.endswith(f"\n\n{shown_diff}"):
+            return task.seq
+    return None
