@@ -224,6 +224,8 @@ class Month:
             shutil.rmtree(copy, ignore_errors=True)
             shutil.copytree(self.home, copy, ignore=shutil.ignore_patterns("run"))
             asker = self.last_owner(copy)
+            recovery = asker.run("recover", "--yes")
+            assert recovery.returncode == 0, recovery.stderr
             with asker.present():
                 text = asker.say(question.ask)
                 self.progress.answers.append(Answer(text, asker.usage() - usage_before))

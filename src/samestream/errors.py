@@ -305,6 +305,12 @@ class StandbyError(NodeError):
     codes = ("node.standby",)
 
 
+class CopiedHomeError(NodeError):
+    """This home was copied by hand, and waits for the owner to recover it."""
+
+    codes = ("node.copied",)
+
+
 class NodeAwayError(NodeError):
     """This node cannot reach the shared database."""
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -177,6 +178,16 @@ class Life:
         pid = self.address["pid"]
         os.kill(pid, signal.SIGKILL)
         wait_for(lambda: is_gone(pid))
+
+    def roll_back_to(self, copy):
+        """Give the home the files of an earlier copy, as a disk's snapshot would: its anchor stays the same folder."""
+        anchor = self.path / "keys/anchor"
+        for path in [*self.path.iterdir(), *anchor.parent.iterdir()]:
+            if path.is_dir() and path not in (anchor, anchor.parent):
+                shutil.rmtree(path)
+            elif not path.is_dir():
+                path.unlink()
+        shutil.copytree(copy, self.path, dirs_exist_ok=True, ignore=shutil.ignore_patterns(anchor.name))
 
     def serve_until(self, point):
         """Start a resident that is killed at a named point: see programs/killed_resident.py."""

@@ -245,6 +245,9 @@ def packed(home):
     """Return the home as a tar, since git keeps neither modes nor empty folders."""
 
     def impersonal(info):
+        # The anchor is a fact of this disk, as run/ is of this machine.
+        if info.name.startswith("keys/anchor"):
+            return None
         return info.replace(uid=0, gid=0, uname="", gname="", mtime=int(info.mtime), deep=False)
 
     out = io.BytesIO()

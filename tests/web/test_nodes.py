@@ -105,8 +105,7 @@ def test_an_archive_is_read_and_a_recovery_shows_its_gap_once(tab, life, new_hom
     tab.shows("wombat99")
     assert tab.locator(".gaps").count() == 0
     copy.run("stop")
-    shutil.rmtree(life.path)
-    shutil.copytree(tmp_path / "old", life.path)
+    life.roll_back_to(tmp_path / "old")
     life.run("start")
     tab.shows("has been replaced")
     tab.lacks("wombat99")

@@ -12,7 +12,7 @@ from samestream.core.identity.signatures import SigningKey
 from samestream.custody import ledger_access
 from samestream.custody.recovery import RecoveryLoss, open_generation, pinned_state
 from samestream.errors import LedgerDamagedError, LedgerError, ResidentError
-from samestream.home import clock
+from samestream.home import anchor, clock
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.disk import atomic_writer, explain_file_errors
@@ -45,9 +45,11 @@ def salvage(home: Home, agree: Callable[[RecoveryLoss], None]) -> Path:
                     place = ledger_access.place_of(home)
                     if isinstance(place, str):
                         _replace_in_postgres(home, load_config(home.config), place, draft, aside)
+                        anchor.anchor_here(home)
                         return aside
             # The draft is closed first, which merges its journal into the file that is renamed.
             _replace_sqlite_file(home, draft_path, aside)
+            anchor.anchor_here(home)
             return aside
         finally:
             sqlite.remove(draft_path)

@@ -25,6 +25,7 @@ from samestream.errors import (
     ResidentError,
     error_for,
 )
+from samestream.home import anchor
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.disk import explain_file_errors, read_text, write
@@ -125,6 +126,7 @@ def hold_database(home: Home, config: Config, place: Place, despite_doubt: bool 
     On SQLite that lock is the lease. On PostgreSQL this takes the lease too, and gives it up at the end. Once a node
     has found that the database has lost entries, the lease can be had only `despite_doubt`, which is for a recovery.
     """
+    anchor.adopt(home)
     deadline_seconds = max(config.ledger.lease, MIN_DATABASE_WAIT_SECONDS)
     with ExitStack() as stack:
         held_database = stack.enter_context(
@@ -134,7 +136,8 @@ def hold_database(home: Home, config: Config, place: Place, despite_doubt: bool 
             from samestream.ledger.lease import Lease
 
             lease = Lease(held_database, node_record(home, config), config.ledger.lease)
-            previous_token = read_text(home.lease_file) or ""
+            # The token in a copied home is the original's, which may be using it.
+            previous_token = "" if anchor.is_copy(home) else read_text(home.lease_file) or ""
             if not lease.take(previous_token, despite_doubt):
                 raise LeaseTakenError("node.taken")
             stack.callback(lease.release)
@@ -156,6 +159,12 @@ def node_record(home: Home, config: Config) -> "NodeRecord":
 
 def role_of(ledger: Ledger) -> Role:
     return copy_roles.role_of_site(ledger.custody_entry(), ledger.database.site)
+
+
+def role_in(home: Home, ledger: Ledger) -> Role:
+    """Return the role of the home's own ledger, which also depends on whether the home is a copy."""
+    role = role_of(ledger)
+    return copy_roles.role_in_copied_home(role) if anchor.is_copy(home) else role
 
 
 def key_of(home: Home, ledger: Ledger) -> SigningKey:

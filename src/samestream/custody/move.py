@@ -90,7 +90,7 @@ def change_engine(home: Home, report: Report) -> None:
         key = ledger_access.key_of(home, old)
         new = Ledger(target_database)
         ledger_access.require_continuity(home, old)
-        role = ledger_access.role_of(old)
+        role = ledger_access.role_in(home, old)
         if role not in ("primary", "leaving", "moved"):
             raise MoveError("move.not_primary")
 

@@ -1,7 +1,7 @@
 """This module carries out a recovery: the owner's decision that this copy of the ledger is the persona.
 
-The copy may be a restored one, an older one or an archive; `salvage` deals with a damaged one. A recovery opens a new
-generation, which tells every device that entries may have been lost.
+The copy may be a restored one, an older one, a copied home or an archive; `salvage` deals with a damaged one. A
+recovery opens a new generation, which tells every device that entries may have been lost.
 """
 
 from collections.abc import Callable
@@ -17,6 +17,7 @@ from samestream.core.identity.signatures import SigningKey
 from samestream.core.ledger import chain
 from samestream.custody import ledger_access
 from samestream.errors import HistoryBehindError, LedgerDamagedError, MoveError
+from samestream.home import anchor
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.home.signing_keys import load_pin
@@ -64,7 +65,7 @@ def diagnose(home: Home) -> Role | Literal["damaged", "behind"]:
             ledger_access.require_continuity(home, ledger)
             if _state_missed_by_nodes(ledger):
                 return "behind"
-            return ledger_access.role_of(ledger)
+            return ledger_access.role_in(home, ledger)
     except HistoryBehindError:
         # This error is the diagnosis that the caller asked for.
         return "behind"
@@ -78,7 +79,9 @@ def recover(home: Home, agree: Callable[[RecoveryLoss], None]) -> RecoveryLoss:
     with home.locked(), ledger_access.open_as_writer(home, load_config(home.config), despite_doubt=True) as ledger:
         seen = max(pinned_state(load_pin(home)), _state_missed_by_nodes(ledger) or SeenState())
         head = ledger.head
-        body = Recovery(lost=max(seen.seq - head.seq, 0), breaks=(), site=ledger.database.site, signature="")
+        # A copied home has the original's site, and gets one of its own below.
+        site = "" if anchor.is_copy(home) else ledger.database.site
+        body = Recovery(lost=max(seen.seq - head.seq, 0), breaks=(), site=site, signature="")
 
         newest_generation = max(seen.generation, head.generation)
         only_wakes = only_wakes_archive(ledger.latest(Lease), ledger.latest(Archive), body, newest_generation)
@@ -89,6 +92,8 @@ def recover(home: Home, agree: Callable[[RecoveryLoss], None]) -> RecoveryLoss:
         if not body.site:
             body = replace(body, site=ledger.database.assign_site_id())
         open_generation(ledger, key, seen.generation, body)
+        if anchor.is_copy(home):
+            anchor.anchor_here(home)
 
         # With the doubt cleared, the nodes of a shared database may take the lease again.
         with ledger.database.writing() as connection:

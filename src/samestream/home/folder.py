@@ -36,6 +36,8 @@ class Home:
         keys = self.path / "keys"
         self.persona_key = keys / "persona.key"
         self.next_key = keys / "persona.new"  # A rotated key waits here until the ledger knows of it.
+        self.anchor = keys / "anchor"  # By this empty folder the home is told from a copy of it.
+        self.anchor_record = keys / "anchor.json"  # It holds what the file system said of that folder.
 
         # These files hold this machine's identity as a device, and its own bookkeeping.
         device = self.path / "device"

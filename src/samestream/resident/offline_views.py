@@ -29,7 +29,7 @@ def status(home: Home) -> Status:
             return Status()
         lease = ledger.latest_body(Lease)
         choice = ledger.latest_body(ModelChoice)
-        role = ledger_access.role_of(ledger)
+        role = ledger_access.role_in(home, ledger)
         handover = ledger.latest_body(Handover)
         destination = handover.node if handover else ""
         return Status(

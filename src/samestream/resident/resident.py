@@ -91,7 +91,7 @@ class Resident:
         self.ledger = ledger
         key = startup.load_persona_key(self.home, ledger)
         node = settings.config.server.node
-        is_primary = ledger_access.role_of(ledger) == "primary"
+        is_primary = ledger_access.role_in(self.home, ledger) == "primary"
         if is_primary:
             startup.open_epoch(self.home, ledger, node)
         self.writer = LedgerWriter(ledger)

@@ -15,6 +15,7 @@ from samestream import i18n
 from samestream.core.api.identity import StartReport
 from samestream.custody import ledger_access
 from samestream.errors import (
+    CopiedHomeError,
     HistoryBehindError,
     LeaseTakenError,
     LedgerAwayError,
@@ -24,7 +25,8 @@ from samestream.errors import (
     SamestreamError,
     SupersededError,
 )
-from samestream.home.config import Config
+from samestream.home import anchor
+from samestream.home.config import Config, ServerConfig
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.server.listeners import open_listeners
@@ -47,7 +49,14 @@ def serve(home: Home, on_ready: Callable[[str], None]) -> None:
     with home.locked():
         config = load_config(home.config)
         i18n.current_language.set(config.language or i18n.current_language.get())
+        anchor.adopt(home)
         is_ledger_shared = isinstance(ledger_access.follow_config(home, config), str)
+        if anchor.is_copy(home):
+            if is_ledger_shared:
+                # Even a resident that only reads would take the lease, and a standby would pass for the original.
+                raise CopiedHomeError("node.copied")
+            # The configured port is the original's, and so are the devices that dial it.
+            config = replace(config, server=ServerConfig(name=config.server.name))
         with open_listeners(home, config.server) as listeners:
             process = ServerProcess(home, listeners, on_ready)
             while not process.is_stopped:

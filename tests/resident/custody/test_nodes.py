@@ -1,6 +1,7 @@
 """Several nodes on one PostgreSQL."""
 
 import os
+import shutil
 import signal
 import threading
 from contextlib import closing
@@ -225,6 +226,19 @@ def test_the_database_is_not_migrated_while_another_node_holds_the_lease(url, fi
     assert second.say("Who is there?").receipt.node == "second"
     assert revision() == REVISION
     second.run("verify")
+
+
+def test_a_copy_of_the_holders_home_does_not_take_its_lease(url, first, new_home):
+    copy = new_home("copy")
+    shutil.copytree(first.path, copy.path, dirs_exist_ok=True)
+    holder = postgres.sql(url, "SELECT holder FROM site")
+    assert "is a copy" in copy.fails("say", "Are you the one?")
+    assert "Another node holds the lease" in copy.fails("recover", "--yes")
+    assert postgres.sql(url, "SELECT holder FROM site") == holder
+
+    first.run("stop")
+    copy.run("recover", "--yes")
+    assert copy.say("Now you are.").text == "Noted."
 
 
 def test_a_wrong_database_is_explained(home, url):

@@ -147,8 +147,7 @@ def test_a_server_that_was_rolled_back_whole_is_refused(server, laptop, tmp_path
         server.run("start")
     laptop.say("Two.", "Three.")
     server.run("stop")
-    shutil.rmtree(server.path)
-    shutil.copytree(tmp_path / "copy", server.path)
+    server.roll_back_to(tmp_path / "copy")
     if when == "grown":
         server.say(*["Elsewhere."] * 5)
     else:

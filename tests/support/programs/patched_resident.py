@@ -108,7 +108,7 @@ SAFEGUARDS = {
         "resident.resident",
         "ledger_access",
         SimpleNamespace(
-            open_as_writer=open_as_writer, role_of=lambda ledger: role_of(ledger).replace("moved", "primary")
+            open_as_writer=open_as_writer, role_in=lambda _, ledger: role_of(ledger).replace("moved", "primary")
         ),
     ),
     "9": ("custody.ledger_access", "require_continuity", lambda *_: None),

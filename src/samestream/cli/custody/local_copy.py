@@ -25,7 +25,7 @@ def inspect_local_copy(home: Home) -> LocalCopy:
     if not home.persona_key.exists() or home.arrival_marker.exists():
         return LocalCopy(role=None, ticket=None)
     with ledger_access.open_for_reading(home) as ledger:
-        return LocalCopy(role=ledger_access.role_of(ledger), ticket=move.ticket_of(ledger, load_config(home.config)))
+        return LocalCopy(ledger_access.role_in(home, ledger), move.ticket_of(ledger, load_config(home.config)))
 
 
 def announce_arrival(home: Home) -> None:

@@ -15,7 +15,7 @@ from samestream.i18n import format_local_time, tell
 @click.command()
 @yes_option
 def recover(yes: bool) -> None:
-    """Make this copy the persona: a restored one, an older one, an archive, or what is sound of a damaged one."""
+    """Make this copy the persona: a restored, older or copied one, an archive, or what is sound of a damaged one."""
     from samestream.custody import recovery
     from samestream.custody.damaged_ledger import salvage
 

@@ -12,8 +12,9 @@ from samestream.core.identity.presence import PresenceState
 from samestream.core.ledger import chain
 
 # Only a "primary" copy is written. During a move the old copy is "leaving" and the new one "arriving", and afterwards
-# the old one is "moved". A "restored" copy came from a backup, and waits for the owner to recover it.
-Role: TypeAlias = Literal["primary", "leaving", "arriving", "moved", "archived", "restored"]
+# the old one is "moved". A "restored" copy came from a backup, and waits for the owner to recover it. So does
+# a "copied" one, whose whole home was copied by hand.
+Role: TypeAlias = Literal["primary", "leaving", "arriving", "moved", "archived", "restored", "copied"]
 
 CUSTODY_KINDS = ("lease", "recovery", "freeze", "handover", "archive")  # These are the entries of custody.
 PRESENCE_BY_ROLE: dict[Role, PresenceState] = {
@@ -23,6 +24,7 @@ PRESENCE_BY_ROLE: dict[Role, PresenceState] = {
     "moved": "DORMANT_ARCHIVED",
     "archived": "DORMANT_ARCHIVED",
     "restored": "RECOVERY_ONLY",
+    "copied": "RECOVERY_ONLY",
 }
 
 
@@ -42,6 +44,12 @@ def role_of_site(last_custody_entry: Entry | None, site: str) -> Role:
             return "archived"
     # The entry has lost its body. In doubt, nothing is written until the owner decides.
     return "restored"
+
+
+def role_in_copied_home(role: Role) -> Role:
+    """Return the role of a ledger whose home was copied by hand, site and all, given the role of the original."""
+    # These two wait for a recovery already, and say more about why.
+    return role if role in ("moved", "restored") else "copied"
 
 
 def state_version_of(head: Header) -> StateVersion:

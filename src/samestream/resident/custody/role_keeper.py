@@ -52,7 +52,7 @@ class RoleKeeper:
         self._loop = asyncio.get_running_loop()
         self._pinned_seq = 0
         self.persona_keys = ledger.keys()  # These are the public keys, oldest first.
-        self.role = ledger_access.role_of(ledger)
+        self.role = ledger_access.role_in(home, ledger)
         self.has_stepped_down = False
         self.stepped_down = asyncio.Event()
         if self.role != "primary":
@@ -131,6 +131,8 @@ class RoleKeeper:
 
     def hand_over(self, ticket: MoveTicket) -> HandoverSlip:
         """Sign the persona over to the node that holds the ticket. After this the move cannot be cancelled."""
+        if self.role == "copied":
+            raise self._pause_reason()
         slip = move.hand_over(self._ledger, self._key, ticket)
         if self.role == "leaving":
             self.step_down()
@@ -138,7 +140,7 @@ class RoleKeeper:
 
     def cancel_move(self) -> None:
         """Take the lease back, so that the next resident in this process is the primary again."""
-        current_role = ledger_access.role_of(self._ledger)
+        current_role = ledger_access.role_in(self._home, self._ledger)
         if current_role != "leaving":
             raise MoveError("move.too_late" if current_role == "moved" else "move.not_begun")
         self._ledger.append([EntryDraft(Lease(self._node, self._ledger.database.site), "owner")])

@@ -49,6 +49,7 @@ def test_a_copys_role_follows_from_whether_the_last_entry_of_custody_names_it(la
         ("moved", "DORMANT_ARCHIVED"),
         ("archived", "DORMANT_ARCHIVED"),
         ("restored", "RECOVERY_ONLY"),
+        ("copied", "RECOVERY_ONLY"),
     ],
 )
 def test_only_the_primary_copy_is_online(role, state):
