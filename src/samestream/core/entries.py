@@ -709,6 +709,7 @@ class Failure(Body, frozen=True, tag="failure"):
 
     cause: FailureCause
     detail: str = ""
+    kept: bool = False  # The turn stays on the bench though it was refused, as nothing shows that it is to blame.
 
 
 class Opinion(Body, frozen=True, tag="opinion"):

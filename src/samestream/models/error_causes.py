@@ -27,8 +27,8 @@ CAUSES_BY_TEXT: list[tuple[FailureCause, str]] = [
     ),
     ("refused", r"jinja|chat template|raise_exception|must alternate|failed to parse|invalid_request_error"),
 ]
-# Status 403 with this text refuses the request's content, not the key.
-MODERATION = r"moderation|flagged|content.(policy|filter)"
+# A refusal with this text is of what the request says. With status 403 too, it is then not of the key.
+MODERATION = r"moderation|flagged|content.(policy|filter|exists.risk)|inappropriate.content|data.?inspection|敏感"
 CAUSES_BY_STATUS: dict[int, FailureCause] = {
     HTTPStatus.UNAUTHORIZED: "auth",
     HTTPStatus.FORBIDDEN: "auth",
@@ -65,8 +65,10 @@ def from_body(body: object, status: int = HTTPStatus.OK, retry_after: float | No
     detail = repair_characters(" ".join(str(message).split()))
     if status != HTTPStatus.OK:
         detail = f"HTTP {status}: {detail}"
-    cause = _cause_of(status, str(error)[:MAX_SEARCHED_CHARS], retry_after)
-    return ModelError(cause, detail, retry_after)
+    text = str(error)[:MAX_SEARCHED_CHARS]
+    cause = _cause_of(status, text, retry_after)
+    is_flagged = cause == "refused" and bool(re.search(MODERATION, text, re.IGNORECASE))
+    return ModelError(cause, detail, retry_after, is_flagged)
 
 
 def _unwrap(body: object) -> object:

@@ -231,7 +231,7 @@ def test_an_earlier_reply_that_is_refused_does_not_jam_the_stream(life, model, f
     assert cause_of(life) == "refused"
     done = life.attempt("say", "Hello?")
     assert done.stdout == "Noted.\n"
-    assert "without the 2 messages before it" in done.stderr
+    assert "without 2 earlier messages" in done.stderr
     life.say("Good.")
     assert "Ottoline" in dumped(model.requests[-1])
     assert not model.refused
@@ -249,7 +249,7 @@ def test_a_provider_that_refuses_everything_costs_the_bench_none_of_its_past(lif
     life.say("My sister is Ottoline.", "word " * 500)
     model.objects = lambda body: Fault(400, error("Unknown parameter"))
     assert [cause_of(life) for _ in range(3)] == ["refused"] * 3
-    assert len(model.requests) <= 2 + 1 + 4 + 4
+    assert len(model.requests) == 2 + 1 + 3 + 3
     life.configure(model, window=900, base_url=model.url + "/wrong", tools=False)
     assert cause_of(life) == "not_found"
     assert "drop" in life.entries("model_request")[-1]["body"]
@@ -257,6 +257,31 @@ def test_a_provider_that_refuses_everything_costs_the_bench_none_of_its_past(lif
     life.configure(model)
     life.say("Who is she?")
     assert "Ottoline" in dumped(model.requests[-1])
+
+
+def test_refusals_that_pass_cost_the_bench_nothing(life, model):
+    life.say("My sister is Ottoline.", "She keeps bees.")
+    model.script(*[Fault(400, error("Verify your organisation."))] * 3, Answer("To a probe."), Answer("Welcome back."))
+    assert "the model sees it with your next one" in life.fails("say", "She lives in Ghent.")
+    assert life.run("say", "Hello?") == "Welcome back.\n"
+    assert all(word in dumped(model.requests[-1]) for word in ("Ottoline", "bees", "Ghent"))
+    assert not life.entries("drop")
+    assert len(life.entries("model_request")) == len(life.entries("usage")) == len(model.requests)
+
+
+def test_a_turn_that_is_refused_for_good_goes_alone_and_each_trial_counts_against_the_cap(life, model):
+    life.say("My sister is Ottoline.", "Something odd.", "She keeps bees.")
+    model.objects = lambda body: "odd" in dumped(body) and Fault(400, error("Bad parameter"))
+    assert cause_of(life, "She lives in Ghent.") == "refused"
+    config = life.read("config.toml")
+    life.write("config.toml", config + "[spend]\ndaily_requests = 6\n")
+    assert cause_of(life) == "cap"
+    assert len(model.requests) == 6
+    life.write("config.toml", config)
+    assert cause_of(life) == "refused"
+    life.say("Hello?")
+    assert all(word in dumped(model.requests[-1]) for word in ("Ottoline", "bees", "Ghent"))
+    assert not model.refused
 
 
 def test_a_replys_reasoning_is_kept_only_where_it_must_go_back(home):

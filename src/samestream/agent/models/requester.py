@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from itertools import count
 from typing import TypeAlias
 
@@ -16,7 +16,7 @@ from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.models.request_recorder import RequestRecorder
 from samestream.agent.models.window_fit import RequestPlan, RequestPlanner
 from samestream.core.api.events import DeltaEvent, RestartEvent
-from samestream.core.bench import drops
+from samestream.core.bench import drops, refusals
 from samestream.core.bench.contents import has_file_deltas
 from samestream.core.entries import Entry, EntryDraft, FailureCause, Purpose, Usage
 from samestream.core.models.retries import is_worth_waiting_with_fallback, pause_before_retry
@@ -82,12 +82,12 @@ class ModelRequester:
     async def _ask_with_remedies(self, messages: Sequence[int], emit: Emit, shrink_bench: ShrinkBench) -> EntryDraft:
         """Ask until the model answers, and return the usage.
 
-        After a failure the remedies are tried in this order: shrink the bench, rewrite the head, cut more from the
-        request, wait and retry. The error is raised when none is left.
+        After a failure the remedies are tried in this order: shrink the bench, rewrite the head, look for what
+        is refused, cut more from the request, wait and retry. The error is raised when none is left.
         """
         retries = 0
         rewrote_head = False
-        cut: drops.Cut = 0
+        cut = 0.0
         tried_drops: list[EntryDraft | None] = []
 
         async def try_to_shrink(overflowed: bool) -> bool:
@@ -95,38 +95,31 @@ class ModelRequester:
             return not self._selector.is_cramped and await shrink_bench(overflowed)
 
         while True:
-            self.answer = Answer(lambda text: emit(DeltaEvent(text)))
+            self.answer = Answer()
             try:
                 await self._selector.model.prepare(emit)
                 plan = self._planner.plan(messages, cut)
                 if plan.drop and not tried_drops and await try_to_shrink(overflowed=False):
                     plan = self._planner.plan(messages, cut)
                 tried_drops.append(plan.drop)
-                usage = await self._send(plan, self.answer, emit)
-                size = self._selector.bench_tokens() if plan.drop else self._selector.rates.tokens(plan.size)
-                self.last_request_tokens = size + self._selector.rates.of_text(self.answer.text)
-                return usage
+                return await self._send_for_turn(plan, emit)
             except ModelError as error:
-                if self.answer.text_pieces:
-                    emit(RestartEvent())
-                self.answer = Answer()
-                bench = self._live_visit.bench
-                cuts = drops.cuts_to_try(bench, error.cause)
-
                 if error.cause == "overflow" and not cut and await try_to_shrink(overflowed=True):
                     continue
 
-                if not rewrote_head and (error.cause == "stale_thinking" or (cuts and has_file_deltas(bench))):
+                may_be_deltas = error.cause in ("overflow", "refused") and has_file_deltas(self._live_visit.bench)
+                if not rewrote_head and (error.cause == "stale_thinking" or may_be_deltas):
                     self._head.rewrite()  # It loses nothing, so it comes before any cut.
                     rewrote_head = True
                     continue
 
-                deeper_cut = self._untried_cut(messages, cuts, tried_drops)
-                if deeper_cut:
-                    cut = deeper_cut
-                    continue
+                if error.cause == "refused":
+                    return await self._ask_around_refusal(messages, plan, error, emit)
 
                 if error.cause == "overflow":
+                    cut = self._untried_cut(messages, tried_drops)
+                    if cut:
+                        continue
                     raise ModelError(self._planner.overflow_cause(plan.transcript), error.detail) from error
                 await self._pause_before_retry(error, retries, emit)
                 retries += 1
@@ -147,14 +140,67 @@ class ModelRequester:
                 await self._pause_before_retry(error, retries, emit)
         raise AssertionError("the last pause raises")
 
-    def _untried_cut(
-        self, messages: Sequence[int], cuts: Iterable[drops.Cut], tried: list[EntryDraft | None]
-    ) -> drops.Cut | None:
-        """Return the first cut that gives a request which has not been sent yet."""
-        for cut in cuts:
+    def _untried_cut(self, messages: Sequence[int], tried: list[EntryDraft | None]) -> float:
+        """Return the first cut that gives a request which has not been sent yet, or 0 if there is none."""
+        for cut in drops.OVERFLOW_CUTS:
             if self._planner.plan(messages, cut).drop not in tried:
                 return cut
-        return None
+        return 0
+
+    async def _ask_around_refusal(
+        self, messages: Sequence[int], refused: RequestPlan, refusal: ModelError, emit: Emit
+    ) -> EntryDraft:
+        """Try the refused request without parts of the bench. Return the usage of an answer, or raise the refusal."""
+        suspects = refusals.suspects_of(refused.bench, messages)
+        trials = refusals.trials(suspects)
+        trial = next(trials, None)
+        if trial:
+            emit(Phrase("notice.probing"))
+        while trial:
+            usage = await self._try(self._planner.plan_without(refused, trial.without), trial.is_probe, emit)
+            if usage and not trial.is_probe:
+                # A smaller stand-in's drops are not stored, but a turn that no model has taken is not worth keeping.
+                if self._selector.is_cramped and trial.without and suspects.are_unanswered(trial.without):
+                    self._live_visit.stage(drops.drop_rows(trial.without, "set_aside"))
+                return usage
+            if usage:
+                self._live_visit.append(usage)
+            try:
+                trial = trials.send(usage is not None)
+            except StopIteration:
+                break
+        raise refusal
+
+    async def _try(self, plan: RequestPlan, is_probe: bool, emit: Emit) -> EntryDraft | None:
+        """Return the usage of a trial, or None if the provider refuses it. Nobody sees the answer to a probe."""
+        for retries in count():
+            try:
+                return await (self._send(plan, Answer(), emit) if is_probe else self._send_for_turn(plan, emit))
+            except ModelError as error:
+                if error.cause in ("refused", "overflow"):
+                    return None
+                await self._pause_before_retry(error, retries, emit)
+        raise AssertionError("the last pause raises")
+
+    async def _send_for_turn(self, plan: RequestPlan, emit: Emit) -> EntryDraft:
+        """Send a request whose answer is the turn's, and is shown as it comes. Return its usage."""
+        self.answer = Answer(lambda text: emit(DeltaEvent(text)))
+        try:
+            usage = await self._send(plan, self.answer, emit)
+        except ModelError:
+            if self.take_answer().text_pieces:
+                emit(RestartEvent())
+            raise
+
+        # The drop is stored, unless it was only for a smaller stand-in and the usual model can still use those rows.
+        if plan.drop and not self._selector.is_cramped:
+            self._live_visit.stage(plan.drop)
+        elif plan.drop and plan.drop != self._planner.cramped_drop:
+            self._planner.cramped_drop = plan.drop
+            emit(Phrase("notice.cramped", model=self._selector.target.model))
+        size = self._selector.bench_tokens() if plan.drop else self._selector.rates.tokens(plan.size)
+        self.last_request_tokens = size + self._selector.rates.of_text(self.answer.text)
+        return usage
 
     async def _send(self, plan: RequestPlan, answer: Answer, emit: Emit) -> EntryDraft:
         """Record and send one request. Return its usage, or append that usage and raise if the request fails."""
@@ -178,18 +224,13 @@ class ModelRequester:
                 plan.purpose in ("settle", "distill") and takes_side_turn(model.target) and answer.stop == "end"
             )
             if not (answer.text or answer.wants_tools or may_be_empty):
-                raise ModelError("refused" if answer.stop == "refusal" else "empty", f"stop: {answer.stop}")
+                is_flagged = answer.stop == "refusal"
+                raise ModelError("refused" if is_flagged else "empty", f"stop: {answer.stop}", is_flagged=is_flagged)
         except (ModelError, asyncio.CancelledError) as error:
             cause = error.cause if isinstance(error, ModelError) else "interrupted"
             self._live_visit.append(EntryDraft(usage(cause), cites=(request.seq,)))
             raise
 
-        # The drop is stored, unless it was only for a smaller stand-in and the usual model can still use those rows.
-        if plan.drop and not self._selector.is_cramped:
-            self._live_visit.stage(plan.drop)
-        elif plan.drop and plan.drop != self._planner.cramped_drop:
-            self._planner.cramped_drop = plan.drop
-            emit(Phrase("notice.cramped", model=model.target.model))
         truncated = self._token_gauge.seems_truncated(
             self._live_visit.view, plan.transcript, model.target, plan.size, answer.tokens
         )

@@ -14,7 +14,7 @@ from samestream.core.bench.contents import has_file_deltas
 from samestream.core.bench.request_benches import with_draft, with_side_request
 from samestream.core.bench.transcript import Transcript, TranscriptCache, transcribe
 from samestream.core.entries import Drop, Entry, EntryDraft, FailureCause, Purpose, Size
-from samestream.core.fold import Bench
+from samestream.core.fold import Bench, Row
 from samestream.core.trust import contracts, recall_allowance
 from samestream.ledger.store import Ledger
 from samestream.models.model_error import ModelError
@@ -51,8 +51,8 @@ class RequestPlanner:
         # This is what was last left out for a stand-in model with a smaller window.
         self.cramped_drop: EntryDraft | None = None
 
-    def plan(self, messages: Sequence[int], cut: drops.Cut) -> RequestPlan:
-        """Plan a request of the turn that answers `messages`. `cut` asks for more to go than seems needed."""
+    def plan(self, messages: Sequence[int], cut: float = 0) -> RequestPlan:
+        """Plan a request of the turn that answers `messages`. At least the share `cut` of what can be dropped goes."""
         self._evict_recalled()
         bench = self._live_visit.bench
         rates = self._selector.rates
@@ -61,8 +61,6 @@ class RequestPlanner:
         used = rates.tokens(whole.size)
         fits = used <= limit
 
-        if fits and isinstance(cut, str):
-            return self._plan_with(drops.set_aside_earlier_turns(bench, messages, cut))
         if fits and not cut:
             return whole
         if not fits and has_file_deltas(bench):
@@ -77,8 +75,15 @@ class RequestPlanner:
             return self._cut_to_fit(messages, used)
 
         needed_to_fit = 0 if fits else drops.tokens_to_cut(used, droppable, limit)
-        needed_for_cut = 0 if isinstance(cut, str) else droppable * cut
-        return self._plan_with(drops.make_room(bench, messages, rates, max(needed_to_fit, needed_for_cut)))
+        return self._plan_with(drops.make_room(bench, messages, rates, max(needed_to_fit, droppable * cut)))
+
+    def plan_without(self, refused: RequestPlan, rows: Sequence[Row]) -> RequestPlan:
+        """Plan a refused request again with these rows set aside, as well as any that it had left out to fit."""
+        seqs = {row.entry.seq for row in rows}
+        if seqs and refused.drop:
+            seqs.update(refused.drop.cites)
+        going = [row for row in self._live_visit.bench.rows if row.entry.seq in seqs]
+        return self._plan_with(drops.drop_rows(going, "set_aside") if going else refused.drop)
 
     def plan_side_request(self, question: Entry, purpose: Purpose, rounds: Sequence[Entry]) -> RequestPlan:
         """Plan a request that puts the question after the bench, or after a part of it."""

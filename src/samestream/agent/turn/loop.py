@@ -100,7 +100,7 @@ class RunningTurn:
     # A background task's turn differs in the next five methods. See `task_turn.py`.
 
     def _end_without_model(self, error: ModelError) -> Entry:
-        return self.fail(error.cause, self._describe(error))
+        return self._end.fail(error.cause, self._describe(error), error.is_flagged)
 
     def _is_last_step(self, step: int, /) -> bool:
         return step == self._max_steps

@@ -63,9 +63,14 @@ class TurnEnd:
         [request] = history.requests(self._ledger, self._live_visit.view.bench, self._ledger.tip.seq + 1, count=1)
         return self._end(Reply(text, "interrupted"), "agent", (request.seq, *self._messages))
 
-    def fail(self, cause: FailureCause, detail: str = "") -> Entry:
-        """End the turn with a failure, and leave the bench fit for the next turn."""
+    def fail(self, cause: FailureCause, detail: str = "", is_flagged: bool = False) -> Entry:
+        """End the turn with a failure, and leave the bench fit for the next turn.
+
+        A refused turn is set aside only if it `is_flagged`. Otherwise the next turn finds out whether it is to blame.
+        """
         live_visit = self._live_visit
+        shown_detail = detail if live_visit.state.is_trusted else ""
+        failure = Failure(cause, shown_detail, kept=cause == "refused" and not is_flagged)
         still_queued = tuple(message.seq for message in live_visit.bench.queued if message.seq in self._messages)
         if still_queued:  # The turn never began, but its messages must still leave the queue.
             if not live_visit.state.is_void:
@@ -78,7 +83,7 @@ class TurnEnd:
 
         # Messages that would make every later turn fail in the same way are set aside.
         bench = live_visit.bench
-        would_block = cause in limits.SET_ASIDE_CAUSES and not live_visit.state.terms.unattended
+        would_block = limits.sets_turn_aside(failure) and not live_visit.state.terms.unattended
         before = []
         if (
             would_block
@@ -87,7 +92,6 @@ class TurnEnd:
         ):
             before.append(drops.set_aside_current_turn(bench, self._messages))
 
-        failure = Failure(cause, detail if live_visit.state.is_trusted else "")
         return self._end(failure, "resident", tuple(self._messages), *before)
 
     def _must_keep_reasoning(self, answer: Answer) -> bool:

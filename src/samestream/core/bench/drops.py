@@ -7,18 +7,12 @@ functions return drafts of `Drop` entries, and the fold takes the rows off once 
 import math
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from samestream.core import entries as e
 from samestream.core.bench.tokens import TokenRates
-from samestream.core.entries import Drop, EntryDraft, FailureCause
+from samestream.core.entries import Drop, EntryDraft
 from samestream.core.fold import Bench, Row
-
-# Which of the newest turns to set aside: those since the last reply, or also the turn of that reply.
-SuspectTurns: TypeAlias = Literal["unanswered", "answered"]
-
-# What to leave out of a request that has failed. A number is a share of the droppable tokens, oldest first.
-Cut: TypeAlias = float | SuspectTurns
 
 ROUND_KINDS = ("remark", "tool_call", "tool_result", "trim")
 
@@ -26,6 +20,8 @@ ROUND_KINDS = ("remark", "tool_call", "tool_result", "trim")
 CUT_TO_SHARE = 0.6
 # Where the head alone is near that share, the latest turns may still fill this share of the room that it leaves.
 KEPT_ROOM_SHARE = 0.4
+# When a provider finds a request too long, these shares of the droppable tokens are left out in turn, oldest first.
+OVERFLOW_CUTS = (0.5, 0.8, 1.0)
 
 
 class _SplitRows(NamedTuple):
@@ -37,7 +33,7 @@ class _SplitRows(NamedTuple):
 
 def finished_turns(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
     """Return the rows of each turn before the current one. A leading summary or mark counts with the first turn."""
-    turns = _past_turns(bench, messages)
+    turns = past_turns(bench, messages)
     if len(turns) > 1 and turns[0][0].entry.kind != "turn":
         return [turns[0] + turns[1], *turns[2:]]
     return turns
@@ -64,13 +60,13 @@ def droppable_rows(bench: Bench, messages: Collection[int]) -> list[Row]:
 
     These are all but the current turn's messages, its latest round of tool calls, and the files' deltas.
     """
-    rows = [row for group in _droppable_groups(bench, messages) for row in group]
+    rows = [row for group in droppable_groups(bench, messages) for row in group]
     return sorted(rows, key=lambda row: row.place)
 
 
 def droppable_tokens(bench: Bench, messages: Collection[int], rates: TokenRates) -> int:
     """Return the tokens of all the rows that may be dropped."""
-    return sum(rates.of_rows(group) for group in _droppable_groups(bench, messages))
+    return sum(rates.of_rows(group) for group in droppable_groups(bench, messages))
 
 
 def tokens_to_cut(used: int, droppable: int, limit: int) -> float:
@@ -82,7 +78,7 @@ def tokens_to_cut(used: int, droppable: int, limit: int) -> float:
 def make_room(bench: Bench, messages: Collection[int], rates: TokenRates, needed: float) -> EntryDraft | None:
     """Drop the oldest turns and rounds that free `needed` tokens, or as many as can go. None means that none goes."""
     dropped: list[Row] = []
-    for group in _droppable_groups(bench, messages):
+    for group in droppable_groups(bench, messages):
         if needed <= 0:
             break
         dropped += group
@@ -123,51 +119,12 @@ def drop_rows(rows: list[Row], why: e.DropReason) -> EntryDraft:
     return EntryDraft(Drop(place, why), cites=tuple(sorted(seqs)))
 
 
-def cuts_to_try(bench: Bench, cause: FailureCause) -> list[Cut]:
-    """Return the cuts that might get a failed request through, from the mildest to the deepest.
-
-    Rows that a provider has once accepted are suspected of causing a refusal only if the turn before was refused too.
-    """
-    if cause == "overflow":
-        return [0.5, 0.8, 1.0]
-    if cause != "refused":
-        return []
-    if _was_last_turn_refused(bench):
-        return ["unanswered", "answered", 0.5, 1.0]
-    return ["unanswered"]
-
-
 def set_aside_current_turn(bench: Bench, messages: Collection[int]) -> EntryDraft:
     """Drop the whole current turn, so that what a provider cannot take does not block the turns after it."""
     return drop_rows(current_turn_rows(bench, messages), "set_aside")
 
 
-def set_aside_earlier_turns(bench: Bench, messages: Collection[int], suspects: SuspectTurns) -> EntryDraft | None:
-    """Drop the newest finished turns, as the likely cause of a refusal. None means that nothing was said in them.
-
-    The "unanswered" ones come after the last reply, so no provider has yet accepted them.
-    """
-    turns = _past_turns(bench, messages)
-    start = 0
-    for index, turn in enumerate(turns):
-        if any(isinstance(row.entry.body, e.Reply) for row in turn):
-            start = index + 1 if suspects == "unanswered" else index
-    rows = [row for turn in turns[start:] for row in turn]
-    if not any(isinstance(row.entry.body, e.Message | e.Reply) for row in rows):
-        return None
-    return drop_rows(rows, "set_aside")
-
-
-def _was_last_turn_refused(bench: Bench) -> bool:
-    for row in reversed(bench.rows):
-        if isinstance(row.entry.body, e.Reply):
-            return False
-        if isinstance(row.entry.body, e.Failure):
-            return row.entry.body.cause == "refused"
-    return False
-
-
-def _droppable_groups(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
+def droppable_groups(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
     """Return the groups of rows that may be dropped, each only as a whole, in the order in which they should go.
 
     Summaries come last, since they hold the most for their size.
@@ -179,7 +136,8 @@ def _droppable_groups(bench: Bench, messages: Collection[int]) -> list[list[Row]
     return [*turns, *earlier_rounds, *summaries]
 
 
-def _past_turns(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
+def past_turns(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
+    """Return the rows before the current turn, by turn."""
     return _group_rows(_split_at_current_turn(bench.rows, messages).past, opener=e.Turn)
 
 

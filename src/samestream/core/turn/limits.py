@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from samestream.core.entries import FailureCause
+from samestream.core.entries import Failure, FailureCause
 
 MAX_MESSAGE_BYTES = 1_000_000
 
@@ -15,6 +15,10 @@ MAX_TURN_CRASHES = 5  # A message is given up after this many crashes during its
 
 # A turn that fails for one of these is taken off the bench, so that it does not block the turns after it.
 SET_ASIDE_CAUSES: frozenset[FailureCause] = frozenset({"refused", "too_long", "closed"})
+
+
+def sets_turn_aside(failure: Failure) -> bool:
+    return failure.cause in SET_ASIDE_CAUSES and not failure.kept
 
 
 def find_message_problem(text: str) -> Literal["empty", "too_large", "nul", "surrogate"] | None:

@@ -30,7 +30,7 @@ def explain_failure(failure: Failure) -> str:
     """Return what the owner is told of a failed turn: the cause, what to do, and what became of the message."""
     cause = tell_cause(failure.cause, failure.detail)
     advice = tell(f"fix.{failure.cause}")
-    fate = tell("turn.set_aside" if failure.cause in limits.SET_ASIDE_CAUSES else "turn.kept")
+    fate = tell("turn.set_aside" if limits.sets_turn_aside(failure) else "turn.kept")
     return " ".join(sentence for sentence in (cause, advice, fate) if sentence)
 
 

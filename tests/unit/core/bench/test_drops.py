@@ -169,50 +169,8 @@ def test_a_trim_is_let_go_as_its_result_would_be(chosen):
     assert drops.drop_chosen(rows, [chosen], "owner") == dropped(1, "owner", 1, 2, 9)
 
 
-@pytest.mark.parametrize(
-    ("endings", "cause", "cuts"),
-    [
-        param([], "refused", ["unanswered"], id="a refusal on an empty bench"),
-        param([reply(1)], "refused", ["unanswered"], id="a refusal after a reply"),
-        param([failure(1, "timeout")], "refused", ["unanswered"], id="a refusal after another fault"),
-        param([failure(1, "refused"), reply(2)], "refused", ["unanswered"], id="a refusal long after another"),
-        param([reply(1), failure(2, "refused")], "refused", ["unanswered", "answered", 0.5, 1.0], id="two in a row"),
-        param([failure(1, "refused")], "overflow", [0.5, 0.8, 1.0], id="an overflow"),
-        param([failure(1, "refused")], "timeout", [], id="a fault that no cut helps"),
-    ],
-)
-def test_what_was_once_accepted_is_cut_only_after_an_overflow_or_a_second_refusal(endings, cause, cuts):
-    assert drops.cuts_to_try(bench_of(*endings, *question(5)), cause) == cuts
-
-
 def test_a_turn_is_set_aside_whole():
     assert drops.set_aside_current_turn(busy_bench(), [8]) == dropped(9, "set_aside", 8, 9, 10, 11, 12, 13, 14, 15)
-
-
-FAILED = [*question(7), failure(9, "timeout")]
-
-
-@pytest.mark.parametrize(
-    ("past", "which", "draft"),
-    [
-        param(
-            [*exchange(1), *exchange(4), *FAILED], "unanswered", dropped(8, "set_aside", 7, 8, 9), id="a failed turn"
-        ),
-        param(
-            [*exchange(1), *exchange(4), *FAILED],
-            "answered",
-            dropped(5, "set_aside", 4, 5, 6, 7, 8, 9),
-            id="and the last answered one",
-        ),
-        param(FAILED, "unanswered", dropped(8, "set_aside", 7, 8, 9), id="no reply yet"),
-        param([*question(1), *FAILED], "answered", dropped(2, "set_aside", 1, 2, 7, 8, 9), id="no answered turn"),
-        param(exchange(1), "unanswered", None, id="all was answered"),
-        param([*exchange(1), turn(8), failure(9, "timeout")], "unanswered", None, id="no words are left"),
-        param([], "answered", None, id="no earlier turn"),
-    ],
-)
-def test_earlier_turns_are_set_aside_from_the_last_reply_on(past, which, draft):
-    assert drops.set_aside_earlier_turns(bench_of(*past, *question(10)), [10], which) == draft
 
 
 def test_only_the_present_turns_calls_count_as_having_called_tools():
