@@ -19,6 +19,7 @@ from sqlalchemy.exc import DBAPIError
 
 from samestream.errors import LedgerBusyError, LedgerError
 from samestream.ledger.database import Database
+from samestream.ledger.postgres_watch import WatchedConnection
 from samestream.ledger.schema import site
 
 # Where the system has one, this clock goes on while the machine sleeps, as the lease does.
@@ -161,7 +162,7 @@ class Postgres(Database):
             raise psycopg.OperationalError("the connection was lost")
         defaults: dict[str, Any] = {"password": self.password, "connect_timeout": CONNECT_TIMEOUT_SECONDS}
         options: dict[str, Any] = defaults | psycopg.conninfo.conninfo_to_dict(self.url)
-        connection = psycopg.connect(autocommit=True, fallback_application_name="samestream", **options)
+        connection = WatchedConnection.open(fallback_application_name="samestream", **options)
         self._socket = socket.socket(fileno=os.dup(connection.fileno()))
         if self._first_deadline_seconds:
             self.set_deadline(self._first_deadline_seconds)

@@ -10,9 +10,11 @@ import psycopg
 import pytest
 
 from samestream.custody import ledger_access
-from samestream.errors import LeaseTakenError
+from samestream.errors import LeaseTakenError, LedgerAwayError
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
+from samestream.ledger import postgres_watch
+from samestream.ledger.postgres import Postgres
 from samestream.ledger.schema import REVISION
 from support import postgres
 from support.actions import act_that_asks, ask, processes, waiting
@@ -239,6 +241,53 @@ def test_a_copy_of_the_holders_home_does_not_take_its_lease(url, first, new_home
     first.run("stop")
     copy.run("recover", "--yes")
     assert copy.say("Now you are.").text == "Noted."
+
+
+def test_a_server_that_hangs_is_given_up_and_one_that_is_only_slow_is_not(url, wire, monkeypatch):
+    monkeypatch.setattr(postgres_watch, "SILENCE_SECONDS", 1.5)
+    through = f"postgresql://samestream@{wire.address}/{url.rpartition('/')[2]}?connect_timeout=2"
+
+    def ask_database(statement):
+        with Postgres(through, None, writable=False) as database, database.reading() as connection:
+            return connection.exec_driver_sql(statement).scalar()
+
+    assert ask_database("SELECT 7 FROM pg_sleep(2)") == 7
+    # Only this one connection is lost, and the server answers all others.
+    wire.swallows = lambda asked: b"wombat" in asked
+    with pytest.raises(LedgerAwayError, match="stopped answering"):
+        ask_database("SELECT 'wombat'")
+    # The server lets everyone in, and answers nobody.
+    wire.swallows = lambda asked: b"SELECT" in asked
+    with pytest.raises(LedgerAwayError, match="stopped answering"):
+        ask_database("SELECT 1")
+
+
+def test_with_a_database_that_hangs_commands_end_and_say_why(wire, first, meanwhile):
+    first.run("stop")
+    wire.swallows = lambda asked: b"SELECT" in asked
+    readers = [meanwhile(first.fails, command) for command in ("status", "verify")]
+    assert all("stopped answering" in reader.result() for reader in readers)
+    assert "stopped answering" in first.fails("say", "Hello?")
+    assert "stopped answering" in first.json("status")["problem"]
+
+    wire.swallows = lambda _: False
+    wait_for(lambda: not first.json("status")["problem"])
+    assert first.say("Again.").text == "Noted."
+
+
+def test_a_holder_whose_one_connection_hangs_begins_anew(wire, first):
+    lost = []
+
+    def swallows_one_write(asked):
+        """Lose the answers on the connection that first carries the word. The lease's own connection stays sound."""
+        if b"wombat" in asked and not lost:
+            lost.append(asked)
+        return bool(lost) and asked.startswith(lost[0])
+
+    wire.swallows = swallows_one_write
+    assert first.say("A wombat.").text == "Noted."
+    assert first.texts("message") == ["Hello.", "A wombat."]
+    assert len(first.entries("lease")) > 1
 
 
 def test_a_wrong_database_is_explained(home, url):
