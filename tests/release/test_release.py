@@ -8,6 +8,7 @@ import json
 import re
 import tarfile
 import time
+import tomllib
 from datetime import datetime
 from pathlib import Path
 from typing import get_args
@@ -16,6 +17,7 @@ import pyrage
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
+from samestream.core.api.identity import RELEASE
 from samestream.core.entries import AnyBody, Rotation, kind_of
 from samestream.core.identity.handshake import Hello, Receipt, StateVersion, Welcome
 from support import public_surface
@@ -126,17 +128,19 @@ def test_a_home_is_read_as_it_is_until_a_resident_starts(unpacked, release, tmp_
         assert json.load(tar.extractfile("manifest.json"))["format"] == versions["format"]
 
 
-def test_a_resident_of_the_first_release_that_still_runs_is_explained_and_can_be_stopped(life):
+def test_a_resident_of_the_first_release_is_replaced_by_any_command(life):
     life.say("One.")
     address = life.address
-    del address["api_level"]
+    del address["api_level"], address["release"]
     life.write("run/resident.json", json.dumps(address))
+    assert life.json("status")["pid"] not in (None, address["pid"])
 
-    for command in (["say", "Two."], ["status"], ["memory", "list"]):
-        assert "earlier version is still running. Run `samestream stop`" in life.fails(*command)
-    life.run("stop")
-    life.say("Three.")
-    assert life.texts("message") == ["One.", "Three."]
+
+def test_the_release_that_a_resident_names_is_the_packages():
+    assert (
+        ".".join(map(str, RELEASE))
+        == tomllib.loads((SAMPLES.parents[1] / "pyproject.toml").read_text())["project"]["version"]
+    )
 
 
 @each_release

@@ -174,6 +174,11 @@ class Life:
     def address(self):
         return json.loads(self.read("run/resident.json"))
 
+    def pass_for_release(self, *release):
+        """Have the running resident say that it is of that release, and return its process id."""
+        self.write("run/resident.json", json.dumps(self.address | {"release": release}))
+        return self.address["pid"]
+
     def kill(self):
         pid = self.address["pid"]
         os.kill(pid, signal.SIGKILL)

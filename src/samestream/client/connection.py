@@ -12,7 +12,14 @@ import msgspec
 from samestream.client.exchange import REQUEST_TIMEOUT_SECONDS
 from samestream.client.handshake import HandshakeResult, LineOptions, shake_hands
 from samestream.client.node_finder import NodeFinder
-from samestream.client.transports import ConnectionLost, LocalTransport, RemoteTransport, Transport, transports_for
+from samestream.client.transports import (
+    ConnectionLost,
+    IfOutdated,
+    LocalTransport,
+    RemoteTransport,
+    Transport,
+    transports_for,
+)
 from samestream.core.api.events import MESSAGE_HEADER, DoneEvent, FailedEvent, Notice, RestartEvent, TurnEvent
 from samestream.core.api.identity import HangUpRequest, HangUpResult, InviteRequest, PairingCode
 from samestream.core.api.recall import Hit, RecallRequest
@@ -58,7 +65,7 @@ class Connection:
         chat: int = 0,
         tool: bool = False,
         stay: bool = False,
-        transport: RemoteTransport | None = None,
+        transport: Transport | None = None,
     ) -> None:
         """Find the persona and shake hands with it. `LineOptions` explains `chat`, `tool` and `stay`.
 
@@ -71,7 +78,8 @@ class Connection:
         self._stays = stay
         # A line that has a visit of its own goes back to this lane after a restart, and not to the standing visit.
         self.lane = 0
-        transports: list[Transport] = [transport] if transport else transports_for(home, start=start)
+        if_outdated: IfOutdated = "replace_later" if chat else "replace"
+        transports = [transport] if transport else transports_for(home, start=start, if_outdated=if_outdated)
         self.finder = NodeFinder(
             transports,
             self._shake_hands,

@@ -11,12 +11,12 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection, HTTPSConnection
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 from urllib.parse import urlsplit
 
 from samestream.client import launch
 from samestream.core.api.events import KEEP_ALIVE_SECONDS
-from samestream.core.api.identity import API_LEVEL, ResidentAddress
+from samestream.core.api.identity import ResidentAddress
 from samestream.core.identity import handshake, signatures
 from samestream.core.identity.pairing_codes import split_pairing_code
 from samestream.errors import (
@@ -40,6 +40,13 @@ CONNECT_TIMEOUT_SECONDS = 10
 SHORT_CONNECT_TIMEOUT_SECONDS = 2
 KEEPALIVE_INTERVAL_SECONDS = 5
 
+# This says what a caller does about a resident of an earlier version.
+IfOutdated: TypeAlias = Literal[
+    "replace",
+    "replace_later",  # The caller is that resident's child, and would be ended with it.
+    "use",
+]
+
 
 class ConnectionLost(Exception):
     """The resident went away or has forgotten this line, and the request can safely be sent again."""
@@ -58,8 +65,9 @@ class LocalTransport:
     _resident: ResidentAddress
     pairing_secret: str
 
-    def __init__(self, home: Home, *, start: bool) -> None:
+    def __init__(self, home: Home, *, start: bool, if_outdated: IfOutdated = "replace") -> None:
         self._home = home
+        self._if_outdated = if_outdated
         self._may_start = start
         self._is_closed = False
         # The idle connection is kept by process id, because a forked child must not share its parent's.
@@ -68,10 +76,11 @@ class LocalTransport:
     def locate(self) -> str:
         """Find the resident, and return the address that both sides sign in the handshake: its URL."""
         resident = launch.find(self._home, start=self._may_start)
+        if resident and resident.is_outdated and self._if_outdated != "use":
+            launch.replace_outdated(self._home, wait=self._if_outdated == "replace")
+            resident = launch.find(self._home, start=self._may_start)
         if not resident:
             raise ResidentStoppedError("resident.stopped")
-        if resident.api_level < API_LEVEL:
-            raise ResidentError("resident.older")
         self._resident = resident
         self.pairing_secret = resident.pairing_code
         return resident.url
@@ -241,11 +250,11 @@ class RemoteTransport:
 Transport: TypeAlias = LocalTransport | RemoteTransport
 
 
-def transports_for(home: Home, *, start: bool) -> list[Transport]:
+def transports_for(home: Home, *, start: bool, if_outdated: IfOutdated = "replace") -> list[Transport]:
     """Return a transport for each address that the home has joined, or else the one to its own resident."""
     addresses = (read_text(home.remote_addresses) or "").split()
     if not addresses:
-        return [LocalTransport(home, start=start)]
+        return [LocalTransport(home, start=start, if_outdated=if_outdated)]
     return [RemoteTransport(address) for address in addresses]
 
 

@@ -69,6 +69,7 @@ class Home:
         self.scratch = run / "command"  # The running command has its temporary files and its attachments here.
         self.browser_downloads = run / "downloads"  # The browser's downloads lie here until they are whole.
         self._lock = run / "lock"
+        self._upgrade_lock = run / "upgrade"
 
     @property
     def has_persona(self) -> bool:
@@ -101,10 +102,26 @@ class Home:
 
     def is_running(self) -> bool:
         """Say whether some process holds the home's lock."""
-        if not self._lock.exists():
-            return False
-        with self._lock.open() as file:
-            return not _try_lock(file.fileno(), fcntl.LOCK_SH)
+        return _is_held(self._lock)
+
+    @contextmanager
+    def upgrading(self) -> Iterator[None]:
+        """Be the one process that replaces an earlier version's resident. Wait for any other that is doing so."""
+        with explain_file_errors(self._upgrade_lock):
+            file = self._upgrade_lock.open("a")
+        with file:
+            fcntl.flock(file.fileno(), fcntl.LOCK_EX)
+            yield
+
+    def is_upgrading(self) -> bool:
+        return _is_held(self._upgrade_lock)
+
+
+def _is_held(lock: Path) -> bool:
+    if not lock.exists():
+        return False
+    with lock.open() as file:
+        return not _try_lock(file.fileno(), fcntl.LOCK_SH)
 
 
 def _wait_for_lock(descriptor: int) -> bool:

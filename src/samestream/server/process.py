@@ -12,7 +12,7 @@ import msgspec
 from starlette.types import ASGIApp
 
 from samestream.channels.hub import ChannelHub
-from samestream.core.api.identity import API_LEVEL, ResidentAddress
+from samestream.core.api.identity import API_LEVEL, RELEASE, ResidentAddress
 from samestream.errors import NodeAwayError
 from samestream.home.config import Config
 from samestream.home.disk import explain_file_errors, write
@@ -110,7 +110,7 @@ class ServerProcess:
         on_ready = self._on_ready
         if not on_ready:
             return
-        address = ResidentAddress(os.getpid(), self._local_url, persona_key, self._pairing_code, API_LEVEL)
+        address = ResidentAddress(os.getpid(), self._local_url, persona_key, self._pairing_code, API_LEVEL, RELEASE)
         with explain_file_errors(self._home.address_file):
             write(self._home.address_file, msgspec.json.encode(address).decode(), durable=False)
         self._on_ready = None

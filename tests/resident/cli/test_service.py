@@ -7,10 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from samestream.cli import app
-from samestream.cli.resident import launchd, service, service_manager, systemd
+from samestream.cli.resident import launchd, service, service_manager, successor, systemd
 from samestream.home.folder import Home
 from support.life import KEY, Life, is_gone, wait_for
 from support.standin import manager
@@ -74,6 +75,21 @@ def test_the_service_takes_over_from_a_running_resident_and_stop_is_no_crash(eit
     assert life.say("Hello.").text == "Noted."
     life.run("stop")
     assert wait_for(lambda: either.read("status")) == "0"
+
+
+def test_an_upgrade_restarts_the_service_and_changes_its_file_only_for_another_installation(either, monkeypatch):
+    life = either.life
+    either.run("install")
+    [file] = either.files()
+    file.write_text(file.read_text() + "\n\n")
+    edited = file.read_text()
+    for python, is_rewritten in ((service_manager.SERVE_COMMAND[0], False), (sys.executable, True)):
+        monkeypatch.setattr(service_manager, "SERVE_COMMAND", (python, *service_manager.SERVE_COMMAND[1:]))
+        before = life.pass_for_release(0, 1, 0)
+        successor.take_over(Home())
+        assert life.address["pid"] == int(either.read("pid")) != before
+        assert psutil.Process(life.address["pid"]).cmdline()[0] == python
+        assert (file.read_text() != edited) is is_rewritten
 
 
 def test_installing_twice_and_removing_twice(either):

@@ -65,6 +65,8 @@ def main(program, arguments):
     match program, *arguments:
         case "loginctl", "show-user", _, "--property=Linger":
             print("Linger=yes" if (STATE / "linger").exists() else "Linger=no")
+        case "systemctl", "--user", "daemon-reload" if loaded.exists() and any(units.glob("*.service")):
+            loaded.write_text(next(units.glob("*.service")).read_text())
         case "systemctl", "--user", "show-environment" | "daemon-reload" | "reset-failed", *_:
             pass
         case "systemctl", "--user", "enable", name:

@@ -1,5 +1,6 @@
 """This module runs the resident as a launchd agent, on macOS."""
 
+import html
 import os
 import re
 import time
@@ -10,6 +11,7 @@ from samestream.cli.resident.service_manager import ServiceManager, run_program,
 from samestream.cli.terminal.output import print_notice
 from samestream.client import launch
 from samestream.errors import SamestreamError
+from samestream.home.disk import read_text
 from samestream.home.folder import Home
 from samestream.i18n import tell
 
@@ -54,6 +56,14 @@ class Launchd(ServiceManager):
         self.stop()
         launch.stop(self._home)
         self._load_job(retries=LOAD_RETRIES if was_loaded else 0)
+
+    def restart(self) -> None:
+        """Load the job anew. Launchd ends only the resident's process group with it."""
+        self.start()
+
+    def runs_this_installation(self) -> bool:
+        python = html.escape(service_manager.SERVE_COMMAND[0], quote=False)
+        return f"<string>{python}</string>" in (read_text(self.path) or "")
 
     def is_service_process(self, pid: int) -> bool:
         return bool(re.search(rf"\bpid = {pid}\b", self._describe_job()))

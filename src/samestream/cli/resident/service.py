@@ -70,6 +70,26 @@ def remove() -> None:
     print_notice(tell("service.removed", path=manager.path))
 
 
+def is_service(home: Home, pid: int) -> bool:
+    """Return whether this process is the resident that the home's service runs."""
+    manager = PlatformManager(home)
+    try:
+        return manager.path.exists() and manager.is_service_process(pid)
+    except SamestreamError:
+        # The manager cannot be asked from here, as from cron. The resident is then replaced as any other is.
+        return False
+
+
+def restart_as_this_version(home: Home) -> None:
+    """Restart the home's service. Its file stays as the owner left it, unless it names another installation."""
+    manager = PlatformManager(home)
+    if not manager.runs_this_installation():
+        with explain_file_errors(manager.path):
+            write(manager.path, _make_definition(manager))
+    manager.restart()
+    _wait_for_resident(manager, home)
+
+
 def _make_definition(manager: ServiceManager) -> str:
     """Return the text of the service's file. Raise if a path has a character that the file cannot hold."""
     try:

@@ -32,6 +32,14 @@ class ServiceManager(ABC):
         """Load the service's file and start the service, in place of any resident that is running."""
 
     @abstractmethod
+    def restart(self) -> None:
+        """Load the service's file again and restart the service, even if the caller is one of its processes."""
+
+    @abstractmethod
+    def runs_this_installation(self) -> bool:
+        """Return whether the service's file names the Python that is running now."""
+
+    @abstractmethod
     def is_service_process(self, pid: int) -> bool:
         """Return whether this process is the service's, rather than a resident that a command has started."""
 

@@ -10,6 +10,7 @@ from samestream.cli.resident.service_manager import ServiceManager, run_program,
 from samestream.cli.terminal.output import print_notice
 from samestream.client import launch
 from samestream.errors import SamestreamError
+from samestream.home.disk import read_text
 from samestream.home.folder import Home
 from samestream.i18n import tell
 
@@ -50,9 +51,7 @@ class Systemd(ServiceManager):
 
     def definition(self) -> str:
         """Return the unit file."""
-        command = SHELL_WRAPPER + service_manager.SERVE_COMMAND
-        # In a command, but not in a variable's value, systemd would expand a single $ itself.
-        words = [_quote(word.replace("$", "$$")) for word in command]
+        words = [_quote_in_command(word) for word in SHELL_WRAPPER + service_manager.SERVE_COMMAND]
         variables = [_quote(f"{name}={value}") for name, value in service_environment(self._home).items()]
         return UNIT_TEMPLATE.format(command=" ".join(words), variables=" ".join(variables))
 
@@ -68,6 +67,14 @@ class Systemd(ServiceManager):
             _systemctl("reset-failed", self._unit)
         launch.stop(self._home)
         _systemctl("restart", self._unit)
+
+    def restart(self) -> None:
+        """Leave both the stop and the start to systemd, which ends all of a unit's processes with its resident."""
+        _systemctl("daemon-reload")
+        _systemctl("restart", self._unit)
+
+    def runs_this_installation(self) -> bool:
+        return _quote_in_command(service_manager.SERVE_COMMAND[0]) in (read_text(self.path) or "")
 
     def is_service_process(self, pid: int) -> bool:
         return _systemctl("show", "--property=MainPID", self._unit).strip() == f"MainPID={pid}"
@@ -98,6 +105,11 @@ def _is_lingering() -> bool:
     except SamestreamError:
         # loginctl may be missing or refuse to answer, and lingering is then not known to be on.
         return False
+
+
+def _quote_in_command(word: str) -> str:
+    """Quote a word of a command. There, but not in a variable's value, systemd would expand a single $ itself."""
+    return _quote(word.replace("$", "$$"))
 
 
 def _quote(word: str) -> str:

@@ -8,7 +8,9 @@ from samestream.core.api.events import Notice
 from samestream.core.entries import Contract, Scope
 from samestream.core.identity.handshake import Hex
 
-# A release raises this if its commands need more of a resident than the release before has.
+# This is the package's version. Its metadata would take longer to load than most commands take to run.
+RELEASE = (0, 2, 0)
+# This is raised when the commands come to need more of a resident, which can also be between two releases.
 API_LEVEL = 2
 
 
@@ -34,7 +36,14 @@ class ResidentAddress(Struct, frozen=True):
     url: str
     persona_key: Hex
     pairing_code: str
+    # Version 0.1.0 wrote neither of these.
     api_level: int = 1
+    release: tuple[int, ...] = (0, 1, 0)
+
+    @property
+    def is_outdated(self) -> bool:
+        """This is true if the resident is of an earlier version than the program that asks."""
+        return (self.release, self.api_level) < (RELEASE, API_LEVEL)
 
 
 class DeviceInfo(Struct, frozen=True):
