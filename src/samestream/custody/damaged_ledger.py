@@ -1,17 +1,18 @@
-"""This module recovers the persona from a damaged ledger, by copying what can still be read into a new one."""
+"""This module recovers the persona from a damaged, missing or older ledger, by building a new one from what is left."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import update
 
 from samestream.core.entries import EntryDraft, Persona, Recovery
-from samestream.core.identity.pins import Pin
 from samestream.core.identity.signatures import SigningKey
 from samestream.custody import ledger_access
-from samestream.custody.recovery import RecoveryLoss, open_generation, pinned_state
-from samestream.errors import LedgerDamagedError, LedgerError, ResidentError
+from samestream.custody.recovery import RecoveryLoss, SeenState, open_generation, pinned_state
+from samestream.custody.surviving_entries import SurvivingEntries, lost_revocations
+from samestream.errors import ResidentError, SamestreamError
 from samestream.home import anchor, clock
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
@@ -19,119 +20,126 @@ from samestream.home.disk import atomic_writer, explain_file_errors
 from samestream.home.folder import Home
 from samestream.home.signing_keys import load_key, load_pin
 from samestream.ledger import audit, schema, sqlite
-from samestream.ledger.database import Database
 from samestream.ledger.rows import insert_entries
+from samestream.ledger.spare import Spare
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
 
 
-def salvage(home: Home, agree: Callable[[RecoveryLoss], None]) -> Path:
-    """Go on from what can be read of a damaged ledger. `agree` asks the owner, and raises if they do not agree.
+def salvage(home: Home, agree: Callable[[RecoveryLoss], None], *, ledger_only: bool = False) -> Path | None:
+    """Go on from what the ledger and the spare copy still have. `agree` asks the owner, and raises at a no.
 
-    The new ledger is built in a file of its own, and takes the old one's place only when it is whole. Return the folder
-    in which the damaged one is then kept.
+    The new ledger is built in a file of its own, and takes the old one's place only when it is whole. If the old one
+    may have something that the new one lacks, it is kept, and its folder is returned.
     """
     draft_path = home.ledger.with_name("recovering.db")
     aside = home.path / f"damaged-{clock.now()}"
     with home.locked():
-        key = load_key(home.persona_key)
-        pin = load_pin(home)
+        place = ledger_access.place_of(home)
+        with_spare = isinstance(place, Path) and not ledger_only
         sqlite.remove(draft_path)
         try:
             with Ledger(SQLite(draft_path, writable=True)) as draft:
-                _rebuild(home, draft, key, pin, agree)
-                with explain_file_errors(aside):
-                    aside.mkdir(mode=0o700)
-                    place = ledger_access.place_of(home)
-                    if isinstance(place, str):
+                rebuild(home, draft, load_key(home.persona_key), agree, with_spare=with_spare)
+                if not with_spare:
+                    Spare(home).remove()  # It has entries that the new ledger lacks, which no erase could reach.
+                if isinstance(place, str):
+                    with explain_file_errors(aside):
+                        aside.mkdir(mode=0o700)
                         _replace_in_postgres(home, load_config(home.config), place, draft, aside)
-                        anchor.anchor_here(home)
-                        return aside
+                    anchor.anchor_here(home)
+                    return aside
+                is_kept = _may_have_more(home, draft)
             # The draft is closed first, which merges its journal into the file that is renamed.
-            _replace_sqlite_file(home, draft_path, aside)
+            _replace_sqlite_file(home, draft_path, aside if is_kept else None)
             anchor.anchor_here(home)
-            return aside
+            return aside if is_kept else None
         finally:
             sqlite.remove(draft_path)
 
 
-def readable_entries(home: Home, after: int = 0) -> Iterator[audit.StoredEntry]:
-    """Yield the entries after that seq that can still be read, however damaged the ledger is."""
-    database = _open_damaged(home)
-    if database is None:
-        return
-    with Ledger(database, damaged=True) as ledger:
-        if not database.is_blank:
-            yield from audit.salvage_entries(ledger, after)
-
-
-def _open_damaged(home: Home) -> Database | None:
-    """Open the home's database for reading, or return None if it is missing or too damaged to open."""
-    place = ledger_access.place_of(home)
-    try:
-        if isinstance(place, Path):
-            return SQLite(place, writable=False, damaged=True)
-        return ledger_access.open_database(home, place)
-    except LedgerDamagedError:
-        # Damage is expected here, and None says that nothing can be salvaged.
-        return None
-    except LedgerError:
-        if isinstance(place, Path) and not place.exists():
-            return None
-        raise
-
-
-def _rebuild(
-    home: Home, draft: Ledger, key: SigningKey, pin: Pin | None, agree: Callable[[RecoveryLoss], None]
+def rebuild(
+    home: Home, draft: Ledger, key: SigningKey, agree: Callable[[RecoveryLoss], None], *, with_spare: bool = True
 ) -> None:
-    """Fill the empty draft with what can be read, and once the owner agrees, append the recovery to it."""
-    seen = pinned_state(pin)
-    checker, kept_count = _copy_readable(home, draft, first_key=pin.persona_key if pin else key.public)
+    """Fill the empty draft with what is left, and once the owner agrees, append the recovery to it."""
+    pin = load_pin(home)
+    spare_head = Spare(home).head()
+    seen = max(pinned_state(pin), SeenState(spare_head.generation, spare_head.seq))
+    surviving = SurvivingEntries(home, with_spare=with_spare)
+    checker, kept_count = fill(draft, surviving, first_key=pin.persona_key if pin else key.public)
     if checker.key != key.public:
         raise ResidentError("resident.foreign_key", path=home.persona_key)
 
     lost_count = max(draft.head.seq, seen.seq) - kept_count
-    agree(RecoveryLoss(kept=kept_count, lost=lost_count, bodiless=len(checker.bodiless), since=draft.head.at))
+    agree(
+        RecoveryLoss(
+            kept=kept_count,
+            lost=lost_count,
+            bodiless=len(checker.bodiless),
+            since=draft.head.at,
+            spare_at=surviving.spare_head.at,
+            doubt=_reason_to_doubt(home, draft),
+        )
+    )
 
     body = Recovery(lost=lost_count, breaks=tuple(checker.breaks), site=draft.database.assign_site_id(), signature="")
-    open_generation(draft, key, seen.generation, body, bodiless=tuple(sorted(checker.bodiless)))
+    revocations = [] if with_spare else lost_revocations(home, draft)
+    open_generation(draft, key, seen.generation, body, tuple(sorted(checker.bodiless)), revocations)
 
 
-def _copy_readable(home: Home, draft: Ledger, first_key: str) -> tuple[audit.ChainChecker, int]:
-    """Copy the readable entries into the draft. Return the checker that has seen them all, and how many they are."""
+def fill(draft: Ledger, entries: Iterable[audit.StoredEntry], first_key: str) -> tuple[audit.ChainChecker, int]:
+    """Copy the entries into an empty ledger. Return the checker that has seen them all, and how many they are."""
     checker = audit.ChainChecker()
-    if not _has_first_entry(home):
+    rest = iter(entries)
+    first = next(rest, None)
+    if not (first and first[0].seq == 1 and isinstance(first[0].body, Persona)):
         # The persona's id comes from the key in the first entry, so that entry is made anew.
         appended = draft.append([EntryDraft(Persona(first_key), audience="shared")])
         checker.add(appended[0])
+    if first and first[0].seq > checker.head.seq:
+        rest = chain([first], rest)
 
     kept_count = 0
     with draft.database.writing() as connection:
-        for entry, content in readable_entries(home, after=checker.head.seq):
-            insert_entries(connection, [(entry, content)])
-            checker.add(entry)
-            kept_count += 1
+        for page in audit.split_into_pages(rest):
+            insert_entries(connection, page)
+            for entry, _ in page:
+                checker.add(entry)
+            kept_count += len(page)
     draft.head = checker.head
     return checker, kept_count
 
 
-def _has_first_entry(home: Home) -> bool:
-    first_readable = next(readable_entries(home), None)
-    if first_readable is None:
+def _reason_to_doubt(home: Home, draft: Ledger) -> Literal["moved", "copied"] | None:
+    last_custody = draft.custody_entry()
+    if last_custody and last_custody.kind == "handover":
+        return "moved"
+    return "copied" if anchor.is_copy(home) else None
+
+
+def _may_have_more(home: Home, draft: Ledger) -> bool:
+    """Return whether the old file may have something that the draft lacks. A sound, earlier state of it has not."""
+    if not home.ledger.exists() or not home.ledger.stat().st_size:
         return False
-    entry, _ = first_readable
-    return entry.seq == 1 and isinstance(entry.body, Persona)
+    try:
+        with ledger_access.open_for_reading(home) as old:
+            audit.verify(old)
+            return old.hash_at(old.head.seq) != draft.hash_at(old.head.seq)
+    except SamestreamError:
+        # Nobody can tell what a damaged file still has.
+        return True
 
 
-def _replace_sqlite_file(home: Home, draft_path: Path, aside: Path) -> None:
-    """Put the draft in the place of the damaged file.
+def _replace_sqlite_file(home: Home, draft_path: Path, aside: Path | None) -> None:
+    """Put the draft in the place of the old file.
 
     The old files are linked aside before any goes, so a crash here leaves a ledger that can be recovered again.
     """
     database_file, *journals = sqlite.files_of(home.ledger)
-    with explain_file_errors(aside):
-        for file in (database_file, *journals):
-            if file.exists():
+    with explain_file_errors(aside or home.ledger):
+        if aside:
+            aside.mkdir(mode=0o700)
+            for file in filter(Path.exists, (database_file, *journals)):
                 (aside / file.name).hardlink_to(file)
         for journal in journals:
             journal.unlink(missing_ok=True)

@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING
 
 from samestream.core.custody import copy_roles
 from samestream.core.custody.copy_roles import Role
+from samestream.core.identity.handshake import StateVersion
 from samestream.core.identity.pins import find_discontinuity
 from samestream.core.identity.signatures import SigningKey
 from samestream.errors import (
+    FileError,
     HandshakeError,
     LeaseTakenError,
     LedgerDamagedError,
@@ -23,6 +25,7 @@ from samestream.errors import (
     NodeError,
     OldKeyError,
     ResidentError,
+    SamestreamError,
     error_for,
 )
 from samestream.home import anchor
@@ -33,6 +36,8 @@ from samestream.home.folder import Home
 from samestream.home.secrets import DATABASE_PASSWORD_VARIABLE, Secrets
 from samestream.home.signing_keys import load_key, load_pin
 from samestream.ledger.database import Database, Place
+from samestream.ledger.schema import REVISION
+from samestream.ledger.spare import Spare
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
 
@@ -145,6 +150,8 @@ def hold_database(home: Home, config: Config, place: Place, despite_doubt: bool 
             with suppress(OSError):
                 write(home.lease_file, lease.token, durable=False)
         # This comes after the lease, so that the format never changes under a node of an earlier release.
+        if held_database.read_revision() != REVISION and place == place_of(home):
+            _copy_before_migration(home, Ledger(held_database))
         held_database.migrate()
         yield held_database
 
@@ -174,7 +181,12 @@ def key_of(home: Home, ledger: Ledger) -> SigningKey:
     if ledger.database.is_shared and not home.persona_key.exists():
         raise NodeError("node.no_key")
 
-    key = load_key(home.persona_key)
+    try:
+        key = load_key(home.persona_key)
+    except FileError as error:
+        if home.spare_key.exists():
+            raise SamestreamError("spare.has_key", path=home.persona_key) from error
+        raise
     if key.public == current_key:
         return key
     if key.public in older_keys:
@@ -188,15 +200,53 @@ def require_continuity(home: Home, ledger: Ledger) -> None:
     An older copy that was put in its place has waiting messages and orders, which must not be acted on again.
     """
     pin = load_pin(home)
-    if not pin:
+    if pin:
+        # The head is read after the pin, because a running resident may be advancing both.
+        ledger.catch_up()
+        if pin.persona_key != ledger.keys()[0]:
+            raise HandshakeError("handshake.impostor", pin=home.pin)
+        _require_state_continued(pin.state, ledger)
+    _require_spare_continued(home, ledger)
+
+
+def _require_spare_continued(home: Home, ledger: Ledger) -> None:
+    """Raise if the spare copy has entries that the ledger lacks. It knows that even where the pin was put back too."""
+    try:
+        head = Spare(home).head()
+    except FileError:
+        # A spare copy that cannot be read must not keep a sound ledger from use. `doctor` reports it.
         return
-    # The head is read after the pin, because a running resident may be advancing both.
+    if ledger.database.is_shared or not head.seq:
+        return
+    if home.spare_key.exists() and not _may_be_key_of(home.spare_key, ledger):
+        raise SamestreamError("spare.foreign", path=home.spare)
     ledger.catch_up()
-    if pin.persona_key != ledger.keys()[0]:
-        raise HandshakeError("handshake.impostor", pin=home.pin)
-    reason = find_discontinuity(pin.state, copy_roles.state_version_of(ledger.head), ledger.hash_at(pin.state.seq))
+    _require_state_continued(copy_roles.state_version_of(head), ledger)
+
+
+def _may_be_key_of(path: Path, ledger: Ledger) -> bool:
+    public_keys = ledger.keys()
+    try:
+        return load_key(path).public in public_keys
+    except FileError:
+        # A damaged file shows nothing, and the resident writes it anew.
+        return True
+
+
+def _require_state_continued(seen: StateVersion, ledger: Ledger) -> None:
+    reason = find_discontinuity(seen, copy_roles.state_version_of(ledger.head), ledger.hash_at(seen.seq))
     if reason:
-        raise error_for(f"handshake.{reason}", seen=pin.state.seq, now=ledger.head.seq)
+        raise error_for(f"handshake.{reason}", seen=seen.seq, now=ledger.head.seq)
+
+
+def _copy_before_migration(home: Home, ledger: Ledger) -> None:
+    """Bring the spare copy up to the ledger's end, and mark that state, so that there is a way back to it."""
+    spare = Spare(home)
+    # A spare copy that has more is the better one, and the checks that follow send the owner to `recover`.
+    if not ledger.head.seq or not spare.is_continued_by(ledger):
+        return
+    spare.copy_all(ledger)
+    spare.mark_upgrade(ledger.database.read_revision() or "", ledger.head.seq)
 
 
 def _is_persona_at(home: Home, place: Place) -> bool:
@@ -224,7 +274,7 @@ def _checked_place(home: Home) -> Place:
     Such a life has been lost, and opening the file would start a new one under its name.
     """
     place = place_of(home)
-    if isinstance(place, Path) and home.persona_key.exists():
+    if isinstance(place, Path) and home.has_key:
         has_content = place.exists() and place.stat().st_size > 0
         if not has_content:
             raise LedgerDamagedError("ledger.damaged", path=place, why="missing or empty")
@@ -233,6 +283,6 @@ def _checked_place(home: Home) -> Place:
 
 def _require_entries(home: Home, ledger: Ledger) -> None:
     """Close the ledger and raise if it is empty although the home has a key, for that life too has been lost."""
-    if home.persona_key.exists() and not ledger.head.seq:
+    if home.has_key and not ledger.head.seq:
         ledger.database.close()
         raise ledger.database.damaged("no entries")

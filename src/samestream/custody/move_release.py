@@ -9,6 +9,7 @@ from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
 from samestream.ledger import sqlite
 from samestream.ledger.database import Place
+from samestream.ledger.spare import Spare
 from samestream.ledger.store import Ledger
 
 
@@ -25,8 +26,12 @@ def copies_left_behind(home: Home) -> list[Place]:
 def release_former_copies(home: Home) -> None:
     """Delete the copies that changes of engine have left."""
     with explain_file_errors(home.former_ledgers):
-        for place in copies_left_behind(home):
+        places = copies_left_behind(home)
+        for place in places:
             _delete_copy(home, place)
+        # After a move to PostgreSQL, the spare copy of the SQLite file is such a copy too.
+        if home.ledger in places:
+            Spare(home).remove()
         home.former_ledgers.unlink(missing_ok=True)
 
 

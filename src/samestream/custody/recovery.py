@@ -4,7 +4,7 @@ The copy may be a restored one, an older one, a copied home or an archive; `salv
 recovery opens a new generation, which tells every device that entries may have been lost.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -16,12 +16,14 @@ from samestream.core.identity.pins import Pin
 from samestream.core.identity.signatures import SigningKey
 from samestream.core.ledger import chain
 from samestream.custody import ledger_access
-from samestream.errors import HistoryBehindError, LedgerDamagedError, MoveError
+from samestream.errors import FileError, HistoryBehindError, LedgerDamagedError, MoveError
 from samestream.home import anchor
 from samestream.home.config_file import load_config
+from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
-from samestream.home.signing_keys import load_pin
+from samestream.home.signing_keys import load_key, load_pin
 from samestream.ledger import audit, schema
+from samestream.ledger.spare import Spare
 from samestream.ledger.store import Ledger
 from samestream.ledger.tasks import last_turn_end
 from samestream.ledger.work import WorkItems
@@ -35,6 +37,8 @@ class RecoveryLoss(NamedTuple):
     bodiless: int  # This many of the kept ones have lost their content.
     since: int  # This is the time of the last entry that is kept.
     possible: bool = True  # False means that nothing can be lost, because an archive wakes as it was left.
+    spare_at: int = 0  # If the spare copy is used, this is the time of its last entry.
+    doubt: Literal["moved", "copied"] | None = None  # A ledger that is rebuilt may live on elsewhere, for this reason.
 
 
 class SeenState(NamedTuple):
@@ -74,6 +78,27 @@ def diagnose(home: Home) -> Role | Literal["damaged", "behind"]:
         return "damaged"
 
 
+def put_back_key(home: Home) -> bool:
+    """Take the persona's key from the spare copy if its own file is missing or damaged. Return whether it was."""
+    if not home.spare_key.exists() or home.arrival_marker.exists():
+        return False
+    try:
+        load_key(home.persona_key)
+    except FileError:
+        load_key(home.spare_key)  # This raises if that one is damaged too.
+        home.prepare()
+        with explain_file_errors(home.persona_key):
+            write(home.persona_key, read_text(home.spare_key) or "")
+        return True
+    return False
+
+
+def spare_has_more(home: Home) -> bool:
+    """Return whether the spare copy has entries that the home's own SQLite file, which must be sound, lacks."""
+    with ledger_access.open_for_reading(home) as ledger:
+        return not ledger.database.is_shared and not Spare(home).is_continued_by(ledger)
+
+
 def recover(home: Home, agree: Callable[[RecoveryLoss], None]) -> RecoveryLoss:
     """Go on from a sound ledger, in a new generation. `agree` asks the owner, and raises if they do not agree."""
     with home.locked(), ledger_access.open_as_writer(home, load_config(home.config), despite_doubt=True) as ledger:
@@ -103,7 +128,12 @@ def recover(home: Home, agree: Callable[[RecoveryLoss], None]) -> RecoveryLoss:
 
 
 def open_generation(
-    ledger: Ledger, key: SigningKey, seen_generation: int, body: Recovery, bodiless: tuple[int, ...] = ()
+    ledger: Ledger,
+    key: SigningKey,
+    seen_generation: int,
+    body: Recovery,
+    bodiless: tuple[int, ...] = (),
+    revocations: Sequence[EntryDraft] = (),
 ) -> None:
     """Sign and append the recovery, with the entries that make it safe to go on from there.
 
@@ -112,7 +142,7 @@ def open_generation(
     generation = max(ledger.head.generation, seen_generation) + 1
     signature = key.sign(chain.generation_statement(ledger.head, generation, body))
     recovery = EntryDraft(replace(body, signature=signature), "owner", cites=bodiless)
-    precautions = _precautions(ledger, bodiless)
+    precautions = [*_precautions(ledger, bodiless), *revocations]
     ledger.append([recovery, *precautions], generation=generation)
     if precautions:
         # Without a seal after them, the next start would take them for the signs of a crash.

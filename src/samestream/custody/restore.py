@@ -37,6 +37,7 @@ from samestream.home.folder import Home
 from samestream.home.signing_keys import load_pin
 from samestream.ledger import audit, sqlite
 from samestream.ledger.database import Place
+from samestream.ledger.spare import Spare
 from samestream.ledger.store import Ledger
 
 # With its index, the ledger takes this many times as much room on the disk as its pages do in a bundle.
@@ -137,6 +138,7 @@ def require_replaceable(home: Home, place: Place, ledger: Ledger, replaceable_ro
 
 def clear(home: Home) -> None:
     """Remove the persona's files. Of a folder that is a link, as into a vault, only the link goes."""
+    Spare(home).remove()
     with explain_file_errors(home.path):
         for name in CLEARED_FOLDERS:
             folder = home.path / name

@@ -32,6 +32,8 @@ class Home:
         self.tasks = self.path / "tasks"  # Coding agents have their worktrees here.
         self.python = self.path / "python"  # Commands install their packages here.
         self.undo = self.path / "undo"  # It holds the old content of the files that orders have changed.
+        self.spare = self.path / "spare"  # It holds a second copy of the ledger, from which `recover` can go on.
+        self.spare_key = self.spare / "persona.key"
 
         keys = self.path / "keys"
         self.persona_key = keys / "persona.key"
@@ -74,7 +76,12 @@ class Home:
     @property
     def has_persona(self) -> bool:
         """Say whether a persona lives in this home. One that is only a device of another machine's has none."""
-        return self.persona_key.exists() or self.ledger.exists()
+        return self.has_key or self.ledger.exists()
+
+    @property
+    def has_key(self) -> bool:
+        """Say whether the persona's key is here, if only in the spare copy. Then no new persona may be made here."""
+        return self.persona_key.exists() or self.spare_key.exists()
 
     def prepare(self) -> None:
         """Create the home and its folders, for the owner's eyes only."""

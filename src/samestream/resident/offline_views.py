@@ -11,7 +11,7 @@ from samestream.core.identity import signatures
 from samestream.core.symbols.glance import glance_of
 from samestream.core.symbols.record import Glance
 from samestream.custody import ledger_access, recovery
-from samestream.custody.damaged_ledger import readable_entries
+from samestream.custody.surviving_entries import readable_entries
 from samestream.errors import MoveError
 from samestream.home.folder import Home
 from samestream.i18n import tell

@@ -36,6 +36,7 @@ from samestream.resident.config_reloader import ConfigReloader
 from samestream.resident.custody.backup_schedule import BackupSchedule
 from samestream.resident.custody.daily_check import DailyCheck
 from samestream.resident.custody.role_keeper import RoleKeeper
+from samestream.resident.custody.spare_keeper import SpareKeeper
 from samestream.resident.erasure.erasure_queue import ErasureQueue
 from samestream.resident.erasure.retraction_queue import RetractionQueue
 from samestream.resident.erasure.retraction_runner import RetractionRunner
@@ -195,6 +196,8 @@ class Resident:
         daily_check = DailyCheck(self.home, writer, ledger, self.chats)
         self.job_timer = JobTimer(self.work_items, job_runner, self.order_manager, daily_check, self.reload_config)
         writer.subscribe(self.job_timer.on_entry)
+        self.spare_keeper = SpareKeeper(self.home, ledger)
+        writer.subscribe(self.spare_keeper.on_entry)
         self.backups = BackupSchedule(
             writer, ledger, settings, self.chats, self.identity.persona_id, self.sync_from_disk
         )
@@ -350,6 +353,7 @@ class Resident:
         self._services.tree.close()
         self.lines.seal_ledger()
         self.role_keeper.pin_head()
+        self.spare_keeper.close()
         await self._telemetry.close()
 
     # The parts that are built first reach those that are built later through these callbacks.

@@ -151,6 +151,7 @@ def _start_background_tasks(resident: Resident, hub: ChannelHub, config: Config)
         resident.inbox.wake()
         tasks.append(asyncio.create_task(hub.run()))
         tasks.append(asyncio.create_task(resident.job_timer.run()))
+        tasks.append(asyncio.create_task(resident.spare_keeper.run()))
         tasks.append(asyncio.create_task(resident.backups.run()))
         tasks.append(asyncio.create_task(resident.hand_edits.run()))
     return tasks

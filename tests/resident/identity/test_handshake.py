@@ -98,7 +98,11 @@ def test_an_older_copy_is_refused_until_the_owner_recovers(life, tmp_path, grown
     shutil.copy(tmp_path / "copy.db", life.path / "ledger.db")
     if grown:  # as another device would, which never saw "two"
         (life.path / "device" / "pin.json").unlink()
+        (life.path / "spare").rename(tmp_path / "spare")
         life.say(*["elsewhere"] * grown)
+        life.run("stop")
+        shutil.rmtree(life.path / "spare")
+        (tmp_path / "spare").rename(life.path / "spare")
         life.write("device/pin.json", pin)
     assert word in life.fails("say", "three")
     assert word in life.fails("verify")
@@ -107,6 +111,7 @@ def test_an_older_copy_is_refused_until_the_owner_recovers(life, tmp_path, grown
     receipt = life.say("three").receipt
     assert receipt.persona_id == persona
     assert receipt.state_version.generation == 2
+    assert life.texts("message") == ["one", "two", "three"]
     life.run("verify")
 
 

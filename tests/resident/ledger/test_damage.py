@@ -86,8 +86,8 @@ def test_verify_finds_a_change_and_recover_goes_on(life, change, said):
 
 @pytest.mark.parametrize("damage", ["header", "pages", "cut", "empty", "gone"])
 @pytest.mark.sqlite_only
-def test_a_damaged_file_is_explained_left_alone_and_kept(life, damage):
-    life.say(*["word " * 500] * 10)
+def test_a_damaged_file_is_explained_and_the_spare_copy_brings_everything_back(life, damage):
+    persona = life.say(*["word " * 500] * 10).receipt.persona_id
     life.run("stop")
     path = life.path / "ledger.db"
     data = path.read_bytes()
@@ -101,10 +101,11 @@ def test_a_damaged_file_is_explained_left_alone_and_kept(life, damage):
     assert "samestream recover" in life.fails("say", "hello")
     assert "damaged" in life.attempt("doctor").stdout
     assert damage == "gone" or path.read_bytes() == broken
+    assert "spare copy" in life.fails("recover", status=2)
     life.run("recover", "--yes")
-    assert damage == "gone" or next(life.path.glob("damaged-*/ledger.db")).read_bytes() == broken
-    assert life.say("hello").text == "Noted."
-    assert (len(life.texts("message")) > 1) == (damage in ("pages", "cut"))
+    assert not broken or next(life.path.glob("damaged-*/ledger.db")).read_bytes() == broken
+    assert life.say("hello").receipt.persona_id == persona
+    assert len(life.texts("message")) == 11
     life.run("verify")
 
 
@@ -114,6 +115,8 @@ def test_a_ledger_moved_from_under_the_resident_stops_its_writing(life):
     (life.path / "ledger.db").rename(life.path / "moved.db")
     assert "moved or replaced" in life.fails("say", "two")
     assert life.json("status")["state"] == "RECOVERY_ONLY"
+    assert life.texts("message") == ["one"]
+    life.run("recover", "--yes")
     assert life.texts("message") == ["one"]
 
 
@@ -133,7 +136,7 @@ def test_a_changed_header_stops_the_start_and_recovery_keeps_what_came_after_it(
     life.run("stop")
     life.sql("UPDATE entries SET at = at + 1 WHERE seq = (SELECT min(seq) FROM entries WHERE kind = 'usage')")
     assert "does not follow" in life.fails("say", "four")
-    life.run("recover", "--yes")
+    life.run("recover", "--ledger-only", "--yes")
     life.say("four")
     assert life.texts("message") == ["one", "two", "three", "four"]
     life.run("verify")
@@ -148,7 +151,7 @@ def test_a_lost_reply_does_not_reopen_its_turn(life, model):
     life.say("two")
     life.run("stop")
     life.sql("DELETE FROM entries WHERE seq = ?", first)
-    life.run("recover", "--yes")
+    life.run("recover", "--ledger-only", "--yes")
     life.say("three")
     assert len(model.requests) == 3
     assert not model.refused

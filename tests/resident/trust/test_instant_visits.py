@@ -73,10 +73,7 @@ def test_an_instant_chat_is_erased_however_it_is_left(life, how):
         terminal.see("instant 5m left")
         terminal.type("I am wombat99.", ENTER)
         terminal.see("Noted.")
-        if life.url:
-            assert life.files_holding("wombat99")
-        else:
-            assert life.files_holding("wombat99") == ["ledger.db-wal"]
+        assert life.files_holding("wombat99")
         if how == "stop":
             terminal.type("/stop", ENTER)
         else:

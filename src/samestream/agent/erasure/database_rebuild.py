@@ -7,6 +7,8 @@ from samestream.errors import SamestreamError
 from samestream.home.disk import explain_file_errors, write
 from samestream.home.folder import Home
 from samestream.ledger.database import Database
+from samestream.ledger.spare import Spare
+from samestream.ledger.store import Ledger
 
 RETRY_SECONDS = 60
 
@@ -31,6 +33,7 @@ class Scrubber:
         if not self._home.erase_marker.exists():
             return
         try:
+            Spare(self._home).follow_erases(Ledger(self._database))
             self._database.scrub()
         except SamestreamError as error:
             self._retry = asyncio.get_running_loop().call_later(RETRY_SECONDS, self.try_to_finish)

@@ -13,6 +13,7 @@ from samestream.home.folder import Home
 from samestream.home.signing_keys import load_pin, save_pin
 from samestream.ledger import audit, lease
 from samestream.ledger.postgres import Postgres
+from samestream.ledger.spare import Spare
 from samestream.ledger.store import Ledger
 from samestream.memory import mirror
 
@@ -126,4 +127,5 @@ class Standby:
         if latest_seqs != self._synced_seqs:
             with ledger.database.snapshot():
                 mirror.catch_up(self._home, ledger)
+            Spare(self._home).follow_erases(ledger)
             self._synced_seqs = latest_seqs
