@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from samestream.agent.bench.token_gauge import TokenGauge
-from samestream.agent.erasure.database_rebuild import Scrubber
 from samestream.agent.erasure.retraction_taker import RetractionTaker
+from samestream.agent.erasure.scrubber import Scrubber
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.memory.memory_files import MemoryFiles
 from samestream.agent.models.model_selector import ModelChoices
@@ -39,6 +39,6 @@ class Services:
         self.spending = SpendTotals(ledger, settings)
         self.memory_files = MemoryFiles(writer.main, ledger, settings, self.tree)
         self.corrections = CorrectionIndex(ledger)
-        self.scrubber = Scrubber(settings.home, ledger.database)
+        self.scrubber = Scrubber(settings.home, ledger)
         # The hub of the chat apps is built after the resident, and then puts its own function here.
         self.channel_statuses: Callable[[], Sequence[ChannelStatus]] = tuple

@@ -12,7 +12,7 @@ from samestream.i18n import Phrase
 from samestream.ledger import recall_terms
 from samestream.ledger.projections import PROJECTION_TABLES, project
 from samestream.ledger.rows import insert_entries, insert_headers
-from samestream.ledger.schema import REVISION
+from samestream.ledger.schema import REVISION, erasing
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import PAGE_ENTRIES, Ledger
 
@@ -186,8 +186,10 @@ def _compare_projections(ledger: Ledger, rebuilt: Connection) -> None:
                         flaw = Phrase("flaw.projection", table=table.name, seq=(stored_row or rebuilt_row).seq)
                         raise ledger.database.damaged(flaw)
 
+        if stored.scalar(select(erasing.c.seq).limit(1)):
+            return  # The terms of an erase under way are still being removed.
         stored_sums = recall_terms.term_index_for(stored).checksums(stored)
         rebuilt_sums = recall_terms.term_index_for(rebuilt).checksums(rebuilt)
         for stored_sum, rebuilt_sum in zip_longest(stored_sums, rebuilt_sums):
-            if stored_sum != rebuilt_sum:
+            if tuple(stored_sum or ()) != tuple(rebuilt_sum or ()):
                 raise ledger.database.damaged(Phrase("flaw.index"))

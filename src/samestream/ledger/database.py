@@ -27,6 +27,7 @@ class Database:
 
     name: str  # It is shown to the owner, so it holds no password.
     is_shared = False  # Several nodes may use a shared database.
+    tables_erased_in_place: frozenset[str] = frozenset()  # An erase leaves nothing in these that needs a rewrite.
     driver_error: type[Exception]
     snapshot_sql: str  # This statement begins a transaction whose reads all see one state.
     # This is called, from any thread, when the connection is gone for good.
@@ -75,9 +76,16 @@ class Database:
         """Open a transaction that commits as a whole, or raise if this process may no longer write."""
         raise NotImplementedError
 
-    def scrub(self) -> None:
-        """Remove the bytes of deleted rows from the engine's files."""
+    def rewrite(self, table: str) -> None:
+        """Write a table anew, so that no bytes of its old rows stay in its pages, and take it off `stale_tables`."""
         raise NotImplementedError
+
+    def rebuild(self) -> None:
+        """Write every table that holds content anew. This takes as long as the ledger is large."""
+        raise NotImplementedError
+
+    def clear_journal(self) -> None:
+        """Remove the old pages that the engine keeps beside its tables. Raise at once if a reader still needs them."""
 
     def check(self) -> None:
         """Run the engine's own check of its files, if it has one."""

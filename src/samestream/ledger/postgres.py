@@ -14,19 +14,17 @@ from typing import Any
 
 import psycopg
 from psycopg.types.string import StrDumperUnknown
-from sqlalchemy import Connection, StaticPool, create_engine, update
+from sqlalchemy import Connection, StaticPool, create_engine, delete
 from sqlalchemy.exc import DBAPIError
 
 from samestream.errors import LedgerBusyError, LedgerError
 from samestream.ledger.database import Database
 from samestream.ledger.postgres_watch import WatchedConnection
-from samestream.ledger.schema import site
+from samestream.ledger.schema import stale_tables
 
 # Where the system has one, this clock goes on while the machine sleeps, as the lease does.
 DEADLINE_CLOCK = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
 CONNECT_TIMEOUT_SECONDS = 5
-OLDER_READER_CHECKS = 20
-OLDER_READER_WAIT_SECONDS = 0.05
 
 NOW_MS_SQL = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint"
 # Every query is written for an index, and a new ledger has no statistics to say so. A merge or a hash join would
@@ -38,11 +36,12 @@ SETTINGS_SQL = (
 )
 # This lock keeps the holder from changing until the commit, and still lets the lease be renewed meanwhile.
 LOCK_LEASE_SQL = f"SELECT 1 FROM site WHERE holder = %s AND until > {NOW_MS_SQL} FOR KEY SHARE"
-# This counts the other connections whose snapshots are from before the last erase.
+# This counts the other connections whose snapshots are from before the last step of a scrub, or the migration.
 COUNT_OLDER_READERS_SQL = """
     SELECT count(*) FROM pg_stat_activity
     WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend'
-    AND age(backend_xmin) >= (SELECT age(xmin) FROM entries WHERE kind = 'erase' ORDER BY seq DESC LIMIT 1)"""
+    AND age(backend_xmin) >= coalesce(
+        (SELECT min(age(xmin)) FROM stale_tables), (SELECT age(xmin) FROM alembic_version))"""
 TABLES_WITH_CONTENT = "bodies, terms, passages, files, imports, inbox"
 
 ERROR_CODE_BY_SQLSTATE = {
@@ -128,25 +127,25 @@ class Postgres(Database):
             self._require_lease(connection)
             yield connection
 
-    def scrub(self) -> None:
-        """Rewrite the tables that hold content, because deleted bytes stay in their dead rows until then."""
-        with self.reading() as connection:
-            self._wait_for_older_readers(connection)
-            connection.exec_driver_sql(f"VACUUM FULL {TABLES_WITH_CONTENT}")
+    def rewrite(self, table: str) -> None:
+        """Rewrite the table, because deleted bytes stay in its dead rows until then."""
+        self._vacuum_fully(table)
         with self.writing() as connection:
-            connection.execute(update(site).values(unscrubbed=False))
+            connection.execute(delete(stale_tables).where(stale_tables.c.name == table))
+
+    def rebuild(self) -> None:
+        self._vacuum_fully(TABLES_WITH_CONTENT)
 
     def empty(self, connection: Connection) -> None:
         connection.exec_driver_sql(f"TRUNCATE {TABLES_WITH_CONTENT}, entries")
         super().empty(connection)
 
-    def _wait_for_older_readers(self, connection: Connection) -> None:
-        """Wait briefly for readers from before the erase, since a rewrite keeps the rows that they can still see."""
-        for _ in range(OLDER_READER_CHECKS):
-            if not connection.exec_driver_sql(COUNT_OLDER_READERS_SQL).scalar():
-                return
-            time.sleep(OLDER_READER_WAIT_SECONDS)
-        raise LedgerBusyError("ledger.busy", path=self.name)
+    def _vacuum_fully(self, tables: str) -> None:
+        """Refuse while there are readers from before the erase, since a rewrite keeps the rows that they can see."""
+        with self.reading() as connection:
+            if connection.exec_driver_sql(COUNT_OLDER_READERS_SQL).scalar():
+                raise LedgerBusyError("ledger.busy", path=self.name)
+            connection.exec_driver_sql(f"VACUUM FULL {tables}")
 
     def _require_lease(self, connection: Connection) -> None:
         """Raise unless both this node's clock and the database say that the lease still holds."""

@@ -25,7 +25,7 @@ def run(connection: Connection, statement: ClauseElement, *rows: Mapping[str, ob
     """
     cursor = connection.connection.cursor()
     rows = rows or ({},)
-    sql, parameter_names, constants = _compile(statement, connection.dialect, tuple(rows[0]))
+    sql, parameter_names, constants = compile_once(statement, connection.dialect, tuple(rows[0]))
     parameters = []
     for row in rows:
         parameters.append([row[name] if name in row else constants[name] for name in parameter_names])
@@ -37,7 +37,7 @@ def run(connection: Connection, statement: ClauseElement, *rows: Mapping[str, ob
 
 
 @lru_cache(maxsize=64)
-def _compile(statement: ClauseElement, dialect: Dialect, row_keys: tuple[str, ...]) -> _Compiled:
+def compile_once(statement: ClauseElement, dialect: Dialect, row_keys: tuple[str, ...]) -> _Compiled:
     compiled = statement.compile(dialect=dialect, column_keys=row_keys)
     assert isinstance(compiled, SQLCompiler)
     assert compiled.positiontup is not None

@@ -56,6 +56,7 @@ PROJECTION_TABLES = (
     agenda,
 )
 KEY_HASH_BYTES = 12
+ERASED_IMPORT = {"key": "", "speaker": ""}
 # After a mark with one of these states, more is to come of the job or the order.
 OPEN_MARK_STATES = ("approved", "begun", "active", "running", "paused", "lapsed")
 # The `bench` table has this in place of the kind, for a drop that counts for one visit alone.
@@ -86,7 +87,7 @@ def project(connection: Connection, entries: Sequence[Entry]) -> None:
             _open_visit(connection, entry)
     recall_index.add(connection, entries)
 
-    import_rows = [{"seq": entry.seq, "key": entry.body.key} for entry in entries if isinstance(entry.body, Imported)]
+    import_rows = [_import_row(entry) for entry in entries if entry.kind == "imported"]
     if import_rows:
         connection.execute(insert(imports), import_rows)
 
@@ -98,6 +99,13 @@ def project(connection: Connection, entries: Sequence[Entry]) -> None:
 def hash_key(key: str) -> bytes:
     """Return the short hash under which a sender's id for a message, or a chat app's id for a post, is stored."""
     return hashlib.sha256(key.encode()).digest()[:KEY_HASH_BYTES]
+
+
+def _import_row(entry: Entry) -> dict[str, object]:
+    if not isinstance(entry.body, Imported):
+        return {"seq": entry.seq, **ERASED_IMPORT}
+    speaker = entry.body.speaker.replace("\0", "")  # PostgreSQL cannot store this character.
+    return {"seq": entry.seq, "key": entry.body.key, "speaker": speaker}
 
 
 def _project_by_kind(connection: Connection, entry: Entry) -> None:
@@ -226,8 +234,9 @@ def _end_jobs_changed_by(connection: Connection, seqs: Sequence[int]) -> None:
 def _erase(connection: Connection, entry: Entry) -> None:
     """Leave the tables as if the cited entries had never had bodies, which is how a rebuild will find them."""
     recall_index.hide(connection, entry.cites, erased=True)
-    for table in (pending, agenda, files, imports):
+    for table in (pending, agenda, files):
         connection.execute(delete(table).where(table.c.seq.in_(entry.cites)))
+    connection.execute(update(imports).where(imports.c.seq.in_(entry.cites)).values(ERASED_IMPORT))
     _end_jobs_changed_by(connection, entry.cites)
     connection.execute(update(inbox).where(inbox.c.seq.in_(entry.cites)).values(key=None))
     if isinstance(entry.body, Erase) and entry.body.posts:

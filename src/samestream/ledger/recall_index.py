@@ -41,7 +41,7 @@ from samestream.core.recall.terms import distinct_terms_of, split_terms
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
 from samestream.ledger import prepared_statements, recall_terms, schema
-from samestream.ledger.schema import passages, visits
+from samestream.ledger.schema import imports, passages, visits
 
 # These are the values of `passages.hidden`. Each hides a passage from more readers than the one before.
 VISIBLE = 0
@@ -118,7 +118,7 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
             distinct_terms = list(dict.fromkeys(all_terms))
             terms_by_number[number] = distinct_terms + name_terms(text.names)
             row["at"] = text.at
-            row["speaker"] = text.speaker.replace("\0", "")  # PostgreSQL cannot store this character.
+            row["speaker"] = "" if entry.kind == "imported" else text.speaker  # A name is kept in `imports`.
             row["length"] = len(distinct_terms)
             row["traits"] = ranks.traits_of(text.text, all_terms)
             row["hidden"] = SEALED if scope == "session" else VISIBLE
@@ -201,11 +201,10 @@ def make_private(connection: Connection, seqs: Sequence[int]) -> None:
     connection.execute(chosen.where(~is_local).values(audience="private"))
 
 
-def remove_terms(connection: Connection, entries: Sequence[Entry]) -> bool:
-    """Remove the terms of these entries, and tell whether they had any.
+def remove_terms(connection: Connection, entries: Sequence[Entry]) -> set[str]:
+    """Remove the terms of these entries, and return the tables in which their bytes stay until those are rewritten.
 
-    The entries must still have their bodies, from which the terms are worked out. The terms' bytes stay in the index
-    until it is merged.
+    The entries must still have their bodies, from which the terms are worked out.
     """
     indexed = [entry for entry in entries if searchable_text_of(entry) and scope_of(connection, entry) != "instant"]
     query = select(passages.c.seq, passages.c.n).where(passages.c.seq.in_([entry.seq for entry in indexed]))
@@ -220,9 +219,8 @@ def remove_terms(connection: Connection, entries: Sequence[Entry]) -> bool:
             terms_by_number[number] = list(dict.fromkeys(_terms_of(text))) + name_terms(text.names)
             terms_by_number |= _terms_of_later_parts(entry)
     if not terms_by_number:
-        return False
-    recall_terms.term_index_for(connection).remove(connection, terms_by_number)
-    return True
+        return set()
+    return recall_terms.term_index_for(connection).remove(connection, terms_by_number)
 
 
 def history_size(connection: Connection) -> int:
@@ -238,9 +236,8 @@ def find_by_terms(connection: Connection, reach: Reach, wanted: Sequence[str], a
     """Return the newest passages that hold all the terms, among `HISTORY_NUMBERS` or `NOTE_NUMBERS`."""
     term_index = recall_terms.term_index_for(connection)
     query = _search_query(term_index, reach, len(wanted), among)
-    parameters = term_index.search_parameters(wanted) | {"limit": limit}
     # Each column comes as one text with commas, which costs a tenth of what as many rows would.
-    numbers, lengths = map(_split_integers, connection.execute(query, parameters).one())
+    numbers, lengths = map(_split_integers, term_index.search(connection, query, among, wanted, limit))
     return dict(zip(numbers, lengths, strict=True))
 
 
@@ -261,7 +258,7 @@ def describe_passages(connection: Connection, reach: Reach, numbers: Collection[
 def audience_condition(listener: Audience, audience: ColumnElement[str]) -> ColumnElement[bool]:
     """Return the condition that the listener may hear a row's audience. It must agree with `audiences.hears`."""
     if audiences.is_room(listener):
-        return audience.in_([listener, "shared"])
+        return or_(audience == listener, audience == "shared")
     exclusions = [audience != narrow for narrow in audiences.NARROW_AUDIENCES if not audiences.hears(listener, narrow)]
     return and_(true(), *exclusions)
 
@@ -292,8 +289,8 @@ def _standalone_number(search: kinds.Search, seq: int) -> int:
     return first_number + seq * ranks.CONVERSATION_GAP
 
 
-def _split_integers(joined: str | None) -> list[int]:
-    return msgspec.json.decode(f"[{joined or ''}]", type=list[int])
+def _split_integers(joined: str) -> list[int]:
+    return msgspec.json.decode(f"[{joined}]", type=list[int])
 
 
 def _terms_of(text: SearchableText) -> list[str]:
@@ -314,7 +311,8 @@ def _search_query(term_index: recall_terms.TermIndex, reach: Reach, term_count: 
 @lru_cache(maxsize=16)
 def _description_query(reach: Reach) -> Select[Any]:
     is_chosen = passages.c.n.in_(bindparam("numbers", expanding=True))
-    query = select(passages.c.n, passages.c.seq, passages.c.speaker, passages.c.traits)
+    imported_speaker = select(imports.c.speaker).where(imports.c.seq == passages.c.seq).scalar_subquery()
+    query = select(passages.c.n, passages.c.seq, func.coalesce(imported_speaker, passages.c.speaker), passages.c.traits)
     return query.where(is_chosen, *_reach_conditions(reach)).order_by(passages.c.n)
 
 

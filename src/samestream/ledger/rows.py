@@ -1,6 +1,6 @@
 """This module turns entries into rows of the `entries` and `bodies` tables, and rows back into entries."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -46,9 +46,14 @@ def insert_headers(connection: Connection, headers: Sequence[Header]) -> None:
     prepared_statements.run(connection, _INSERT_HEADER, *rows)
 
 
-def decode_row(row: Row[*tuple[Any, ...]]) -> DecodedEntry:
-    """Decode a row that has the columns of `entries` followed by the body's salt and content."""
+def decode_row(row: Row[*tuple[Any, ...]], erased: Container[int] = ()) -> DecodedEntry:
+    """Decode a row that has the columns of `entries` followed by the body's salt and content.
+
+    The bodies of the `erased` seqs count as missing, as does one that has been emptied.
+    """
     *header_values, salt, content = row
+    if header_values[0] in erased or salt == content == b"":
+        content = None
     fields = dict(zip(Header.__struct_fields__, header_values, strict=True))
     fields["cites"] = msgspec.json.decode(str(fields["cites"]))
     return decode_entry(msgspec.convert(fields, Header), salt, content)

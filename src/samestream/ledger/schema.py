@@ -1,14 +1,26 @@
 """This module declares and explains the tables, as the newest migration leaves them.
 
-`entries` and `bodies` are the ledger itself. `site` and `nodes` belong to one copy of it. All the other tables are
-projections: they are written with their entry, and can be built again from the ledger.
+`entries` and `bodies` are the ledger itself. `site`, `nodes`, `erasing` and `stale_tables` belong to one copy of it.
+All the other tables are projections: they are written with their entry, and can be built again from the ledger.
 
 A column named `seq` holds an entry's position in the ledger. Visits, benches, lanes and chats are identified by the
 seq of the entry that began them. Times are in milliseconds since 1970, UTC. Only types that SQLite and PostgreSQL share
-are used; the `terms` table differs between the two, so `recall_terms` declares it.
+are used; the index of terms differs between the two, so `recall_terms` and `term_shards` declare its tables.
 """
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    func,
+    literal_column,
+)
 
 REVISION = "0002"  # This is the newest migration.
 UNBOUNDED = 2**62  # This is greater than any seq or count, and still fits an integer column.
@@ -37,17 +49,18 @@ entries = Table(
     Index("entries_kind", "kind", "seq"),
 )
 
-# This table holds each entry's content. An erase deletes the row, and the chain of headers stays whole.
+# This table holds each entry's content. An erase empties the row, and the chain of headers stays whole.
+# Rows must only ever be appended or emptied, here and in `imports`, or SQLite leaves copies of them: see `sqlite`.
 bodies = Table(
     "bodies",
     metadata,
     Column("seq", Seq, primary_key=True, autoincrement=False),
-    # An erase deletes the salt too, so that nobody can test a guess at the content against the header's digest.
+    # An erase empties the salt too, so that nobody can test a guess at the content against the header's digest.
     Column("salt", LargeBinary, nullable=False),
     Column("content", LargeBinary, nullable=False),
 )
 
-# This table has one row, which describes this copy of the ledger. All but `id` is for nodes that share a database.
+# This table has one row, which describes this copy of the ledger. Most of it is for nodes that share a database.
 site = Table(
     "site",
     metadata,
@@ -58,8 +71,14 @@ site = Table(
     Column("since", BigInteger),  # The lease was last renewed at this time, by the database's clock.
     Column("until", BigInteger),  # The lease runs out at this time.
     Column("doubt", Text),  # This is "GENERATION SEQ" of an entry that a node has seen and the database has lost.
-    Column("unscrubbed", Boolean, nullable=False),  # Erased bytes may still be in the database's files.
+    Column("unscrubbed", Boolean, nullable=False),  # Only a rebuild of the whole database can finish an erase.
 )
+
+# This table lists the erased entries whose bodies and terms have yet to be removed. No read returns those bodies.
+erasing = Table("erasing", metadata, Column("seq", Seq, primary_key=True, autoincrement=False))
+
+# This table lists the tables whose pages may hold erased bytes until they are rewritten.
+stale_tables = Table("stale_tables", metadata, Column("name", Text, primary_key=True))
 
 # This table lists the nodes that share the database, as each has announced itself.
 nodes = Table(
@@ -165,11 +184,21 @@ passages = Table(
     Column("at", BigInteger, nullable=False),  # It was said at this time, which for an import is before its entry.
     Column("visit", BigInteger, nullable=False),
     Column("audience", Text, nullable=False),
-    Column("speaker", Text, nullable=False),
+    Column("speaker", Text, nullable=False),  # This is a role and never a name. An import's is in `imports`.
     Column("length", Integer, nullable=False),  # The passage has this many distinct terms.
     Column("traits", Integer, nullable=False),  # These bit flags for ranking say, for example, that it asks a question.
     Column("hidden", Integer, nullable=False),  # It says from whom, with the values in `recall_index`.
     Index("passages_at", "at"),
+    Index("passages_seq", "seq"),
+)
+
+# This table lists the shards of SQLite's index of terms. It is empty on PostgreSQL.
+term_shards = Table(
+    "term_shards",
+    metadata,
+    Column("first", Seq, primary_key=True, autoincrement=False),  # The shard's passages are numbered from here.
+    Column("last", BigInteger, nullable=False),  # This is the highest number that it has had.
+    Column("size", BigInteger, nullable=False),  # This many terms have been added to it.
 )
 
 # This table lists the entries that no model may see again, although the owner can still read them.
@@ -184,13 +213,18 @@ erased_posts = Table(
 )
 
 # This table has a row for each imported message, so that importing the same archive again adds nothing twice.
+# An erase empties the row's texts.
 imports = Table(
     "imports",
     metadata,
     Column("seq", Seq, primary_key=True, autoincrement=False),
     Column("key", Text, nullable=False),  # It identifies the message in its source.
-    Index("imports_key", "key"),
+    Column("speaker", Text, nullable=False),
 )
+# A key is a hash of the message. An index keeps old copies of what it holds, so it gets too little to tell the text by.
+KEY_START_CHARS = 4
+key_start = func.substr(imports.c.key, literal_column("1"), literal_column(str(KEY_START_CHARS)))
+Index("imports_key_start", key_start)
 
 # This table sums model requests by time, model and purpose. Money is in millionths of the currency's unit.
 spend = Table(

@@ -1,14 +1,23 @@
-"""This module holds the default engine, which keeps the ledger in an SQLite file in the home."""
+"""This module holds the default engine, which keeps the ledger in an SQLite file in the home.
+
+With `secure_delete`, SQLite overwrites a deleted row and every page that it frees. But when it balances a tree, it
+moves rows and leaves their old copies in the unused parts of that tree's pages. An erase avoids those in two ways:
+
+- A table that is only appended to, and whose rows only ever shrink, is never balanced. So a row there has no copies.
+- Any other table with content is small, and is emptied and filled again, which frees all its pages.
+"""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, StaticPool, create_engine
+from sqlalchemy import Connection, StaticPool, create_engine, delete, update
 
-from samestream.errors import LedgerBusyError, LedgerTakenOverError
+from samestream.errors import LedgerBusyError, LedgerDamagedError, LedgerTakenOverError
+from samestream.ledger import term_shards
 from samestream.ledger.database import Database
+from samestream.ledger.schema import site, stale_tables
 
 ERROR_CODE_BY_RESULT = {
     sqlite3.SQLITE_FULL: "ledger.full",
@@ -19,13 +28,17 @@ ERROR_CODE_BY_RESULT = {
     sqlite3.SQLITE_PERM: "ledger.denied",
 }
 PRIMARY_RESULT_MASK = 0xFF  # The low byte of an extended result code is the primary code.
-# With these, readers do not block the writer, a commit is on the disk, and deleted content is overwritten.
-WRITER_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "secure_delete=ON")
+# With these, readers do not block the writer, and a commit is on the disk.
+WRITER_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON")
+LOCK_WAIT_SECONDS = 5
+JOURNAL_WAIT_MS = 100  # A backup reads for minutes, and nothing else runs while the writer waits for it.
+CACHED_STATEMENTS = 1000  # Each shard of the index has its own.
 
 
 class SQLite(Database):
     """This engine keeps the ledger in one file. Without a path, it is a scratch database that vanishes on closing."""
 
+    tables_erased_in_place = frozenset({"bodies", "imports"})
     driver_error = sqlite3.Error
     snapshot_sql = "BEGIN"
 
@@ -37,7 +50,14 @@ class SQLite(Database):
         uri = f"{path.as_uri()}?mode={mode}" if path else ""
         engine = create_engine(
             "sqlite://",
-            creator=lambda: sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False),
+            creator=lambda: sqlite3.connect(
+                uri,
+                timeout=LOCK_WAIT_SECONDS,
+                uri=True,
+                isolation_level=None,
+                check_same_thread=False,
+                cached_statements=CACHED_STATEMENTS,
+            ),
             poolclass=StaticPool,
             hide_parameters=True,
         )
@@ -52,18 +72,41 @@ class SQLite(Database):
             self._connection.connection.cursor().execute("BEGIN IMMEDIATE")
             yield self._connection
 
-    def scrub(self) -> None:
-        """Rewrite the file and empty its journal, because deleted bytes can stay there and in unused parts of pages."""
-        with self._translated_errors(), self._connection.begin():
+    def rewrite(self, table: str) -> None:
+        try:
+            with self.writing() as connection:
+                if table.startswith(term_shards.NAME_PREFIX):
+                    term_shards.merge(connection, table)
+                    for plain_table in term_shards.tables_behind(table):
+                        _refill(connection, plain_table)
+                else:
+                    _refill(connection, table)
+                connection.execute(delete(stale_tables).where(stale_tables.c.name == table))
+        except LedgerDamagedError as error:
+            if "may not be modified" not in str(error.__cause__):
+                raise
+            # SQLite's defensive mode, which Apple's own build is in, lets only FTS5 write the tables behind a shard.
+            with self.writing() as connection:
+                term_shards.merge(connection, table)
+                connection.execute(update(site).values(unscrubbed=True))
+                connection.execute(delete(stale_tables).where(stale_tables.c.name == table))
+
+    def rebuild(self) -> None:
+        with self.reading() as connection:
+            connection.exec_driver_sql("VACUUM")
+
+    def clear_journal(self) -> None:
+        with self.reading() as connection:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout={JOURNAL_WAIT_MS}")
             try:
-                self._connection.exec_driver_sql("VACUUM")
+                is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
             finally:
-                is_busy = self._connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+                connection.exec_driver_sql(f"PRAGMA busy_timeout={LOCK_WAIT_SECONDS * 1000}")
         if is_busy:
             raise LedgerBusyError("ledger.busy", path=self.name)
 
     def empty(self, connection: Connection) -> None:
-        connection.exec_driver_sql("INSERT INTO terms(terms) VALUES ('delete-all')")
+        term_shards.drop_all(connection)
         super().empty(connection)
 
     def check(self) -> None:
@@ -76,7 +119,7 @@ class SQLite(Database):
     def _configure(self, writable: bool) -> None:
         """Note which file is open, and set the pragmas."""
         self._opened_inode = self._current_inode()
-        pragmas: list[str] = []
+        pragmas = ["secure_delete=ON"]  # A reader needs this for any copy that it makes.
         if writable:
             pragmas.extend(WRITER_PRAGMAS)
         if self._is_damaged:
@@ -98,6 +141,15 @@ class SQLite(Database):
         except (FileNotFoundError, NotADirectoryError):
             # The file may have been moved or deleted, which is what the caller checks for.
             return None
+
+
+def _refill(connection: Connection, table: str) -> None:
+    """Empty a table and put its rows back. They wait in memory, since a temporary table could reach the disk."""
+    rows = [tuple(row) for row in connection.exec_driver_sql(f"SELECT * FROM {table}")]
+    connection.exec_driver_sql(f"DELETE FROM {table}")
+    if rows:
+        placeholders = ", ".join("?" * len(rows[0]))
+        connection.exec_driver_sql(f"INSERT INTO {table} VALUES ({placeholders})", rows)
 
 
 def files_of(database: Path) -> list[Path]:

@@ -5,10 +5,11 @@ Apart from `scan`, the reads use an index, so that they do not get slower as the
 
 import os
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, Self, TypeVar
 
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, Connection, Select, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Select, delete, insert, inspect, select
 
 from samestream.core.custody import copy_roles
 from samestream.core.entries import (
@@ -30,11 +31,21 @@ from samestream.core.ledger import chain
 from samestream.errors import LedgerError, LedgerTakenOverError
 from samestream.home import clock
 from samestream.i18n import Phrase
-from samestream.ledger import prepared_statements, queries, recall_index, recall_terms
+from samestream.ledger import prepared_statements, queries, recall_index
 from samestream.ledger.database import Database
 from samestream.ledger.projections import hash_key
 from samestream.ledger.rows import DecodedEntry, decode_row, insert_entries
-from samestream.ledger.schema import UNBOUNDED, bodies, entries, files, forgotten, imports, pending, site
+from samestream.ledger.schema import (
+    KEY_START_CHARS,
+    UNBOUNDED,
+    entries,
+    erasing,
+    files,
+    forgotten,
+    imports,
+    key_start,
+    pending,
+)
 
 BodyT = TypeVar("BodyT", bound=Body)
 
@@ -54,8 +65,14 @@ class Ledger:
         self.head: Header = chain.BEFORE_FIRST  # This is the last entry known to be on the disk.
         self._staged: list[tuple[Entry, bytes]] = []
         self._latest_seq_by_kind: dict[str, int] = {}
+        self._erasing: set[int] = set()  # These entries are erased, though the scrub may not have reached them.
+        self._has_erasing_table = False
+        self._is_damaged = damaged
         try:
-            if not (database.is_blank or damaged):
+            if damaged:
+                with suppress(LedgerError):  # What can be read of a damaged ledger is better than nothing.
+                    self._read_erasing()
+            elif not database.is_blank:
                 self.catch_up()
         except LedgerError:
             self.database.close()
@@ -70,6 +87,7 @@ class Ledger:
     def catch_up(self) -> None:
         """Read the head again, so that a reader learns what the writer has added."""
         self.head = self._read_one(queries.NEWEST_ENTRY) or chain.BEFORE_FIRST
+        self._read_erasing()
 
     @property
     def tip(self) -> Header:
@@ -100,18 +118,18 @@ class Ledger:
         """Append entries that are already linked into the chain. Refuse if another writer has appended meanwhile."""
         new_entries = [entry for entry, _ in linked]
         batch = [*self._staged, *linked]
+        erased_seqs = {seq for entry in new_entries if entry.kind == "erase" for seq in entry.cites}
         with self.database.writing() as connection:
             self._require_unchanged_head(connection)
-            erased_seqs: list[int] = []
-            for entry in new_entries:
-                if entry.kind == "erase":
-                    erased_seqs.extend(entry.cites)
-            if erased_seqs:
-                self._erase_bodies(connection, erased_seqs)
+            # An entry may be erased again before the first erase of it has been scrubbed.
+            for page in seq_pages(sorted(erased_seqs)):
+                connection.execute(delete(erasing).where(erasing.c.seq.in_(page)))
+                connection.execute(insert(erasing), [{"seq": seq} for seq in page])
             insert_entries(connection, batch)
 
         for entry, _ in batch:
             self._latest_seq_by_kind[entry.kind] = entry.seq
+        self._erasing |= erased_seqs
         self.head = new_entries[-1]
         self._staged = []
         return new_entries
@@ -196,13 +214,15 @@ class Ledger:
 
     def scan(self, after: int = 0, limit: int = UNBOUNDED) -> Generator[DecodedEntry]:
         """Yield entries with their bodies as stored, sound or not. This is for verifying and copying only."""
+        if not self._is_damaged:
+            self._read_erasing()  # A reader's snapshot may be newer than its head.
         remaining = limit
         while remaining:
             remaining_before_page = remaining
             parameters = {"seq": after, "count": min(remaining, SCAN_PAGE_ENTRIES)}
             with self.database.reading() as connection:
                 for row in connection.execute(queries.ENTRIES_AFTER, parameters):
-                    yield decode_row(row)
+                    yield decode_row(row, self._erasing)
                     after = max(row.seq, after + 1)  # The scan moves on even if a damaged row has an earlier seq.
                     remaining -= 1
             if remaining == remaining_before_page:
@@ -270,8 +290,10 @@ class Ledger:
 
     def imported_among(self, keys: Collection[str]) -> set[str]:
         """Return those of the keys whose messages have been imported already."""
+        starts = {key[:KEY_START_CHARS] for key in keys}
+        query = select(imports.c.key).where(key_start.in_(starts), imports.c.key.in_(keys))
         with self.database.reading() as connection:
-            return set(connection.scalars(select(imports.c.key).where(imports.c.key.in_(keys))))
+            return set(connection.scalars(query))
 
     def unanswered_messages(self) -> dict[int, int]:
         """Return the unanswered messages in order, each with its `takes` as the `inbox` table counts them."""
@@ -314,18 +336,12 @@ class Ledger:
         if stored_seq != self.head.seq or stored_epoch != self.head.epoch:
             raise LedgerTakenOverError("ledger.fenced")
 
-    def _erase_bodies(self, connection: Connection, seqs: Sequence[int]) -> None:
-        """Delete bodies and their search terms. The terms go first, because they are worked out from the bodies."""
-        had_terms = False
-        for page in seq_pages(seqs):
-            if recall_index.remove_terms(connection, self.get_many(page)):
-                had_terms = True
-            connection.execute(delete(bodies).where(bodies.c.seq.in_(page)))
-        if had_terms:
-            recall_terms.term_index_for(connection).merge(connection, wholly=True)
-        if self.database.is_shared:
-            # If this node stops before it has scrubbed, the node that takes over must do it.
-            connection.execute(update(site).values(unscrubbed=True))
+    def _read_erasing(self) -> None:
+        """Learn which erased entries still have their bodies. A ledger of version 0.1.0 has no such table."""
+        with self.database.reading() as connection:
+            self._has_erasing_table = self._has_erasing_table or inspect(connection).has_table(erasing.name)
+            if self._has_erasing_table:
+                self._erasing = set(connection.scalars(select(erasing.c.seq)))
 
     def _fetch_rows(self, query: Select[Any], **parameters: object) -> Sequence[Any]:
         with self.database.reading() as connection:
@@ -340,7 +356,7 @@ class Ledger:
         matches = []
         with self.database.reading() as connection:
             for row in connection.execute(query, parameters):
-                entry, _, is_sound = decode_row(row)
+                entry, _, is_sound = decode_row(row, self._erasing)
                 if not is_sound:
                     raise self.database.damaged(Phrase("flaw.digest", seq=entry.seq))
                 if isinstance(entry.body, File):

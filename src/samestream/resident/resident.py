@@ -348,6 +348,7 @@ class Resident:
 
     async def _close(self) -> None:
         await self.inbox.close()
+        self._services.scrubber.close()
         await self.order_manager.close()
         await self._services.pool.close()
         self._services.tree.close()

@@ -1,15 +1,11 @@
 """This module makes a starting resident the ledger's writer. On the first start it creates the persona."""
 
-from sqlalchemy import select
-
 from samestream.core.entries import EntryDraft, Lease, Persona
 from samestream.core.identity.signatures import SigningKey
 from samestream.custody import ledger_access
-from samestream.home.disk import explain_file_errors, write
 from samestream.home.folder import Home
 from samestream.home.signing_keys import load_key
 from samestream.ledger import audit
-from samestream.ledger.schema import site
 from samestream.ledger.store import Ledger
 from samestream.memory import files, mirror
 
@@ -32,11 +28,8 @@ def load_persona_key(home: Home, ledger: Ledger) -> SigningKey:
 
 
 def open_epoch(home: Home, ledger: Ledger, node: str) -> None:
-    """Take the lease, which fences off any earlier writer. Take over a scrub that another node left unfinished."""
+    """Take the lease, which fences off any earlier writer."""
     if ledger.database.is_shared:
         mirror.catch_up(home, ledger)
-        with ledger.database.reading() as connection, explain_file_errors(home.erase_marker):
-            if connection.scalar(select(site.c.unscrubbed)):
-                write(home.erase_marker, "")
     after_crash = ledger.head.kind not in CLEAN_LAST_KINDS
     ledger.append([EntryDraft(Lease(node, ledger.database.site, after_crash=after_crash))])

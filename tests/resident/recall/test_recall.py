@@ -132,13 +132,14 @@ def test_notes_from_before_names_were_indexed_are_listed_under_them_by_the_migra
     life.write("silt/diary.md", "Quillon called.")
     life.run("start")
     life.run("stop")
+    shard = f"terms_{2**48}"
     name_terms = {"Ada.md": "§ada ¶ada §quillon ¶quillon", "diary.md": "§diari ¶diari"}
     if life.url:
         life.sql("DELETE FROM terms WHERE left(term, 1) IN ('§', '¶')")
     else:
         for name, terms in name_terms.items():
             number = f"SELECT n FROM passages JOIN files USING (seq) WHERE path = 'silt/{name}'"
-            life.sql(f"INSERT INTO terms(terms, rowid, text) VALUES ('delete', ({number}), '{terms}')")
+            life.sql(f"INSERT INTO {shard}({shard}, rowid, text) VALUES ('delete', ({number}), '{terms}')")
     assert "search index" in life.fails("verify")
     life.sql("UPDATE alembic_version SET version_num = '0001'")
 
@@ -168,7 +169,7 @@ def test_recall_never_finds_its_own_echo(life, model):
 def test_verify_notices_a_damaged_index_and_recover_mends_it(life):
     bring(life, jsonl())
     life.run("stop")
-    life.sql("DELETE FROM terms" if life.url else "INSERT INTO terms(terms) VALUES ('delete-all')")
+    life.sql("DELETE FROM terms" if life.url else "INSERT INTO terms_0(terms_0) VALUES ('delete-all')")
     assert "search index" in life.fails("verify")
     life.run("recover", "--yes")
     assert life.lines("recall", "kettle")

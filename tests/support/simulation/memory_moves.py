@@ -110,7 +110,7 @@ class MemoryMoves:
 
     def fact_to_remove(self):
         """Return a fact whose message is still there, once its line has been reworded and moved."""
-        unerased = self.year.life.sql("SELECT seq FROM bodies WHERE content IS NOT NULL")
+        unerased = self.year.life.sql("SELECT seq FROM bodies WHERE length(content) > 0")
         noted = [each.fact for each in facts_in(self.notes) if (self.told.get(each.fact),) in unerased]
         if noted and self.year.chance.random() < 0.5:
             fact = self.year.chance.choice(noted)

@@ -69,8 +69,9 @@ UNFINISHED_WORK_SQL = """
     UNION SELECT 'closing', visit FROM entries JOIN visits ON visits.seq = visit WHERE kind = 'closing' AND open
     UNION SELECT 'request', seq FROM entries
         WHERE kind = 'model_request' AND seq > (SELECT coalesce(max(seq), 0) FROM entries WHERE kind = 'usage')
-    UNION SELECT kind, agenda.seq FROM agenda JOIN (SELECT seq, CAST(content AS TEXT) AS body FROM bodies) AS marks
-        ON marks.seq = mark WHERE open AND (json_extract(body, '$.state') IN ('approved', 'begun', 'running')
+    UNION SELECT kind, agenda.seq FROM agenda
+        JOIN (SELECT seq, nullif(CAST(content AS TEXT), '') AS body FROM bodies) AS marks ON marks.seq = mark
+        WHERE open AND (json_extract(body, '$.state') IN ('approved', 'begun', 'running')
         OR json_extract(body, '$.state') = 'active' AND json_extract(body, '$.due') <= ?)
 """
 

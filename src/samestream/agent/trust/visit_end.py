@@ -1,7 +1,7 @@
 """Closing a visit: its snapshot where that is allowed, its erasure if it was `instant`, and its farewell."""
 
-from samestream.agent.erasure.database_rebuild import Scrubber
 from samestream.agent.erasure.eraser import erasure_marks
+from samestream.agent.erasure.scrubber import Scrubber
 from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.trust.snapshot_writer import SnapshotWriter
@@ -75,7 +75,7 @@ class VisitEnd:
             self._notices.discard([closed_entry.seq])  # The reply has already said it.
 
         try:
-            self._scrubber.finish()
+            self._scrubber.finish_soon()
         except SamestreamError as error:
             self._notices.add(Phrase("notice.plain", why=error))
 

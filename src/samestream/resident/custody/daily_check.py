@@ -10,7 +10,7 @@ from samestream.home.clock import now
 from samestream.home.disk import LOW_DISK_BYTES
 from samestream.home.folder import Home
 from samestream.i18n import tell
-from samestream.ledger import audit, recall_terms
+from samestream.ledger import audit
 from samestream.ledger.store import Ledger
 from samestream.resident.channels.chats import Chats
 from samestream.work.actions import send
@@ -33,12 +33,10 @@ class DailyCheck:
             self._check()
 
     def _check(self) -> None:
-        """Verify the end of the chain, tidy the search index and look at the free space. Report a new problem."""
+        """Verify the end of the chain and look at the free space. Report a new problem."""
         problem = ""
         try:
             audit.verify_tail(self._ledger)
-            with self._ledger.database.writing() as connection:
-                recall_terms.term_index_for(connection).merge(connection, wholly=False)
             if shutil.disk_usage(self._home.path).free < LOW_DISK_BYTES:
                 problem = tell("job.little_room", path=self._home.path)
         except SamestreamError as error:

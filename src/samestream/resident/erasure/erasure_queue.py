@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from samestream.agent.erasure.database_rebuild import Scrubber
 from samestream.agent.erasure.eraser import Eraser
 from samestream.agent.erasure.erasure_planner import ErasurePlanner, PreparedErasure
+from samestream.agent.erasure.scrubber import Scrubber
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_updates import Emit
 from samestream.agent.memory.memory_files import MemoryFiles
@@ -55,6 +55,7 @@ class ErasureQueue:
 
         self._writer.require("write")
         await self._inbox.cut_in(Operation(work)).wait()
+        await self._scrubber.finish()
         return results[0]
 
     def _carry_out(self, request: ErasureRequest) -> ErasureResult:
@@ -62,7 +63,7 @@ class ErasureQueue:
         self.index_every_note()
         prepared = self._planner.prepare(request)
         result = self._planner.describe(request, prepared)
-        self.remove(request, prepared)
+        self._take_away(request, prepared)
         return result
 
     def index_every_note(self) -> None:
@@ -72,8 +73,11 @@ class ErasureQueue:
 
     def remove(self, request: ErasureRequest, prepared: PreparedErasure) -> None:
         """Carry out a plan that has just been made. Nothing else may be running."""
+        self._take_away(request, prepared)
+        self._scrubber.finish_soon()
+
+    def _take_away(self, request: ErasureRequest, prepared: PreparedErasure) -> None:
         if request.erase and prepared.plan.gone:
             self._scrubber.begin()
         self._eraser.carry_out(request, prepared)
         self._on_erased()
-        self._scrubber.finish()

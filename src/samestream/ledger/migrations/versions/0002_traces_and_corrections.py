@@ -5,23 +5,82 @@ The new revision makes that version refuse the ledger.
 
 import msgspec
 from alembic import op
-from sqlalchemy import Boolean, Column, Integer, Text, select
+from sqlalchemy import BigInteger, Boolean, Column, Integer, Text, inspect, select
 
 from samestream.core.entries import Header
 from samestream.ledger import file_table, queries, recall_index
 from samestream.ledger.rows import decode_row
 from samestream.ledger.schema import BytewiseText, Seq, entries, files
+from samestream.ledger.term_shards import ShardedTermIndex
 
 revision = "0002"
 down_revision = "0001"
 
 PAGE_VERSIONS = 200
+PAGE_PASSAGES = 2000
 
 
 def upgrade() -> None:
     _widen_files_table()
+    if not inspect(op.get_bind()).has_table("erasing"):
+        _prepare_for_cheap_erasing()
     _index_names_of_notes()
     _index_rest_of_long_files()
+
+
+def _prepare_for_cheap_erasing() -> None:
+    """Put all content where an erase can reach it without a rebuild, and have the resident rebuild one last time."""
+    op.create_table("erasing", Column("seq", Seq, primary_key=True, autoincrement=False))
+    op.create_table("stale_tables", Column("name", Text, primary_key=True))
+    op.create_table(
+        "term_shards",
+        Column("first", Seq, primary_key=True, autoincrement=False),
+        Column("last", BigInteger, nullable=False),
+        Column("size", BigInteger, nullable=False),
+    )
+    op.create_index("passages_seq", "passages", ["seq"])
+    _move_speakers_to_imports()
+    if op.get_bind().dialect.name == "sqlite":
+        _cut_terms_into_shards()
+    else:
+        op.execute("ALTER TABLE imports ALTER key SET STATISTICS 0, ALTER speaker SET STATISTICS 0")
+        op.execute("ALTER INDEX imports_key_start ALTER 1 SET STATISTICS 0")
+    op.execute("UPDATE site SET unscrubbed = true WHERE EXISTS (SELECT 1 FROM entries)")
+
+
+def _move_speakers_to_imports() -> None:
+    """Give every imported message a row that has its speaker. That of an erased one is empty."""
+    op.create_table(
+        "wider_imports",
+        Column("seq", Seq, primary_key=True, autoincrement=False),
+        Column("key", Text, nullable=False),
+        Column("speaker", Text, nullable=False),
+    )
+    op.execute(
+        """INSERT INTO wider_imports
+        SELECT entries.seq, coalesce(imports.key, ''), coalesce(passages.speaker, '') FROM entries
+        LEFT JOIN imports ON imports.seq = entries.seq LEFT JOIN passages ON passages.seq = entries.seq
+        WHERE entries.kind = 'imported' ORDER BY entries.seq"""
+    )
+    op.drop_table("imports")
+    op.rename_table("wider_imports", "imports")
+    op.execute("CREATE INDEX imports_key_start ON imports (substr(key, 1, 4))")
+    op.execute("UPDATE passages SET speaker = '' WHERE seq IN (SELECT seq FROM imports)")
+
+
+def _cut_terms_into_shards() -> None:
+    connection = op.get_bind()
+    # The old index is in the order of terms, and shards are filled in the order of passages.
+    op.execute("CREATE TABLE old_terms (n INTEGER PRIMARY KEY, terms TEXT)")
+    op.execute("INSERT INTO old_terms SELECT doc, group_concat(term, ' ') FROM terms_listed GROUP BY doc")
+    op.drop_table("terms_listed")
+    op.drop_table("terms")
+    next_page = f"SELECT n, terms FROM old_terms WHERE n > ? ORDER BY n LIMIT {PAGE_PASSAGES}"
+    after = 0
+    while rows := connection.exec_driver_sql(next_page, (after,)).all():
+        ShardedTermIndex().add(connection, {number: terms.split(" ") for number, terms in rows})
+        after = rows[-1][0]
+    op.drop_table("old_terms")
 
 
 def _index_rest_of_long_files() -> None:
