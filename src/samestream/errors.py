@@ -54,7 +54,12 @@ class VagueSelectionError(RequestError):
 class ForbiddenError(RequestError):
     """The caller may not make this request."""
 
-    codes: ClassVar[tuple[str, ...]] = ("request.tool", "request.limited")
+    codes: ClassVar[tuple[str, ...]] = (
+        "request.tool",
+        "request.limited",
+        "request.no_passphrase",
+        "request.only_at_home",
+    )
     http_status = 403
 
 
@@ -68,6 +73,18 @@ class UnapprovedError(ForbiddenError):
     """The request needs an order that the owner has approved."""
 
     codes = ("request.unapproved",)
+
+
+class PassphraseNeededError(ForbiddenError):
+    """The request could reach the persona's key, and may be made again once the line has given the passphrase."""
+
+    codes = ("request.needs_passphrase",)
+
+
+class WrongPassphraseError(ForbiddenError):
+    """That is not the backup passphrase."""
+
+    codes = ("request.wrong_passphrase",)
 
 
 class NotFoundError(RequestError):
@@ -121,9 +138,9 @@ class RequestTooLargeError(RequestError):
 
 
 class TooManyRequestsError(RequestError):
-    """There are too many visits or webhook calls to take another."""
+    """There are too many visits, webhook calls or wrong passphrases to take another."""
 
-    codes = ("request.many_calls", "request.many_visits")
+    codes = ("request.many_calls", "request.many_passphrases", "request.many_visits")
     http_status = 429
 
 

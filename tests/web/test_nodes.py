@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.browser import NARROW
+from support.environment import PASSPHRASE
 from support.machines import join, settings
 from support.tcp_relay import Relay, certificate, free_port
 
@@ -44,7 +45,15 @@ def test_a_backup_is_made_and_read_and_after_a_new_key_refused(tab, life, model,
         tab.button("Replace the key…").press("Enter")
         expect(tab.locator(".order")).to_be_focused()
     assert tab.faults() == []
+    tab.may_be_refused()
     tab.button("Approve once").click()
+    tab.shows("samestream orders approve", "dialog")
+    tab.get_by_label("Backup passphrase").fill("a guess")
+    tab.button("Go on").click()
+    tab.shows("not the backup passphrase", "dialog")
+    assert tab.faults() == []
+    tab.get_by_label("Backup passphrase").fill(PASSPHRASE)
+    tab.button("Go on").click()
     tab.shows("done", ".order > header")
     tab.shows("may refuse it")
     tab.get_by_role("link", name="New key").click()

@@ -35,6 +35,7 @@ from samestream.resident.channels.chats import Chats
 from samestream.resident.config_reloader import ConfigReloader
 from samestream.resident.custody.backup_schedule import BackupSchedule
 from samestream.resident.custody.daily_check import DailyCheck
+from samestream.resident.custody.key_guard import KeyGuard
 from samestream.resident.custody.role_keeper import RoleKeeper
 from samestream.resident.custody.spare_keeper import SpareKeeper
 from samestream.resident.erasure.erasure_queue import ErasureQueue
@@ -100,6 +101,7 @@ class Resident:
         self.work_items = self.writer.work_items
         self.symbol_store = self.writer.symbol_store
         self.role_keeper = RoleKeeper(self.home, self.writer, ledger, self.work_items, key, node)
+        self.key_guard = KeyGuard(settings, self.work_items)
         self.identity = NodeIdentity(self.role_keeper.persona_keys[0], key, node)
 
         self._services = Services(settings, ledger, self.writer)

@@ -95,6 +95,7 @@ def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | No
         resident.triggers,
         # Custody
         resident.role_keeper,
+        resident.key_guard,
         resident.backups,
     ]
     parts_by_type: dict[type, object] = {type(part): part for part in parts}

@@ -5,6 +5,7 @@ import { Icon } from "./components/icons.js";
 import { Notices } from "./components/notices.js";
 import { pageUrl } from "./components/page_links.js";
 import { stayConnected, useConnection } from "./connection/connection.js";
+import { PassphraseGate } from "./custody/passphrase_dialog.js";
 import { ConnectionErrorBanner, GapsBanner, MissingPageBanner, ReadOnlyBanner } from "./frame/banners.js";
 import { applyTheme, TopBar } from "./frame/top_bar.js";
 import { language } from "./i18n/language.js";
@@ -67,6 +68,7 @@ function App() {
       ${showsPage && gaps.length > 0 && html`<${GapsBanner} gaps=${gaps} />`}
       ${showsPage && Page && html`<${Page} query=${query} />`}
       <${Notices} />
+      <${PassphraseGate} />
     </main>
   </div>`;
 }

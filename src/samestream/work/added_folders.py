@@ -49,8 +49,11 @@ def absolute_path(home: Home, path_text: str) -> Path:
 
 
 def closed_places(home: Home) -> list[Path]:
-    """Return the home, with its keys and its ledger, and those of its folders that are links to somewhere else."""
-    linked = [real_path(path) for path in (home.silt, home.snapshots, home.workspace, home.skills)]
+    """Return the home, with its keys and its ledger, and those of its parts that are links to somewhere else."""
+    folders = (home.silt, home.snapshots, home.workspace, home.skills)
+    machines_own = (home.persona_key.parent, home.device_key.parent, home.address_file.parent, home.spare)
+    files = (home.persona_key, home.ledger, home.config, home.secrets)
+    linked = [real_path(path) for path in (*folders, *machines_own, *files)]
     return [home.path, *(path for path in linked if not path.is_relative_to(home.path))]
 
 

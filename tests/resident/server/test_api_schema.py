@@ -186,6 +186,7 @@ def wait_for_role(owner, role):
 
 def move(owner, engine):
     """Back up, begin a move and call it off, and then begin another and hand over."""
+    owner.ok("POST", "/v1/unlock", {"passphrase": "otters hold hands 0451"})
     owner.ok("POST", "/v1/backups")
     wait_for(lambda: owner.ok("GET", "/v1/nodes")["backups"])
     if engine == "postgresql":

@@ -13,6 +13,7 @@ from samestream.cli.custody.passphrase import obtain_passphrase
 from samestream.cli.terminal.options import FILE_TO_READ, FILE_TO_WRITE, yes_option
 from samestream.cli.terminal.output import print_notice
 from samestream.cli.terminal.progress import progress_reporter
+from samestream.cli.terminal.unlock import with_passphrase
 from samestream.client import launch
 from samestream.client.connection import Connection
 from samestream.core.api.custody import NodeOrderRequest, NodesOverview
@@ -82,7 +83,9 @@ def hand_over(ticket: tuple[str, ...]) -> None:
     if not move_ticket:
         raise click.UsageError(tell("move.bad_code"))
     with Connection(Home(), stay=True) as connection:
-        slip = connection.call("POST", "/v1/move/handover", HandoverSlip, move_ticket)
+        slip = with_passphrase(
+            connection, lambda: connection.call("POST", "/v1/move/handover", HandoverSlip, move_ticket)
+        )
     print_notice(tell("move.next_finish"))
     print("samestream move finish", format_move_code(slip))
 

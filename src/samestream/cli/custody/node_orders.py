@@ -6,10 +6,11 @@ import click
 
 from samestream.cli.terminal.confirmations import require_terminal
 from samestream.cli.terminal.output import print_notice
+from samestream.cli.terminal.unlock import with_passphrase
 from samestream.client.connection import Connection
 from samestream.core.api.custody import NodeOrderRequest
 from samestream.core.api.work import OrderAnswerRequest, OrderInfo
-from samestream.errors import AlreadyAnsweredError, NodeError, UnconfirmedError, relayed_error
+from samestream.errors import AlreadyAnsweredError, ForbiddenError, NodeError, UnconfirmedError, relayed_error
 from samestream.i18n import tell
 
 POLL_SECONDS = 0.1
@@ -27,7 +28,10 @@ def carry_out(connection: Connection, request: NodeOrderRequest, *, yes: bool) -
 
     path = f"/v1/orders/{order.seq}"
     try:
-        order = connection.call("POST", path, OrderInfo, answer)
+        order = with_passphrase(connection, lambda: connection.call("POST", path, OrderInfo, answer))
+    except ForbiddenError:
+        print_notice(tell("move.run_again", seq=order.seq))
+        raise
     except (UnconfirmedError, AlreadyAnsweredError, NodeError):
         # Such an order restarts the resident, which can cut off the response. The order's state says what happened.
         order = connection.call("GET", path, OrderInfo)

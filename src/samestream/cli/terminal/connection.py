@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 from samestream.cli.terminal.output import print_notice
+from samestream.cli.terminal.unlock import with_passphrase
 from samestream.client.connection import Connection
 from samestream.client.exchange import REQUEST_TIMEOUT_SECONDS
 from samestream.home.folder import Home
@@ -41,7 +42,7 @@ def call_resident(
 ) -> Response:
     """Connect, make one request, and return its response."""
     with connect() as connection:
-        return connection.call(method, path, response_type, body, timeout)
+        return with_passphrase(connection, lambda: connection.call(method, path, response_type, body, timeout))
 
 
 @contextmanager

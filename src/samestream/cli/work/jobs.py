@@ -7,6 +7,7 @@ import click
 from samestream.cli.terminal.connection import call_resident, connect
 from samestream.cli.terminal.options import json_option, number_argument
 from samestream.cli.terminal.output import join_facts, paint, print_item, print_notice, sanitize
+from samestream.cli.terminal.unlock import with_passphrase
 from samestream.cli.work.listing import format_owners_time, listing_group
 from samestream.core.api.work import GrantInfo, JobChangeRequest, JobControlRequest, JobInfo
 from samestream.core.entries import Want
@@ -87,7 +88,7 @@ def change(seq: int, text: Sequence[str], to: str | None, keep_grants: bool, as_
     )
     with connect() as connection:
         grants_before = _grants_of(seq, connection.call("GET", "/v1/grants", list[GrantInfo]))
-        job = connection.call("POST", f"/v1/jobs/{seq}/change", JobInfo, request)
+        job = with_passphrase(connection, lambda: connection.call("POST", f"/v1/jobs/{seq}/change", JobInfo, request))
         grants_after = _grants_of(seq, connection.call("GET", "/v1/grants", list[GrantInfo]))
     print_item(job, print_job, as_json=as_json)
     if grants_before and not grants_after:

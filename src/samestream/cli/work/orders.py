@@ -13,11 +13,12 @@ from msgspec.structs import asdict
 from samestream.cli.terminal.connection import connect
 from samestream.cli.terminal.options import SEQ, json_option, number_argument
 from samestream.cli.terminal.output import paint, print_item, print_notice, sanitize
+from samestream.cli.terminal.unlock import with_passphrase
 from samestream.cli.work.listing import format_owners_time, listing_group
 from samestream.client.connection import Connection
 from samestream.core.api.work import OrderAnswerRequest, OrderInfo, TaskProgressInfo
 from samestream.core.text import make_encodable
-from samestream.errors import AlreadyAnsweredError
+from samestream.errors import AlreadyAnsweredError, ForbiddenError
 from samestream.i18n import tell
 
 OPEN_STATES = ("waiting", "approved", "running")
@@ -138,8 +139,16 @@ def send_answers(connection: Connection, answers: Sequence[tuple[int, OrderAnswe
     """Send each answer. Return False if an order has failed or may have, or if a no has come too late."""
     has_gone_well = True
     for seq, answer in answers:
+        send = partial(connection.call, "POST", f"/v1/orders/{seq}", OrderInfo, answer, timeout=None)
         try:
-            order = connection.call("POST", f"/v1/orders/{seq}", OrderInfo, answer, timeout=None)
+            order = with_passphrase(connection, send)
+        except ForbiddenError as error:
+            if len(answers) == 1:
+                raise
+            # The others may be ones that this line is allowed to approve.
+            print_notice(str(error))
+            has_gone_well = False
+            continue
         except AlreadyAnsweredError as error:
             if len(answers) == 1:
                 raise

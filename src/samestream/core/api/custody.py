@@ -20,6 +20,12 @@ class NodeOrderRequest(Struct, frozen=True):
     node: NodeName = ""
 
 
+class UnlockRequest(Struct, frozen=True):
+    """The backup passphrase, as the persona's machine has it."""
+
+    passphrase: str
+
+
 class SnapshotRequest(Struct, frozen=True):
     """The random passphrase with which to encrypt a snapshot."""
 

@@ -87,7 +87,9 @@ class Lines:
             if not signatures.is_valid(pending.hello.device_key, proof.signature, signed_terms):
                 raise HandshakeError("handshake.device")
 
-        device = self._find_or_pair(pending.hello.device_key, proof, signed_terms, is_far)
+        home_proof = pairing_proof(self.pairing_code, signed_terms)
+        can_read_home = not is_far and hmac.compare_digest(proof.pairing or "", home_proof)
+        device = self._find_or_pair(pending.hello.device_key, proof, signed_terms, can_read_home)
         if device.seq in self._devices.revoked:
             raise HandshakeError("handshake.revoked")
         if len(self._open) >= MAX_OPEN_LINES:
@@ -97,7 +99,10 @@ class Lines:
         token = secrets.token_urlsafe()
         assert isinstance(device.body, Device)
         line_id = handshake.session_id(pending.welcome)
-        self._open[token] = OpenLine(line_id, token, device.seq, device.body, revoked_devices=self._devices.revoked)
+        line = OpenLine(line_id, token, device.seq, device.body, revoked_devices=self._devices.revoked)
+        line.is_for_chat_app = bool(proof.chat)
+        line.is_at_home = can_read_home and not proof.chat
+        self._open[token] = line
         return self.find(token)
 
     def find(self, token: str) -> OpenLine:
@@ -133,12 +138,12 @@ class Lines:
             signature = self._identity.sign(chain.seal_statement(head))
             self._writer.append(MAIN, [EntryDraft(Seal(signature))])
 
-    def _find_or_pair(self, key: str, proof: Proof, signed_terms: bytes, is_far: bool) -> Entry:
+    def _find_or_pair(self, key: str, proof: Proof, signed_terms: bytes, can_read_home: bool) -> Entry:
         """Return the device's entry. A new one needs an invitation or, on this machine, the resident's own code."""
         offered_proof = proof.pairing or ""
         device = self._devices.add_invited(key, offered_proof, signed_terms) or self._devices.find(key)
         if device:
             return device
-        if is_far or not hmac.compare_digest(offered_proof, pairing_proof(self.pairing_code, signed_terms)):
+        if not can_read_home:
             raise UnpairedError("handshake.unpaired")
         return self._devices.add(key, InviteRequest("mcp" if proof.tool else "local", tool=proof.tool))

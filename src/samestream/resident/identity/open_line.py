@@ -19,6 +19,9 @@ class OpenLine:
     idle_timer: asyncio.TimerHandle | None = None
     lane: int = 0
     chat: int = 0  # The line borrows this chat's lane, if it is not 0.
+    is_for_chat_app: bool = False  # It runs a command that was typed in a chat app, even in a chat that has since gone.
+    is_at_home: bool = False  # It has shown that it can read the home, and is not a chat app's.
+    unlocked_until: float = 0  # It has given the backup passphrase, which counts until then on the monotonic clock.
     has_spoken: bool = False
     has_written: bool = False  # It has added to the ledger other than by sending a message.
     revoked_devices: Collection[int] = ()  # This is the live set of revoked devices, and not a copy.

@@ -12,6 +12,7 @@ from samestream.core.api.custody import (
     NodesOverview,
     SnapshotRequest,
     StandbyKeys,
+    UnlockRequest,
 )
 from samestream.core.api.work import OrderInfo
 from samestream.core.custody import copy_roles
@@ -29,6 +30,7 @@ from samestream.home.config import Config
 from samestream.i18n import tell
 from samestream.ledger.store import Ledger
 from samestream.resident.custody.backup_schedule import BackupSchedule
+from samestream.resident.custody.key_guard import KeyGuard
 from samestream.resident.custody.role_keeper import RoleKeeper
 from samestream.resident.identity.node_identity import NodeIdentity
 from samestream.resident.identity.open_line import OpenLine
@@ -113,6 +115,14 @@ async def raise_node_order(
     return work_views.order_info(order, settings.config)
 
 
+@routes.add("POST", "/v1/unlock")
+async def unlock_line(body: UnlockRequest, line: OpenLine, key_guard: KeyGuard, reloader: Reloader) -> Empty:
+    """Give the backup passphrase. For five minutes, this line may then approve what could reach the persona's key."""
+    reloader.reload_config()
+    key_guard.unlock(line, body.passphrase)
+    return Empty()
+
+
 @routes.add("POST", "/v1/nodes/key", is_public=False)
 async def fetch_standby_keys(line: OpenLine, role_keeper: RoleKeeper) -> StandbyKeys:
     """Fetch what this device needs to stand by, once the owner has approved that."""
@@ -131,8 +141,10 @@ async def download_snapshot(
 
 
 @routes.add("POST", "/v1/move/handover", is_public=False)
-async def hand_over(body: MoveTicket, role_keeper: RoleKeeper) -> HandoverSlip:
+async def hand_over(body: MoveTicket, line: OpenLine, role_keeper: RoleKeeper, key_guard: KeyGuard) -> HandoverSlip:
     """Hand the persona over to the copy that shows this ticket."""
+    if not role_keeper.is_moving_to(line.device):
+        key_guard.require_owner(line, "move hand-over")
     return role_keeper.hand_over(body)
 
 

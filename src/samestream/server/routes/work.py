@@ -28,6 +28,7 @@ from samestream.home.clock import now
 from samestream.home.config import Config
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItem, WorkItems
+from samestream.resident.custody.key_guard import KeyGuard
 from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.trust.lanes import Lanes
 from samestream.resident.work import task_views, work_views
@@ -37,6 +38,7 @@ from samestream.resident.work.task_host import TaskHost
 from samestream.server.parts import Reloader
 from samestream.server.route_table import RouteTable
 from samestream.work import catalogue, time_parser
+from samestream.work.actions.configure import ConfigureAction
 from samestream.work.actions.jobs import ScheduleAction
 from samestream.work.actions.reschedule import RescheduleAction
 
@@ -61,6 +63,7 @@ async def add_job(
     line: OpenLine,
     order_manager: OrderManager,
     work_items: WorkItems,
+    key_guard: KeyGuard,
     lanes: Lanes,
     writer: LedgerWriter,
     settings: Settings,
@@ -68,6 +71,7 @@ async def add_job(
 ) -> JobInfo:
     """Add a job. One of `at`, `every` and `cron` says when it runs."""
     reloader.reload_config()
+    key_guard.check_action(line, ScheduleAction.declaration.name, body, "jobs add")
     visit_state = lanes.preview(line.lane).state
     view = visit_state.view if visit_state.view.bench else writer.main.view
     origin = Origin("owner", visit_state.contract, line.lane, line.chat)
@@ -100,6 +104,8 @@ async def control_job(
 async def change_job(
     body: JobChangeRequest,
     query: WorkQuery,
+    line: OpenLine,
+    key_guard: KeyGuard,
     order_manager: OrderManager,
     work_items: WorkItems,
     settings: Settings,
@@ -113,6 +119,7 @@ async def change_job(
     # The owner may change any job, so the order is made on the job's own terms and heard by its own audience.
     origin = Origin("owner", job.body.origin.contract, job.body.origin.lane)
     arguments = msgspec.to_builtins(body) | {"job": job.seq}
+    key_guard.check_action(line, RescheduleAction.declaration.name, arguments, f"jobs change {job.seq}")
     order = await order_manager.run_for_owner(origin, RescheduleAction.declaration.name, arguments, job.entry.view)
     changed_job = work_items.get(Job, job.seq)
     if order.state != "done" or not changed_job:
@@ -168,6 +175,7 @@ async def answer_order(
     body: OrderAnswerRequest,
     query: WorkQuery,
     line: OpenLine,
+    key_guard: KeyGuard,
     work_items: WorkItems,
     order_manager: OrderManager,
     settings: Settings,
@@ -181,7 +189,11 @@ async def answer_order(
     _check_reason(body)
     order = _find_order(work_items, query.seq)
     reloader.reload_config()
+    if body.act == "approve" and order.state == "waiting":
+        key_guard.check_order(line, order)
     if body.act == "undo":
+        if order.body.action == ConfigureAction.declaration.name:
+            key_guard.require_owner(line, f"undo {order.seq}")  # That too changes the config.
         origin = Origin("owner", contracts.PRESETS["continuity"])
         undo_order = await order_manager.run_for_owner(origin, "undo", {"order": order.seq}, order.entry.view)
         return _describe_order(undo_order, order_manager, settings.config)
@@ -224,11 +236,19 @@ async def list_grants(work_items: WorkItems, settings: Settings) -> list[GrantIn
 
 @routes.add("POST", "/v1/grants", max_body_bytes=MAX_GRANT_BODY_BYTES)
 async def add_grant(
-    body: GrantRequest, work_items: WorkItems, order_manager: OrderManager, settings: Settings, reloader: Reloader
+    body: GrantRequest,
+    line: OpenLine,
+    key_guard: KeyGuard,
+    work_items: WorkItems,
+    order_manager: OrderManager,
+    settings: Settings,
+    reloader: Reloader,
 ) -> GrantInfo:
     """Let an action run without an approval, for a time. The waiting orders that it covers begin."""
     reloader.reload_config()
-    seq = order_manager.grants.add(Want(body.action, body.where), body.principal, time_parser.parse_span(body.duration))
+    want = Want(body.action, body.where)
+    key_guard.check_grant(line, want)
+    seq = order_manager.grants.add(want, body.principal, time_parser.parse_span(body.duration))
     # The grants are listed as at time 0, because a very short one may already have ended.
     added = next(grant for grant in work_views.list_grants(work_items, settings.config, 0) if grant.seq == seq)
     await order_manager.release_granted_orders()

@@ -5,10 +5,23 @@ import { ApiError, isConnectionLost, readJson, withQuery } from "./http.js";
 
 const EVENT_PREFIX = "data: ";
 
+let askForPassphrase = async () => false;
+
+/** Sets what is done when a call needs the backup passphrase. `ask(refusal)` resolves to whether it has been given. */
+export function onPassphraseNeeded(ask) {
+  askForPassphrase = ask;
+}
+
 /** Calls `v1/PATH` and returns the JSON of its answer. It throws an `ApiError` if the call fails. */
 export async function call(method, path, body, options) {
-  const response = await send(method, path, body, options);
-  return readJson(response);
+  try {
+    return await readJson(await send(method, path, body, options));
+  } catch (error) {
+    if (error.code === "request.needs_passphrase" && (await askForPassphrase(error))) {
+      return call(method, path, body, options);
+    }
+    throw error;
+  }
 }
 
 /** Makes a GET call with a query. */

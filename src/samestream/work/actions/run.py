@@ -30,6 +30,8 @@ from samestream.work.sandbox import attachment_files, attachment_use, hints, pyt
 from samestream.work.sandbox.spec import SandboxSpec, spec_for
 from samestream.work.undo.watch import with_undo
 
+NO_SANDBOX = "NO SANDBOX"  # The order for a command that would run without one begins with this.
+
 
 def _normalise_grant(facts: dict[str, str]) -> dict[str, str]:
     """Spell a grant's facts as the effect does. One that names hosts is for the network, whether it says so or not."""
@@ -107,7 +109,7 @@ class RunAction(Action):
         # Without a sandbox the command could read the whole past, which a narrower contract forbids.
         if not contracts.keeps_bench(action_context.origin.contract):
             raise RequestError("request.no_sandbox")
-        return ActionEffect(self.declaration.name, shown=f"NO SANDBOX {shown}", risk="high", quoted=quoted)
+        return ActionEffect(self.declaration.name, shown=f"{NO_SANDBOX} {shown}", risk="high", quoted=quoted)
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Run the command, and record what it does to files so that an undo can put them back."""
