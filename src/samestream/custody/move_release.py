@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from samestream.custody import ledger_access, restore
+from samestream.core.entries import Freeze
+from samestream.custody import backup_contents, ledger_access, restore
+from samestream.home import set_aside
 from samestream.home.config_file import load_config
 from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
@@ -33,6 +35,24 @@ def release_former_copies(home: Home) -> None:
         if home.ledger in places:
             Spare(home).remove()
         home.former_ledgers.unlink(missing_ok=True)
+
+
+def set_aside_late_edits(home: Home) -> None:
+    """Keep the files that were changed after the freeze of a move. The snapshot may not have carried them."""
+    with ledger_access.open_for_reading(home) as ledger:
+        freeze = ledger.latest(Freeze)
+    if not freeze:
+        return
+    for name in list(backup_contents.list_names(home)):
+        path = home.path / name
+        # The config stays where it is, and so does whatever lies behind a link.
+        if name in backup_contents.SINGLE_FILES or not path.is_file() or path.resolve() != path:
+            continue
+        with explain_file_errors(path):
+            changed_at_ms = path.stat().st_ctime_ns // 10**6
+        is_contract = "/" not in name and name.lower().endswith(backup_contents.CONTRACT_SUFFIXES)
+        if changed_at_ms > freeze.at and not is_contract:
+            set_aside.set_aside(home, name)
 
 
 def release_home(home: Home, address: str = "") -> None:

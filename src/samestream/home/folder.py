@@ -31,6 +31,7 @@ class Home:
         self.skills = self.path / "skills"
         self.tasks = self.path / "tasks"  # Coding agents have their worktrees here.
         self.python = self.path / "python"  # Commands install their packages here.
+        self.set_aside = self.path / "set-aside"  # It holds hand edits that could not become part of the persona.
         self.undo = self.path / "undo"  # It holds the old content of the files that orders have changed.
         self.spare = self.path / "spare"  # It holds a second copy of the ledger, from which `recover` can go on.
         self.spare_key = self.spare / "persona.key"

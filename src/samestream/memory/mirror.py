@@ -5,7 +5,11 @@ that, one item to a line:
 
 - first, the seq of the last erase that the home has followed;
 - `generation-N`, for the last recovery that it has followed, if there was one;
+- `epoch-N`, for each epoch in which this home has held the lease since;
 - the stamp of each file as this home last wrote or committed it. Only a file with another stamp can be a hand edit.
+
+A hand edit is kept, unless another node has since erased from that file. The erased words are no longer known,
+so they cannot be taken out of the edit, which is set aside instead.
 
 The record holds stamps and no text, so an erase leaves no word of a file in it.
 """
@@ -14,12 +18,13 @@ import os
 import zlib
 from contextlib import suppress
 
-from sqlalchemy import true
+from sqlalchemy import ColumnElement, true
 
 from samestream.core.entries import Erase, MemoryCommit, Recovery
 from samestream.core.memory import note_paths, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.errors import SamestreamError
+from samestream.home import set_aside
 from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
 from samestream.ledger import file_queries
@@ -29,6 +34,9 @@ from samestream.memory import files
 
 # A stamp holds a checksum of the file's path. It is kept short, so that the path cannot be worked out from it.
 PATH_CHECKSUM_VALUES = 65_536
+STAMP_HYPHENS = 3
+# A hand edit is recorded by this and its path's checksum. No file has such a stamp, so it still counts as an edit.
+EDITED_STAMP = "0-0-0"
 # A home with more stamps than this goes through all its files only after an erase or a recovery.
 MAX_FILES_CHECKED_EACH_TIME = 2000
 
@@ -74,12 +82,22 @@ def catch_up(home: Home, ledger: Ledger) -> None:
             raise
         return
 
+    erased_seqs = _erased_elsewhere(ledger, followed_erase, recorded) if has_new_erase else set()
+    known_checksums = {line.rpartition("-")[2] for line in recorded if line.count("-") == STAMP_HYPHENS}
     for path in filter(_is_memory_file, sorted(version_seqs.keys() | paths_on_disk | PERSONA_FILES.keys())):
         version_seq = version_seqs.get(path, 0)
         if not version_seq and not deletes_unversioned:
             continue  # This may be the only copy. It is committed later, as a hand edit.
         with suppress(_UnreadableFileError):  # The file is left for the owner to mend.
             stamp = _catch_up_file(home, ledger, path, version_seq, written_seq, recorded)
+            is_hand_edit = not stamp and bool(_stamp_of(home, path)) and not files.is_linked(home, path)
+            # A file without a version is either one that was erased whole, or one that was made here.
+            was_on_ledger = bool(version_seq) or str(_checksum_of(path)) in known_checksums
+            if is_hand_edit and was_on_ledger and _may_hold_erased_words(ledger, version_seq, erased_seqs):
+                set_aside.set_aside(home, path)
+                stamp = _catch_up_file(home, ledger, path, version_seq, 0, recorded)
+            elif is_hand_edit and was_on_ledger:
+                stamp = f"{EDITED_STAMP}-{_checksum_of(path)}"
             if stamp:
                 new_record.append(stamp)
 
@@ -100,6 +118,34 @@ def record_stamps(home: Home, ledger: Ledger) -> None:
         for path in file_queries.changed_since(ledger, written_seq):
             with suppress(_UnreadableFileError):  # Without a stamp it is taken for a hand edit, and so is kept.
                 record.write(f"{_stamp_of(home, path)}\n")
+
+
+def record_own_epoch(home: Home, epoch: int) -> None:
+    """Record that this home holds the lease. The erases of that epoch reach its files by themselves."""
+    # Without the line, a hand edit may be set aside that could have been kept.
+    with suppress(OSError), home.mirror_record.open("a") as record:
+        if record.tell() == 0:
+            record.write("0\n")
+        record.write(f"epoch-{epoch}\n")
+
+
+def _erased_elsewhere(ledger: Ledger, followed_erase: str, recorded: set[str]) -> set[int]:
+    """Return the seqs of the versions that other nodes have erased since that erase."""
+    erases = ledger.where(entries.c.kind == "erase", _is_after(followed_erase))
+    cited = [seq for erase in erases if f"epoch-{erase.epoch}" not in recorded for seq in erase.cites]
+    return {entry.seq for entry in ledger.get_many(cited) if entry.kind == "memory_commit"}
+
+
+def _may_hold_erased_words(ledger: Ledger, version_seq: int, erased_seqs: set[int]) -> bool:
+    """Return whether any version of a file is among the erased ones. Without a version, it may have been any."""
+    if not version_seq or not erased_seqs:
+        return bool(erased_seqs)
+    version = ledger.get(version_seq)
+    while version and version.kind == "memory_commit":
+        if version.seq in erased_seqs:
+            return True
+        version = ledger.get(version.cites[-1]) if version.cites else None
+    return False
 
 
 def _write_new_versions(home: Home, ledger: Ledger, written_seq: int, recorded: set[str]) -> None:
@@ -168,8 +214,11 @@ def _stamp_of(home: Home, path: str) -> str:
         return ""
     except (OSError, SamestreamError) as error:
         raise _UnreadableFileError from error
-    path_checksum = zlib.crc32(os.fsencode(path)) % PATH_CHECKSUM_VALUES
-    return f"{status.st_mtime_ns}-{status.st_size}-{status.st_ino}-{path_checksum}"
+    return f"{status.st_mtime_ns}-{status.st_size}-{status.st_ino}-{_checksum_of(path)}"
+
+
+def _checksum_of(path: str) -> int:
+    return zlib.crc32(os.fsencode(path)) % PATH_CHECKSUM_VALUES
 
 
 def _equals_recent_version(home: Home, ledger: Ledger, path: str, version_seq: int, written_seq: int) -> bool:
@@ -192,7 +241,12 @@ def _equals_recent_version(home: Home, ledger: Ledger, path: str, version_seq: i
 def _has_owner_erased_since(ledger: Ledger, followed_erase: str) -> bool:
     """Return whether the owner has erased anything since that erase.
 
-    The erase that closes an `instant` visit does not count. If the record's first line is damaged, every erase is new.
+    The erase that closes an `instant` visit does not count.
     """
-    is_new = entries.c.seq > int(followed_erase) if followed_erase.isdecimal() else true()
+    is_new = _is_after(followed_erase)
     return bool(ledger.where(entries.c.kind == "erase", entries.c.actor == "owner", is_new, newest=1))
+
+
+def _is_after(followed_erase: str) -> ColumnElement[bool]:
+    """Return the condition for entries after that erase. If the record's first line is damaged, all are."""
+    return entries.c.seq > int(followed_erase) if followed_erase.isdecimal() else true()

@@ -24,10 +24,11 @@ from samestream.core.entries import Entry
 from samestream.core.media.attachments import IncomingFile
 from samestream.core.timestamps import to_datetime
 from samestream.custody import ledger_access
-from samestream.home import clock
+from samestream.home import clock, set_aside
 from samestream.home.config import Config
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
+from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 from samestream.resident import startup
 from samestream.resident.bench.bench_views import BenchViews
@@ -344,6 +345,8 @@ class Resident:
         self.task_host.close_orphaned_visits()
         self._main.head.refresh()
         self._services.scrubber.try_to_finish()
+        if set_aside.has_files(self.home):
+            self.notices.add(Phrase("node.set_aside", path=self.home.set_aside))
         if self.home.revoke_marker.exists():
             self.visit_manager.revoke(None)
             self.home.revoke_marker.unlink()

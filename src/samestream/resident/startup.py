@@ -33,3 +33,5 @@ def open_epoch(home: Home, ledger: Ledger, node: str) -> None:
         mirror.catch_up(home, ledger)
     after_crash = ledger.head.kind not in CLEAN_LAST_KINDS
     ledger.append([EntryDraft(Lease(node, ledger.database.site, after_crash=after_crash))])
+    if ledger.database.is_shared:
+        mirror.record_own_epoch(home, ledger.head.epoch)

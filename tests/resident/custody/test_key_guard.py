@@ -78,6 +78,11 @@ def test_a_paired_machine_takes_the_persona_only_once_the_homes_terminal_has_app
     laptop.run("move")
     assert laptop.say("Hello.").receipt.state_version.generation == 2
 
+    # What is written on the old machine from now on is in no snapshot, so a release must not delete it.
+    server.write("silt/late.md", "Late.\n")
+    assert "set-aside" in server.attempt("move", "release", "--yes").stderr
+    assert [path.read_text() for path in server.path.glob("set-aside/**/*.md")] == ["Late.\n"]
+
 
 def test_a_chat_app_cannot_approve_it_although_its_commands_run_in_the_home(life, model, telegram):
     telegram_chats.connect(life, model, telegram)

@@ -174,6 +174,38 @@ def test_what_was_erased_while_a_node_was_away_does_not_come_back_with_it(first,
     assert "wombat99" not in dumped(first.entries())
 
 
+def test_a_hand_edit_on_a_standby_does_not_bring_back_what_was_erased_and_is_not_lost(first, second, model):
+    first.write("silt/whole.md", "wombat99\n")
+    first.write("silt/part.md", "Kept.\nSo is wombat99.\n")
+    first.write("silt/other.md", "Other.\n")
+    first.say("Hi")
+    wait_for(lambda: second.notes() == first.notes())
+    edited = {name: text + "Mine.\n" for name, text in second.notes().items()} | {"new.md": "New.\n"}
+    for name, text in edited.items():
+        second.write(f"silt/{name}", text)
+    # The standby follows a commit while it has these edits, and only then the erase.
+    first.write("silt/later.md", "Later.\n")
+    first.say("Hi")
+    wait_for(lambda: "later.md" in second.notes())
+    first.run("erase", "--text", "wombat99", "--yes")
+    first.run("stop")
+
+    assert "set-aside" in second.attempt("say", "Hello.").stderr
+    kept = {"part.md": "Kept.\n", "other.md": edited["other.md"], "new.md": "New.\n", "later.md": "Later.\n"}
+    assert second.notes() == kept
+    assert "wombat99" not in dumped([second.entries(), model.requests[-1]])
+    assert {path.name: path.read_text() for path in second.path.glob("set-aside/silt/*")} == {
+        name: edited[name] for name in ("whole.md", "part.md")
+    }
+
+    # An edit that follows a node's own erase is an ordinary one.
+    second.run("erase", "--text", "Other.", "--yes")
+    second.run("stop")
+    second.write("silt/other.md", "Again.\n")
+    second.say("Hello.")
+    assert second.notes()["other.md"] == "Again.\n"
+
+
 def test_a_database_that_comes_back_with_less_pauses_every_node(url, first, second, laptop, new_database):
     second.run("stop")
     first.run("stop")

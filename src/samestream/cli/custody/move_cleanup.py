@@ -11,6 +11,7 @@ from samestream.client.connection import Connection
 from samestream.core.api.custody import NodesOverview
 from samestream.core.entries import Handover
 from samestream.errors import MoveError
+from samestream.home import set_aside
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.i18n import tell
@@ -79,15 +80,19 @@ def _release_former_ledgers(home: Home, *, yes: bool) -> None:
 
 def _release_home(home: Home, *, yes: bool) -> None:
     """Delete the persona's data from a home that it has left. If its new address is known, stay paired with it."""
-    from samestream.custody.move_release import release_home
+    from samestream.custody.move_release import release_home, set_aside_late_edits
 
     new_address = "" if home.arrival_marker.exists() else _read_new_address(home)
     print_notice(tell("move.release_plan", home=home.path))
     require_consent(yes=yes)
     launch.stop(home)
+    if not home.arrival_marker.exists():
+        set_aside_late_edits(home)
     release_home(home, new_address)
 
     print_notice(tell("move.released_device" if home.remote_addresses.exists() else "move.released"))
+    if set_aside.has_files(home):
+        print_notice(tell("node.set_aside", path=home.set_aside), colour="yellow")
     # A damaged ledger that a recovery set aside is not deleted, though it holds the history too.
     for folder in sorted(home.path.glob("damaged-*")):
         print_notice(tell("recover.aside", aside=folder), colour="yellow")
