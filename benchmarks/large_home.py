@@ -13,6 +13,8 @@ import samestream
 from homes import command
 from samestream.core import entries as e
 from samestream.core.entries import EntryDraft
+from samestream.home.folder import Home
+from samestream.ledger.spare import Spare
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
 
@@ -49,6 +51,7 @@ def build(home: Path, entries: int) -> None:
     with Ledger(SQLite(home / "ledger.db", writable=True)) as ledger:
         _add_import(ledger, chance, round(entries * IMPORTED_SHARE))
         _add_turns(ledger, chance, entries, photos=entries // ENTRIES_PER_PHOTO + 1)
+        Spare(Home(home)).copy_all(ledger)
 
 
 def _message_text(chance: random.Random) -> str:

@@ -13,8 +13,9 @@ import msgspec
 from samestream.core.api.imports import ImportMessage
 from samestream.core.imports.size_limits import IMPORT_BATCH_MESSAGES
 from samestream.core.recall.ranks import CONVERSATION_PAUSE_MS
-from samestream.core.turn import limits
 
+# The resident does nothing else while it stores a batch.
+BATCH_BYTES = 50_000
 # Clocks differ, so a message of one conversation may seem this much older than the one before it.
 MAX_SKEW_SECONDS = 60
 # A silence this long ends a conversation, as it does for recall.
@@ -64,13 +65,13 @@ class Spool:
         self._file.flush()
 
     def batches(self) -> Iterator[list[msgspec.Raw]]:
-        """Yield the messages, still encoded, in batches that are small enough for one request each."""
+        """Yield the messages, still encoded, in batches that are small enough for the resident to store in a moment."""
         batch = []
         batch_bytes = 0
         for line in self._lines():
             batch.append(msgspec.Raw(line))
             batch_bytes += len(line)
-            if len(batch) == IMPORT_BATCH_MESSAGES or batch_bytes > limits.MAX_MESSAGE_BYTES:
+            if len(batch) == IMPORT_BATCH_MESSAGES or batch_bytes > BATCH_BYTES:
                 yield batch
                 batch = []
                 batch_bytes = 0

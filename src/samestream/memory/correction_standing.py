@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from samestream.core.api.recall import RecallRequest
 from samestream.core.entries import Audience, Correction, Entry, MemoryCommit
 from samestream.core.memory import note_paths, versions
 from samestream.core.memory.batches import batch_of
@@ -13,7 +12,7 @@ from samestream.core.memory.outdated import OldWords, old_words_of, plain_senten
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.standing_corrections import StandingCorrection, are_noted_again, sources_of_old_words
 from samestream.core.recall.excerpts import best_excerpt
-from samestream.core.trust.audiences import HEARS_EVERYTHING, Reach, hears
+from samestream.core.trust.audiences import HEARS_EVERYTHING, hears
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
 from samestream.memory.version_chain import walk_versions
@@ -101,8 +100,7 @@ def _was_only_cut(ledger: Ledger, entry: Entry, correction: Correction, version:
     """
     if is_rewording(correction.old, correction.new):
         return False
-    request = RecallRequest(correction.old, NOTES_SEARCHED_FOR_A_LINE)
-    hits = recall.search(ledger, request, Reach(HEARS_EVERYTHING, history=False), zone=None)
+    hits = recall.search_notes(ledger, correction.old, HEARS_EVERYTHING, NOTES_SEARCHED_FOR_A_LINE)
     texts = [(hit.path, hit.text) for hit in hits if hit.path and note_paths.is_note(hit.path)]
     texts += [(path, versions.text_of(ledger.version(path)) or "") for path in PERSONA_FILES]
 

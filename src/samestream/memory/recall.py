@@ -4,6 +4,7 @@ The ledger's index says which passages hold each term, and `core.recall.ranks` s
 all are scored again. Passages with adjacent numbers are neighbours in a conversation.
 """
 
+import asyncio
 from collections.abc import Collection, Sequence
 from datetime import date, tzinfo
 
@@ -21,7 +22,7 @@ from samestream.core.recall.queries import Query, parse_query
 from samestream.core.recall.query_dates import Days, Span
 from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, IndexedPassage
 from samestream.core.recall.searchable_entries import searchable_text_of
-from samestream.core.recall.term_weights import is_unknown_pair, narrowed_to
+from samestream.core.recall.term_weights import TermMatches, is_unknown_pair, narrowed_to
 from samestream.core.recall.terms import fold_text
 from samestream.core.timestamps import to_datetime, to_iso_time
 from samestream.core.trust.audiences import Reach
@@ -39,7 +40,7 @@ HITS_PER_WANTED_NOTE = 4
 FAR_AWAY_MS = 2**60
 
 
-def search(
+async def search(
     ledger: Ledger,
     request: RecallRequest,
     reach: Reach,
@@ -49,14 +50,20 @@ def search(
 ) -> list[Hit]:
     """Return the best hits within reach, each with its neighbours and cut to `longest` characters.
 
-    `skip` has the seqs of entries that must not be hits, such as the question that is being asked.
+    `skip` has the seqs of entries that must not be hits, such as the question that is being asked. Other work runs
+    between the terms. The hits are then chosen in one go, so none can have left the reach meanwhile.
     """
     time_filter = parse_span(request.since, request.until, zone)
     query = parse_query(request.query, request.also, today(zone), zone)
     if time_filter and not (query.words or query.other_words or query.date_spans):
         # With a filter of time and nothing to look for, a search finds what was said in that time.
         query = query._replace(date_spans=[time_filter])
-    best = _best_passages(ledger, query, reach._replace(within=time_filter), request.k, skip)
+    filtered_reach = reach._replace(within=time_filter)
+    matches = []
+    for match in TermLookup(ledger.database, filtered_reach).matches_of(query):
+        matches.append(match)
+        await asyncio.sleep(0)
+    best = _best_passages(ledger, query, matches, filtered_reach, request.k, skip)
 
     # The filter of time does not apply to neighbours, so they are looked up with the reach as it was given.
     passages = [passage for _, passage in best]
@@ -78,13 +85,17 @@ def search(
     return hits
 
 
+def search_notes(ledger: Ledger, text: str, audience: str, k: int) -> list[Hit]:
+    """Return the best hits among the notes and snapshots alone, which are few enough to search in one go."""
+    query = parse_query(text, (), today(None), None)
+    query_terms = [*query.words, *query.date_terms]
+    return [_hit_of(version, query_terms, MAX_HIT_CHARS, 0) for version in _best_versions(ledger, query, audience, k)]
+
+
 def notes_like(ledger: Ledger, text: str, audience: str, k: int) -> list[Entry]:
     """Return the current versions of the `k` notes that have the most to do with a text."""
     query = parse_query(text, (), today(None), None)._replace(date_spans=())
-    best = _best_passages(ledger, query, Reach(audience, history=False), k * HITS_PER_WANTED_NOTE)
-    seqs = [passage.seq for _, passage in best]
-    version_by_seq = {entry.seq: entry for entry in ledger.get_many(seqs)}
-    best_first = [version_by_seq[seq] for seq in seqs]
+    best_first = _best_versions(ledger, query, audience, k * HITS_PER_WANTED_NOTE)
     return [version for version in best_first if note_paths.is_note(path_of(version))][:k]
 
 
@@ -115,13 +126,20 @@ def parse_span(since: str | None, until: str | None, zone: tzinfo | None) -> Spa
     return start, end
 
 
+def _best_versions(ledger: Ledger, query: Query, audience: str, k: int) -> list[Entry]:
+    reach = Reach(audience, history=False)
+    matches = list(TermLookup(ledger.database, reach).matches_of(query))
+    seqs = [passage.seq for _, passage in _best_passages(ledger, query, matches, reach, k)]
+    version_by_seq = {entry.seq: entry for entry in ledger.get_many(seqs)}
+    return [version_by_seq[seq] for seq in seqs]
+
+
 def _best_passages(
-    ledger: Ledger, query: Query, reach: Reach, k: int, skip: Collection[int] = ()
+    ledger: Ledger, query: Query, matches: Sequence[TermMatches], reach: Reach, k: int, skip: Collection[int] = ()
 ) -> list[tuple[float, IndexedPassage]]:
     """Return the `k` best passages with their scores, best first."""
+    candidate_numbers = ranks.pick_candidates(matches, query, k + len(skip))
     with ledger.database.reading() as connection:
-        matches = TermLookup(connection, reach).matches_of(query)
-        candidate_numbers = ranks.pick_candidates(matches, query, k + len(skip))
         candidates = recall_index.describe_passages(connection, reach, candidate_numbers)
     openings = ranks.openings_among(candidates, candidate_numbers)
 

@@ -1,9 +1,7 @@
 """This module finds the passages that have each thing that a query looks for, and works out how rare it is."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-
-from sqlalchemy import Connection
+from collections.abc import Iterator, Sequence
 
 from samestream.core.recall.file_parts import count_repeats
 from samestream.core.recall.note_names import in_name_term, whole_name_term
@@ -21,6 +19,7 @@ from samestream.core.recall.term_weights import (
 )
 from samestream.core.trust.audiences import Reach
 from samestream.ledger import recall_index
+from samestream.ledger.database import Database
 from samestream.ledger.recall_index import HISTORY_NUMBERS, NOTE_NUMBERS
 
 
@@ -31,17 +30,17 @@ class TermLookup:
     can crowd out the other.
     """
 
-    def __init__(self, connection: Connection, reach: Reach) -> None:
-        self._connection = connection
+    def __init__(self, database: Database, reach: Reach) -> None:
+        self._database = database
         self._reach = reach
-        self._history_size = recall_index.history_size(connection) if reach.history or reach.visit else 0
-        self._note_count = recall_index.count_notes(connection)
+        with database.reading() as connection:
+            self._history_size = recall_index.history_size(connection) if reach.history or reach.visit else 0
+            self._note_count = recall_index.count_notes(connection)
         self._total = self._history_size + self._note_count
 
-    def matches_of(self, query: Query) -> list[TermMatches]:
-        """Return the matches of the query's words and of its dates."""
+    def matches_of(self, query: Query) -> Iterator[TermMatches]:
+        """Yield the matches of the query's words and of its dates. The ledger may be written between two of them."""
         wholly_named = self._wholly_named(query.wordings)
-        matches = []
         # The other wordings share a budget of their own, so that adding them never loses what the query alone finds.
         other_terms = [term for term in query.other_words if term not in query.words]
         for terms in (list(query.words), other_terms):
@@ -52,8 +51,8 @@ class TermLookup:
                 holders |= dict.fromkeys(self._find_in_notes([in_name_term(term)], limit), SHORTEST_LENGTH)
                 holders |= dict.fromkeys(wholly_named[term], WHOLE_NAME_LENGTH)
                 rarity = rarity_of(max(count, len(holders) - repeats), self._total)
-                matches.append(TermMatches(term, query.emphasis_of(term), rarity, holders))
-        return matches + self._date_matches(query)
+                yield TermMatches(term, query.emphasis_of(term), rarity, holders)
+        yield from self._date_matches(query)
 
     def _wholly_named(self, wordings: Sequence[Sequence[str]]) -> defaultdict[str, list[int]]:
         """Find the notes that are named just what a wording says, and list them under each of its keywords."""
@@ -69,7 +68,8 @@ class TermLookup:
         limit = fetch_limit(self._total, len(query.words))
         matches = []
         if query.date_spans:
-            said_then = recall_index.find_by_time(self._connection, self._reach, query.date_spans, limit)
+            with self._database.reading() as connection:
+                said_then = recall_index.find_by_time(connection, self._reach, query.date_spans, limit)
             matches.append(self._plain_matches(said_then, len(said_then), query.date_emphasis))
         if query.date_terms:
             mentions, count, _ = self._find(query.date_terms, limit)
@@ -96,16 +96,19 @@ class TermLookup:
         in_notes = self._find_in_notes(terms, limit)
         note_count: float = len(in_notes)
         if len(in_notes) == limit:
-            notes_covered = recall_index.count_notes(self._connection, from_number=min(in_notes))
+            with self._database.reading() as connection:
+                notes_covered = recall_index.count_notes(connection, from_number=min(in_notes))
             note_count *= self._note_count / max(notes_covered, limit)
         return {**in_history, **in_notes}, history_count + note_count, repeats
 
     def _find_in_history(self, terms: Sequence[str], limit: int) -> Holders:
         if not (self._reach.history or self._reach.visit):
             return {}
-        return recall_index.find_by_terms(self._connection, self._reach, terms, HISTORY_NUMBERS, limit)
+        with self._database.reading() as connection:
+            return recall_index.find_by_terms(connection, self._reach, terms, HISTORY_NUMBERS, limit)
 
     def _find_in_notes(self, terms: Sequence[str], limit: int) -> Holders:
         if not (self._reach.notes and self._note_count):
             return {}
-        return recall_index.find_by_terms(self._connection, self._reach, terms, NOTE_NUMBERS, limit)
+        with self._database.reading() as connection:
+            return recall_index.find_by_terms(connection, self._reach, terms, NOTE_NUMBERS, limit)

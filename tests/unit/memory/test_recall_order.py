@@ -1,5 +1,6 @@
 """Whole searches, in which the right hit has much to compete with. The talk is model-written."""
 
+import asyncio
 from datetime import UTC
 
 import pytest
@@ -31,7 +32,7 @@ def note(ledger, text_by_path):
 
 
 def found(ledger, query, *also, k=3):
-    hits = recall.search(ledger, RecallRequest(query, k, also=also), Reach("owner"), UTC)
+    hits = asyncio.run(recall.search(ledger, RecallRequest(query, k, also=also), Reach("owner"), UTC))
     return [hit.path or hit.text for hit in hits]
 
 
@@ -78,7 +79,7 @@ def test_the_note_of_that_name_comes_before_all_that_mention_it(ledger, name):
 
 def test_an_alias_scores_as_a_title_does(ledger):
     note(ledger, {"silt/quince jam.md": filler(200), "silt/x.md": f"---\naliases: quince jam\n---\n{filler(200)}"})
-    first, second = recall.search(ledger, RecallRequest("quince"), Reach("owner"), UTC)
+    first, second = asyncio.run(recall.search(ledger, RecallRequest("quince"), Reach("owner"), UTC))
     assert first.score == second.score
 
 

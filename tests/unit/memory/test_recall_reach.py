@@ -1,5 +1,6 @@
 """A search finds only what its audience and visit may reach."""
 
+import asyncio
 from datetime import UTC
 
 import pytest
@@ -26,5 +27,20 @@ def test_the_engine_filters_hits_and_neighbours_by_audience_and_visit(reach, hea
     with Ledger(SQLite(None, writable=True)) as ledger:
         for visit, audience in [(1, "owner"), (1, "private"), (1, "room:1"), (2, "shared"), (2, "owner")]:
             ledger.append([EntryDraft(e.Imported("", 0, "", "canary", ""))], e.View(visit, audience))
-        hits = recall.search(ledger, RecallRequest("canary", around=8), reach, UTC)
+        hits = asyncio.run(recall.search(ledger, RecallRequest("canary", around=8), reach, UTC))
     assert sorted(each.seq for hit in hits for each in (*hit.before, hit, *hit.after)) == heard
+
+
+def test_other_work_runs_during_a_search_and_what_it_erases_is_no_hit():
+    with Ledger(SQLite(None, writable=True)) as ledger:
+        drafts = [EntryDraft(e.Message(f"The canary sings {when}.", "", "", when), "owner") for when in ("now", "late")]
+        erased, kept = ledger.append(drafts)
+
+        async def search_and_erase():
+            search = asyncio.create_task(recall.search(ledger, RecallRequest("canary sings"), Reach("owner"), UTC))
+            await asyncio.sleep(0)
+            assert not search.done()
+            ledger.append([EntryDraft(e.Erase(), "owner", (erased.seq,))])
+            return await search
+
+        assert [hit.seq for hit in asyncio.run(search_and_erase())] == [kept.seq]

@@ -33,12 +33,12 @@ class CodingToolMemory:
         self._reach = reach
         self._corrections = corrections
 
-    def search(self, request: RecallRequest) -> list[Hit]:
+    async def search(self, request: RecallRequest) -> list[Hit]:
         """Return the best hits that together keep within the contract's `max_tokens`."""
         tokens_left = self._live_visit.contract.max_tokens
         hits = []
         reach = self._reach.for_lookup()
-        for hit in recall.search(self._ledger, request, reach, self._settings.zone):
+        for hit in await recall.search(self._ledger, request, reach, self._settings.zone):
             tokens_left -= sum(TokenRates().of_text(part.text) for part in (*hit.before, hit, *hit.after))
             if tokens_left >= 0:
                 hits.append(hit)

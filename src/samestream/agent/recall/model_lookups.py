@@ -54,7 +54,7 @@ class ModelLookups:
         self._reach = reach
         self._corrections = corrections
 
-    def search(self, request: RecallRequest, messages: Collection[int], room: int) -> tuple[str, list[int]]:
+    async def search(self, request: RecallRequest, messages: Collection[int], room: int) -> tuple[str, list[int]]:
         """Return at most about `room` characters, best first, and the entries that they come from."""
         lines_per_hit = 1 + 2 * request.around
         hit_chars = min(room // (HITS_TO_MAKE_ROOM_FOR * lines_per_hit), MAX_TOOL_HIT_CHARS)
@@ -65,7 +65,7 @@ class ModelLookups:
 
         blocks: list[str] = []
         source_seqs: list[int] = []
-        for hit in self._find(request, self._reach.for_lookup(), skip, hit_chars):
+        for hit in await self._find(request, self._reach.for_lookup(), skip, hit_chars):
             passage = _with_neighbours(hit)
             block = "\n".join(_format_hit(part, zone) for part in passage)
             room -= len(block)
@@ -83,7 +83,7 @@ class ModelLookups:
         lines = [f"{_format_correction(correction, self._settings.zone)}\n" for correction in corrections]
         return "".join(lines), self._sources_of_marks(corrections)
 
-    def recall_unasked(self, messages: Sequence[int]) -> EntryDraft | None:
+    async def recall_unasked(self, messages: Sequence[int]) -> EntryDraft | None:
         """Recall only the few sentences that bear on these messages, since a small model believes all it is shown."""
         bench = self._live_visit.bench
         last_entries = [row.entry for row in bench.rows[-2:] if not is_warning(row.entry)]
@@ -97,7 +97,7 @@ class ModelLookups:
         skip |= {message.seq for message in bench.queued}
         target = self._selector.target
         request = RecallRequest(query, UNASKED_HITS_SEARCHED)
-        hits = self._find(request, self._reach.for_lookup(local=target.local), skip, MAX_HIT_CHARS)
+        hits = await self._find(request, self._reach.for_lookup(local=target.local), skip, MAX_HIT_CHARS)
 
         findings = most_relevant(self._without_corrected_words(hits), query)
         lines = [_format_finding(finding, self._settings.zone) for finding in findings]
@@ -125,14 +125,14 @@ class ModelLookups:
         heard_by = [entry.audience for entry in as_heard(self._ledger, self._ledger.get_many(copied))]
         return audiences.narrowest(self._live_visit.view.audience, heard_by)
 
-    def _find(self, request: RecallRequest, reach: Reach, skip: Collection[int], hit_chars: int) -> list[Hit]:
+    async def _find(self, request: RecallRequest, reach: Reach, skip: Collection[int], hit_chars: int) -> list[Hit]:
         """Search. If only weak hits would make the turn private, search again without their audience."""
 
-        def search_within(reach: Reach) -> list[Hit]:
-            hits = recall.search(self._ledger, request, reach, self._settings.zone, skip, hit_chars)
+        async def search_within(reach: Reach) -> list[Hit]:
+            hits = await recall.search(self._ledger, request, reach, self._settings.zone, skip, hit_chars)
             return self._corrections.mark(hits, listener_of(reach))
 
-        hits = search_within(reach)
+        hits = await search_within(reach)
         own_audience = self._live_visit.view.audience
         private_hits = [hit for hit in hits if self.audience_of(self._sources_of(hit)) != own_audience]
         best_hits = worth_narrowing_for(hits, private_hits, (request.query, *request.also))
@@ -140,7 +140,7 @@ class ModelLookups:
         all_seqs = [seq for hit in hits for part in _with_neighbours(hit) for seq in self._sources_of(part)]
         if audience == self.audience_of(all_seqs):
             return hits
-        return search_within(reach._replace(audience=audience))
+        return await search_within(reach._replace(audience=audience))
 
     def _without_corrected_words(self, hits: Sequence[Hit]) -> list[Hit]:
         """Return the hits with only what still holds, for a model that would pay no heed to a mark."""

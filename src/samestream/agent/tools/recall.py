@@ -48,7 +48,7 @@ class RecallTool(Tool):
         sees_notes = invocation.reach.for_lookup().notes and not invocation.live_visit.state.is_public
         is_complete = not sees_notes or await invocation.memory_files.catch_up(if_quick=True)
         warning = "" if is_complete else STILL_INDEXING
-        text, sources = invocation.lookups.search(request, invocation.messages, invocation.room - len(warning))
+        text, sources = await invocation.lookups.search(request, invocation.messages, invocation.room - len(warning))
         return invocation.result(warning + text, sources)
 
 

@@ -169,7 +169,7 @@ class RunningTurn:
             # A model without tools cannot call `recall`, so the resident searches for it.
             if self._context.memory_files.may_miss_edits:
                 await self._context.memory_files.catch_up(if_quick=True)
-            recalled = self._context.lookups.recall_unasked(self.messages)
+            recalled = await self._context.lookups.recall_unasked(self.messages)
             if recalled:
                 self.live_visit.stage(recalled)
 

@@ -145,7 +145,7 @@ async def search_within_contract(
 ) -> list[Hit]:
     """Search as much as the contract of the device's visit allows."""
     reloader.sync_from_disk()
-    return _memory_of_own_visit(line, visit_manager, contexts).search(body)
+    return await _memory_of_own_visit(line, visit_manager, contexts).search(body)
 
 
 @routes.add("POST", "/v1/memory/candidates", access=Access.LIMITED, max_body_bytes=MAX_PROPOSAL_BODY_BYTES)

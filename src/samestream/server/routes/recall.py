@@ -18,5 +18,5 @@ async def search(
 ) -> list[Hit]:
     """Search the notes and the whole history."""
     await reloader.sync_notes()
-    hits = recall.search(ledger, body, Reach(HEARS_EVERYTHING, by_owner=True), settings.zone)
+    hits = await recall.search(ledger, body, Reach(HEARS_EVERYTHING, by_owner=True), settings.zone)
     return corrections.mark(hits, HEARS_EVERYTHING)
