@@ -131,7 +131,7 @@ class NoteKeeper:
     def erase(self, *seqs, erase=True, **choice):
         request = ErasureRequest(erase=erase, seqs=seqs, confirm=True, **choice)
         tree = self._services.tree
-        prepared = ErasurePlanner(self.ledger, self._settings, tree, self._writer.symbol_store).prepare(request)
+        prepared = ErasurePlanner(self.ledger, self._settings, tree, self._writer.symbol_store).prepare_at_once(request)
         head = VisitContext(self._services, self._writer.main).head
         Eraser(self._writer, self.ledger, self._settings, tree, self.notices, head).carry_out(request, prepared)
 

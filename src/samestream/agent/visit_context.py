@@ -5,6 +5,7 @@ from functools import partial
 
 from samestream.agent.bench.corrections import BenchCorrections
 from samestream.agent.bench.head import BenchHead
+from samestream.agent.erasure.summary_completer import SummaryCompleter
 from samestream.agent.imports.distill_batches import DistillBatches
 from samestream.agent.imports.distiller import Distiller
 from samestream.agent.live_updates import Emit
@@ -80,6 +81,7 @@ class VisitContext:
         self.sleep_runner = SleepRunner(
             live_visit, selector, self.head, self.requester, sleep_requester, self.settler, answer_recorder
         )
+        self.summaries = SummaryCompleter(live_visit, ledger, settings, selector, self.requester, sleep_requester)
 
     @property
     def is_task_changing_files(self) -> bool:

@@ -429,6 +429,8 @@ class Sleep(Body, frozen=True, tag="sleep"):
     place: int
     text: str
     why: SleepReason
+    # A forget or an erase has withheld sentences from it. A model is yet to write them again from these entries.
+    unsummed: tuple[int, ...] = ()
 
 
 class Settle(Body, frozen=True, tag="settle"):
@@ -803,7 +805,7 @@ class Forget(Body, frozen=True, tag="forget"):
 
 
 class Restoration(Body, frozen=True, tag="restoration"):
-    """A forget is undone, and the cited entries are in reach again. They do not return to a bench."""
+    """A forget is undone, and the cited entries are in reach again. A `Recall` then quotes those of a bench."""
 
     forget: int
 

@@ -60,6 +60,7 @@ class Home:
 
         # Each of these markers exists while some work is unfinished, so that a crash cannot lose that work.
         self.erase_marker = device / "scrubbing"  # An erase has not yet reached the last byte.
+        self.postponed_lines = device / "postponed-lines"  # An erase is yet to take these out of files.
         self.revoke_marker = device / "revoking"  # The resident must revoke trust before it does anything else.
         self.arrival_marker = device / "arriving"  # A restore or a move has not yet put everything in place.
 

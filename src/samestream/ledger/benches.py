@@ -96,26 +96,21 @@ def summaries(ledger: Ledger) -> list[Entry]:
     return ledger.where(entries.c.kind == "sleep", is_on_a_bench)
 
 
-def heads_of_benches_holding(ledger: Ledger, seqs: Sequence[int]) -> set[int]:
-    """Return the current instructions of each bench that holds one of these entries.
+def summary_on(ledger: Ledger, view: View) -> Entry | None:
+    """Return the newest summary that is on a view's bench and has its audience."""
+    rows = schema.bench.c
+    on_bench = select(rows.seq).where(rows.bench == view.bench, rows.until.is_(None), rows.kind == "sleep")
+    return next(reversed(ledger.where(entries.c.seq.in_(on_bench), entries.c.audience == view.audience)), None)
 
-    Only benches that a later visit can take up count, such as a room's.
-    """
-    holding = schema.bench.c
-    head = schema.bench.alias().c
-    query = select(head.seq).where(
-        head.kind == "instructions",
-        head.until.is_(None),
-        head.bench == holding.bench,
-        holding.until.is_(None),
-        schema.visits.c.seq == holding.bench,
-        schema.visits.c.scope == "continuity",
-    )
-    head_seqs: set[int] = set()
+
+def removers_of(ledger: Ledger, seqs: Sequence[int]) -> dict[int, int]:
+    """Return, for each of these entries that has left its own bench, the entry that took it off."""
+    rows = schema.bench.c
+    own_bench = select(entries.c.bench).where(entries.c.seq == rows.seq).scalar_subquery()
+    query = select(rows.seq, rows.until).where(rows.bench + 0 == own_bench, rows.until.is_not(None))
     with ledger.database.reading() as connection:
-        for page in seq_pages(seqs):
-            head_seqs.update(connection.scalars(query.where(holding.seq.in_(page))))
-    return head_seqs
+        pages = (connection.execute(query.where(rows.seq.in_(page))) for page in seq_pages(seqs))
+        return {seq: until for page in pages for seq, until in page}
 
 
 def settled_upto(ledger: Ledger, view: View) -> int:

@@ -87,6 +87,10 @@ class Database:
     def clear_journal(self) -> None:
         """Remove the old pages that the engine keeps beside its tables. Raise at once if a reader still needs them."""
 
+    def open_reader(self) -> "Database":
+        """Open another connection to this database, through which a thread can read."""
+        raise NotImplementedError
+
     def check(self) -> None:
         """Run the engine's own check of its files, if it has one."""
 

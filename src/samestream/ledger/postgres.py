@@ -136,6 +136,9 @@ class Postgres(Database):
     def rebuild(self) -> None:
         self._vacuum_fully(TABLES_WITH_CONTENT)
 
+    def open_reader(self) -> Database:
+        return Postgres(self.url, self.password, writable=False)
+
     def empty(self, connection: Connection) -> None:
         connection.exec_driver_sql(f"TRUNCATE {TABLES_WITH_CONTENT}, entries")
         super().empty(connection)

@@ -26,7 +26,7 @@ from samestream.core.entries import (
 from samestream.core.fold import benches_of, is_for_own_visit_only, is_quiet_drop, seqs_replaced_by
 from samestream.core.trust.visits import initial_state
 from samestream.core.work import task_rules
-from samestream.ledger import file_table, outbox, prepared_statements, recall_index, schema, spend
+from samestream.ledger import citations, file_table, outbox, prepared_statements, recall_index, schema, spend
 from samestream.ledger.schema import (
     Seq,
     agenda,
@@ -54,6 +54,7 @@ PROJECTION_TABLES = (
     visits,
     schema.outbox,
     agenda,
+    schema.citations,
 )
 KEY_HASH_BYTES = 12
 ERASED_IMPORT = {"key": "", "speaker": ""}
@@ -86,6 +87,7 @@ def project(connection: Connection, entries: Sequence[Entry]) -> None:
         if isinstance(entry.body, Visit):
             _open_visit(connection, entry)
     recall_index.add(connection, entries)
+    citations.add(connection, entries)
 
     import_rows = [_import_row(entry) for entry in entries if entry.kind == "imported"]
     if import_rows:

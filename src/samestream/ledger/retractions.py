@@ -66,6 +66,12 @@ def marks_since(ledger: Ledger, since: int) -> list[Entry]:
     return sorted((mark for mark in marks if mark.actor == "owner"), key=lambda mark: mark.seq)
 
 
+def has_owners_removal_after(ledger: Ledger, seq: int) -> bool:
+    is_later_and_owners = (entries.c.seq > seq, entries.c.actor == "owner")
+    removals = ("erase", "forget", "seclusion")
+    return any(ledger.seqs_where(entries.c.kind == kind, *is_later_and_owners, newest=1) for kind in removals)
+
+
 def forgotten_off_the_record(ledger: Ledger, since: int) -> list[Entry]:
     """Return what was said after the entry `since` and forgotten as off the record, as far as it is not yet erased."""
     seqs: list[int] = []

@@ -172,6 +172,15 @@ agenda = Table(
     Index("agenda_kind", "kind", "seq"),
 )
 
+# This table says which entries cite an entry, so that an erase need not read the others. `citations` explains it.
+citations = Table(
+    "citations",
+    metadata,
+    Column("cited", Seq, primary_key=True, autoincrement=False),
+    Column("seq", BigInteger, primary_key=True, autoincrement=False),
+    sqlite_with_rowid=False,
+)
+
 # This table lists the candidates for notes that wait for the owner's decision.
 pending = Table("pending", metadata, Column("seq", Seq, primary_key=True, autoincrement=False))
 

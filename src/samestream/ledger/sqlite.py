@@ -105,6 +105,9 @@ class SQLite(Database):
         if is_busy:
             raise LedgerBusyError("ledger.busy", path=self.name)
 
+    def open_reader(self) -> Database:
+        return SQLite(self._path, writable=False)
+
     def empty(self, connection: Connection) -> None:
         term_shards.drop_all(connection)
         super().empty(connection)

@@ -14,7 +14,7 @@ from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.ledger import file_queries
 from samestream.ledger.store import Ledger
-from samestream.memory import files, hand_edit_commits
+from samestream.memory import files, hand_edit_commits, postponed_lines
 from samestream.memory.clean_files import CleanFiles
 from samestream.memory.hand_edit_commits import VanishedNotes
 
@@ -125,6 +125,7 @@ class FileComparison:
         shown_path = make_encodable(self._secrets.redact(path))
         if shown_path != path:
             raise FileError("file.name", path=shown_path)
+        postponed_lines.carry_out(self._home, self._ledger, self._secrets, path)
         text = files.read(self._home, path)
         if not text:
             return text

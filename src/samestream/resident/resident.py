@@ -40,6 +40,7 @@ from samestream.resident.custody.key_guard import KeyGuard
 from samestream.resident.custody.role_keeper import RoleKeeper
 from samestream.resident.custody.spare_keeper import SpareKeeper
 from samestream.resident.erasure.erasure_queue import ErasureQueue
+from samestream.resident.erasure.postponed_watch import PostponedWatch
 from samestream.resident.erasure.retraction_queue import RetractionQueue
 from samestream.resident.erasure.retraction_runner import RetractionRunner
 from samestream.resident.history.history_pages import HistoryPages
@@ -230,6 +231,8 @@ class Resident:
             self.sync_from_disk,
             self._on_erased,
         )
+        self.postponed_watch = PostponedWatch(self.home, writer, services.memory_files)
+        writer.subscribe(self.postponed_watch.on_entry)
         self._wire_retractions(planner, eraser)
 
     def _wire_retractions(self, planner: ErasurePlanner, eraser: Eraser) -> None:

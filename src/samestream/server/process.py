@@ -154,6 +154,7 @@ def _start_background_tasks(resident: Resident, hub: ChannelHub, config: Config)
         tasks.append(asyncio.create_task(resident.spare_keeper.run()))
         tasks.append(asyncio.create_task(resident.backups.run()))
         tasks.append(asyncio.create_task(resident.hand_edits.run()))
+        tasks.append(asyncio.create_task(resident.postponed_watch.run()))
     return tasks
 
 

@@ -210,7 +210,7 @@ def test_to_postgresql_and_back(life, model, new_database, step):
     assert life.lines("recall", "sister 雨") == hits
     assert life.say("Hi")
     if not step:
-        assert "move release" in dumped(life.json("erase", "--text", "wombat99", "--yes")["left"])
+        assert "move release" in life.fails("erase", "--text", "wombat99", "--yes")
         life.write("config.toml", config)
         life.run("move", "--yes")
         life.run("move", "release", "--yes")

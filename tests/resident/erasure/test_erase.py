@@ -157,9 +157,7 @@ def test_a_range_of_days_takes_imports_and_leaves_their_neighbours_apart(life):
     ]
     life.run("import", "-", stdin="\n".join(lines).encode())
     life.write("workspace/copy.txt", days[1][1])
-    assert life.json("erase", "--since", "2020-01-02", "--until", "2 Jan 2020", "--yes")["left"] == [
-        "workspace/copy.txt"
-    ]
+    assert "workspace/copy.txt" in life.fails("erase", "--since", "2020-01-02", "--until", "2 Jan 2020", "--yes")
     assert traces(life, "桂林") == ["copy.txt"]
     assert traces(life, "Speaker1") == []
     assert [(hit["text"], hit["after"]) for hit in life.lines("recall", "before", "--around", "2")] == [("Before.", [])]
@@ -305,7 +303,7 @@ def test_a_line_is_traced_after_its_version_was_erased(life, model):
     assert traces(life, "lupus") == []
 
 
-def test_a_late_reply_and_a_conclusion_go_and_a_written_file_is_named(life, model):
+def test_a_late_reply_and_a_conclusion_go_and_so_can_a_written_file(life, model):
     model.script(Fault(401, "no"))
     life.fails("say", SECRET)
     seq = life.entries("message")[0]["seq"]
@@ -313,8 +311,8 @@ def test_a_late_reply_and_a_conclusion_go_and_a_written_file_is_named(life, mode
     life.say("Try again.")
     model.script(Answer(calls=[("context_drop", {"ids": [seq], "conclusion": "Code: zq7741xk"})]), Answer("Tidy."))
     life.say("Tidy up.")
-    assert life.json("erase", str(seq), "--yes")["left"] == ["workspace/code"]
-    assert traces(life) == ["code"]
+    assert life.json("erase", str(seq), "--yes", "--with-files")["workspace"] == ["workspace/code"]
+    assert traces(life) == []
     assert life.texts("reply") == ["", "Tidy."]
 
 
@@ -323,10 +321,13 @@ def test_a_text_takes_no_note_for_its_name_and_names_those_it_cannot_read(life):
     life.write("silt/grown.md", "Card 4111 1111 for work.")
     life.say("密码是桂林 山水")
     life.write("silt/grown.md", "Card 4111 1111 for work.\n" * 50_000)
-    assert life.json("forget", "--text", "work")["left"] == ["silt/grown.md", "silt/homework.md"]
+    assert life.json("forget", "--text", "work", "--partial")["left"] == ["silt/grown.md", "silt/homework.md"]
     assert life.read("silt/homework.md").strip() == "Sums."
-    life.run("erase", "--text", "41111111", "--yes")
+    assert "silt/grown.md" in life.fails("erase", "--text", "41111111", "--yes")
     life.run("erase", "--text", "桂林山水", "--yes")
     assert traces(life, "4111 1111") == ["grown.md"]
+    life.write("silt/grown.md", "Card 4111 1111 for work.\nBees.")
+    life.say("Hello.")
+    assert life.read("silt/grown.md") == "Bees.\n"
     assert traces(life, "桂林") == []
     life.run("verify")

@@ -159,7 +159,7 @@ def test_a_hermes_home_overwrites_nothing_and_a_second_import_adds_only_what_is_
     life.run("import", "--undo", "--yes")
     assert "blue" in life.notes()["hermes/MEMORY.md"]
     assert len(history(life)) == 8
-    life.run("erase", "--text", "hives", "--yes")
+    assert "skills/hives/SKILL.md" in life.fails("erase", "--text", "hives", "--yes")
     assert len(history(life)) == 8
 
 

@@ -197,7 +197,7 @@ def test_what_a_summary_has_of_a_file_goes_with_it(life, model, send, kind):
     else:
         send("", a_txt=b"Nothing here. " * 900 + b"The patient is quokka77.")
     model.dream = dream(summary="It was quokka77. Then came bees.")
-    life.say(FILLER, FILLER, FILLER)
+    life.say("Then came bees.", FILLER, FILLER, FILLER)
     life.run("sleep")
     life.run("erase", str(life.entries("file")[0]["seq"]), "--yes")
     assert life.files_holding("quokka77") == []

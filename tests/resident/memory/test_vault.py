@@ -127,15 +127,16 @@ def test_the_text_is_told_of_a_note_that_the_agent_wrote_in_this_talk(life, mode
     assert "Added: - She keeps bees." in next_request(life, model)
 
 
-def test_an_erase_is_refused_while_the_vault_is_unplugged(life, tmp_path):
+def test_a_forget_is_refused_and_an_erase_is_not_complete_while_the_vault_is_unplugged(life, tmp_path):
     vault = tmp_path / "vault"
     vault.mkdir()
     (vault / "money.md").write_text("- The safe opens with tumbler.\n")
     (life.path / "silt").symlink_to(vault)
     life.say("Hello.")
     vault.rename(tmp_path / "unplugged")
-    assert "Cannot use" in life.fails("erase", "--text", "tumbler", "--yes")
-    assert "Cannot use" in life.fails("erase", "--note", "money", "--yes")
+    assert "Cannot use" in life.fails("forget", "--text", "tumbler")
+    assert "silt/money.md" in life.fails("erase", "--note", "money", "--yes")
+    assert "not complete" in life.fails("erase", "--text", "tumbler", "--yes")
     (tmp_path / "unplugged").rename(vault)
     life.run("erase", "--text", "tumbler", "--yes")
     assert list(vault.glob("*.md")) == []

@@ -192,6 +192,6 @@ def test_a_letter_that_unicode_gained_later_divides_words_on_every_python(life):
     """So the index holds the same terms whichever Python wrote it. U+0870 is a letter from Python 3.11 on."""
     life.say("quince\u0870medlar")
     assert [life.lines("recall", word)[0]["text"] for word in ("quince", "medlar")] == ["quince\u0870medlar"] * 2
-    life.run("erase", "--text", "quince", "--yes")
+    life.run("erase", "--text", "quince", "--partial", "--yes")
     life.run("verify")
     assert life.files_holding("medlar") == []

@@ -199,7 +199,7 @@ def test_a_task_goes_on_without_what_is_erased_from_its_bench(life, workers):
     steps = LOOK, ("read", {"path": "workspace/leaflet.txt"}), Answer("It is quokka.", hold=Event()), Answer("No word.")
     seq = workers.add("Find the word.", *steps)
     workers.wait_for_request("Find the word.", 3)
-    life.run("erase", "--text", "quokka", "--yes")
+    life.run("erase", "--text", "quokka", "--yes", "--with-files")
     assert workers.ended(seq)["output"] == "No word."
     assert len(results_in(workers.requests("Find the word.")[-1])) == 1
     assert life.files_holding("quokka") == ["leaflet.txt"]

@@ -352,7 +352,11 @@ class Run:
         """Erase or forget one canary."""
         canary = self.chance.choice(sorted(self.origins))
         how = how or self.chance.choice(["erase", "erase", "forget"])
-        self.removed(canary, how, self.life.json(how, "--text", canary, "--yes")["left"])
+        self.removed(canary, how, self.remove(how, canary))
+
+    def remove(self, how, canary):
+        """Run the command, and return the files that it has left. An erase deletes those of the workspace itself."""
+        return self.life.json(how, "--text", canary, "--yes", *["--with-files"] * (how == "erase"))["left"]
 
     def removed(self, canary, how, left):
         """Record that a canary is gone, and delete the files in which the product says it is left."""

@@ -527,7 +527,7 @@ class Year(Run):
             # The files change before the ledger does.
             self.touched |= dict.fromkeys(self.promises.paths, self.head)
             self.check()
-            left = {*left, *self.life.json("erase", "--text", canary, "--yes")["left"]}
+            left = self.remove("erase", canary)
         self.removed(canary, "erase", left)
 
     def fill_disk(self):

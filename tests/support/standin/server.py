@@ -34,6 +34,9 @@ class StandIn:
         self.dream = plain_dream
         # These are the requests that got that answer. They use up no scripted one.
         self.asides = []
+        # This answers a request to complete a summary after an erase. Those requests use up no scripted answer either.
+        self.completion = Answer("NOTHING")
+        self.completions = []
         self.count = prompt_tokens
         # A test may replace this, to return a Fault for a request that this provider will never take.
         self.objects = lambda body: None
@@ -95,6 +98,9 @@ class StandIn:
             fault = self.objects(body)
             if fault:
                 return exchange, fault
+            if is_completion(body):
+                self.completions.append(body)
+                return exchange, self.completion
             if is_aside(body):
                 self.asides.append(body)
                 return exchange, self.dream(body) if callable(self.dream) else self.dream
@@ -107,6 +113,10 @@ def is_aside(body):
     """Tell whether a request is for a sleep, a settle or a snapshot, and not for a turn."""
     last = json.dumps(_messages_of(body)[-1])
     return "Answer with one JSON object" in last or "Write down what to remember" in last or bool(side_turn_of(body))
+
+
+def is_completion(body):
+    return "a part of your summary of earlier talk had to be taken out" in json.dumps(_messages_of(body)[-1])
 
 
 def side_turn_of(body):

@@ -12,7 +12,6 @@ from samestream.core import fold, kinds
 from samestream.core.bench.steps import ROW_KINDS, RowBody
 from samestream.core.bench.tokens import size_of_entry
 from samestream.core.bench.transcript import transcribe
-from samestream.core.erasure.plan import ErasurePlan
 from samestream.core.erasure.searched_fields import ErasableBody
 from samestream.core.erasure.text_matches import words_of
 from samestream.core.kinds import NO, TABLE
@@ -22,6 +21,7 @@ from samestream.core.recall.searchable_entries import SearchedBody, searchable_t
 from samestream.core.trust.recall_allowance import recalled_rows
 from samestream.core.work.untrusted_text import has_foreign_text, repeats_cited
 from support.entry_builders import bench_of, entry, erased, exchange, message, reply, seqs_of, target, view
+from support.erasure_plans import planned
 from support.paths import ROOT
 
 # No erase can reach a kind without content, so each text field of such a kind needs a reason why that is safe.
@@ -190,11 +190,7 @@ def sample(body, seq=10, *, cites=(1, 3), actor="owner", **header):
 
 def erasure(entries, chosen=(), text=""):
     """Return the seqs that go."""
-    plan = ErasurePlan(lambda each: each.seq in chosen, {each.seq: each for each in entries}.get, text)
-    for each in entries:
-        plan.add(each)
-    plan.close()
-    return set(plan.gone)
+    return set(planned(entries, *chosen, text=text, partial=True).gone)
 
 
 def busy_bench():
@@ -324,7 +320,7 @@ def test_an_erase_by_text_finds_the_entry(body):
 def test_an_erase_by_text_looks_into_every_field_but_the_listed_ones():
     missed = set()
     for body in where(lambda kind: kind.is_erasable):
-        words = words_of(sample(body))
+        words = words_of(sample(body).body).lower()
         missed |= {path for path in text_fields(body) if f"<{path.lower()}>" not in words}
 
     def listed_as(path):

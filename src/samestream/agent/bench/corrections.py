@@ -1,5 +1,7 @@
 """Bringing the rows of a bench up to date with corrections, wherever those were made. No model is asked."""
 
+from msgspec.structs import replace
+
 from samestream.agent.live_visit import LiveVisit
 from samestream.core.bench import corrected_rows, drops
 from samestream.core.bench.corrected_rows import Account
@@ -79,7 +81,7 @@ class BenchCorrections:
             return None
         if not text:
             return drops.drop_rows([Row(summary.body.place, summary)], "outdated")
-        body = Sleep(summary.body.place, text, summary.body.why)
+        body = replace(summary.body, text=text)
         return EntryDraft(body, "resident", (summary.cites[0], summary.seq), view=summary.view)
 
     def _recalled_corrections(self, summary: Entry) -> list[int]:

@@ -14,7 +14,7 @@ from samestream.agent.symbols.visit_symbols import VisitSymbols
 from samestream.agent.tools import registry
 from samestream.agent.tools.tool import ToolOffer
 from samestream.core.bench.lost_lines import offers_lost_lines
-from samestream.core.entries import Entry, EntryDraft, Instructions, MemoryCommit, Target
+from samestream.core.entries import Entry, EntryDraft, Erase, Forget, Instructions, MemoryCommit, Seclusion, Target
 from samestream.core.memory import versions
 from samestream.core.memory.edit_deltas import MAX_NAMED_AT_ONCE, MAX_OWNER_DELTAS, owners_deltas
 from samestream.core.memory.note_index import MIN_LISTED_NOTE_CHARS, index_chars, lists_note, make_note_index
@@ -22,6 +22,7 @@ from samestream.core.trust import audiences, contracts
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
 from samestream.ledger import file_queries
+from samestream.ledger.retractions import has_owners_removal_after
 from samestream.ledger.store import Ledger
 from samestream.work.action_guide import name_folders, summarise_actions
 
@@ -69,6 +70,7 @@ class BenchHead:
         self._symbols = symbols
         self._memory_files = memory_files
         self._checked_upto = 0  # The versions up to this one have not made the index stale.
+        self._removals_checked_upto = 0
         self._too_long_for: Target | None = None  # This model could not take the full head, whatever its config says.
 
     def refresh(self) -> list[Phrase]:
@@ -109,6 +111,8 @@ class BenchHead:
         bench = self._live_visit.bench
         if not bench.instructions or not isinstance(bench.instructions.body, Instructions):
             return True
+        if self._predates_removal(bench.instructions):
+            return True
         current = bench.instructions.body
         if replace(current, index="", symbols={}) != self._fixed_part():
             return True
@@ -118,6 +122,16 @@ class BenchHead:
                 return True
             return len(owners_deltas(bench)) > MAX_OWNER_DELTAS or self._misses_many_notes(bench.instructions)
         return bool(current.index) and self._lists_gone_note(bench.instructions, current.index)
+
+    def _predates_removal(self, head: Entry) -> bool:
+        """Return whether the owner has since taken something back, which may have left the bench or changed a file."""
+        last_removal = self._ledger.latest_seq([Erase, Forget, Seclusion])
+        if last_removal <= max(head.seq, self._removals_checked_upto):
+            return False
+        if has_owners_removal_after(self._ledger, head.seq):
+            return True
+        self._removals_checked_upto = last_removal
+        return False
 
     def _misses_many_notes(self, head: Entry) -> bool:
         """Return whether more notes have changed without a delta than can be told. Any indexing must end first."""

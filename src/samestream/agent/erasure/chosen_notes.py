@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from samestream.core.entries import Candidate, Correction, Entry
+from samestream.core.entries import AnyBody, Candidate, Correction, Entry
 from samestream.core.erasure.followed_lines import FollowedLines
 from samestream.core.memory.batches import VersionLog, moved_to
 from samestream.core.memory.note_format import claim_lines, line_keys
@@ -19,15 +19,14 @@ class ChosenNote:
         self._current = current
         by_seq = {version.seq: version for version in self._past_of(current, versions_since(ledger, 0))}
         self._versions = [by_seq[seq] for seq in sorted(by_seq)]
-        self._seqs = set(by_seq)
+        self.seqs = set(by_seq)
         self._paths = {path_of(version) for version in self._versions} - {""}
 
-    def has(self, entry: Entry) -> bool:
-        """Return whether an entry is one of the note's versions, or a candidate or a correction for it."""
-        body = entry.body
+    def is_changed_by(self, body: AnyBody) -> bool:
+        """Return whether a body is a candidate or a correction for the note."""
         if isinstance(body, Candidate):
             return body.path in self._paths or body.to in self._paths
-        return entry.seq in self._seqs or (isinstance(body, Correction) and body.path in self._paths)
+        return isinstance(body, Correction) and body.path in self._paths
 
     def add_lines_to(self, followed: FollowedLines) -> None:
         followed.add_note(self._versions, self._ledger.get, self._copied_lines())

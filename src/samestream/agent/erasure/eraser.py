@@ -4,22 +4,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from samestream.agent.bench.head import BenchHead
-from samestream.agent.erasure.erasure_planner import PreparedErasure
+from samestream.agent.erasure.preparation import PreparedErasure
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
 from samestream.agent.turn.notices import PendingNotices
 from samestream.core.api.erasure import ErasureRequest
-from samestream.core.bench.contents import entries_in_request
 from samestream.core.channels.chat_message import post_names
 from samestream.core.entries import MAIN, Actor, Entry, EntryDraft, Erase, Forget, Seclusion, Sleep
+from samestream.core.erasure.summaries import NOTHING_YET
 from samestream.core.erasure.text_matches import to_comparable
 from samestream.core.history import entry_text
 from samestream.core.memory import note_paths, versions
 from samestream.core.memory.lineage import traces_of
 from samestream.errors import SamestreamError
-from samestream.ledger import benches
 from samestream.ledger.store import Ledger
-from samestream.memory import erase_leftovers, files
+from samestream.memory import erase_leftovers, files, postponed_lines
 from samestream.memory.working_tree import WorkingTree
 from samestream.work.sandbox import scratch
 from samestream.work.undo import erasing as undo_erasing
@@ -63,13 +62,6 @@ class Eraser:
         if request.erase:
             self._wipe_traces(request, prepared, messages)
 
-        # A head quotes files and symbols, so it goes too. A bench without one gets a new one, even after a crash.
-        gone |= benches.heads_of_benches_holding(self._ledger, sorted(gone))
-        for live_visit in (self._writer.main, *self._writer.live_visits.values()):
-            bench = live_visit.bench
-            if bench.instructions and (drafts or any(entry.seq in gone for entry in entries_in_request(bench))):
-                gone.add(bench.instructions.seq)
-
         mark = mark or (Erase(post_names(messages)) if request.erase else Forget())
         entries = self._writer.commit(MAIN, [*drafts, *erasure_marks(mark, "owner", sorted(gone)), *after])
         self._notices.discard(gone)
@@ -84,11 +76,14 @@ class Eraser:
         """Change the files on the disk, and return their new versions."""
         drafts = []
         for path, text in prepared.texts.items():
-            if path not in self._tree.unreadable_paths:
+            base = self._ledger.version(path)
+            if base and path in prepared.postponed:
+                struck = prepared.plan.struck.get(base.seq, ())
+                postponed_lines.postpone(self._settings.home, path, versions.text_of(base) or "", struck)
+            else:
                 files.write(self._settings.home, path, text)
             if path in prepared.vanishing and request.erase:
                 continue  # A version that records the deletion would keep the file's name.
-            base = self._ledger.version(path)
             stored_text = self._settings.redact(text) if text else text
             traces = None if note_paths.is_snapshot(path) else traces_of(base, self._ledger.get)
             if base and traces is not None:
@@ -109,6 +104,8 @@ class Eraser:
 
         deleted = [path for path, text in prepared.texts.items() if text is None]
         erase_leftovers.wipe_traces(self._settings.home, holds_words, map(entry_text.describe, messages), deleted)
+        if request.with_files:
+            erase_leftovers.delete_from_workspace(self._settings.home, prepared.leftovers.deletable)
         if prepared.plan.gone:
             scratch.erase_attachments(self._settings.home, set(prepared.plan.gone))
             undo_erasing.erase_from(self._settings.home, prepared.plan.gone, prepared.plan.holds)
@@ -125,10 +122,10 @@ def erasure_marks(body: Erase | Forget | Seclusion, actor: Actor, seqs: Sequence
 
 
 def _shortened_summaries(prepared: PreparedErasure) -> list[EntryDraft]:
-    """Return a new summary for each one that goes but has something left."""
+    """Return a new summary for each one that goes but has something left, or something to be completed from."""
     drafts = []
-    for entry, rest in prepared.summaries:
-        if rest and isinstance(entry.body, Sleep):
-            body = Sleep(entry.body.place, rest, entry.body.why)
+    for entry, rest, unsummed in prepared.summaries:
+        if (rest or unsummed) and isinstance(entry.body, Sleep):
+            body = Sleep(entry.body.place, rest or NOTHING_YET, entry.body.why, unsummed)
             drafts.append(EntryDraft(body, "owner", (entry.cites[0], entry.seq), view=entry.view))
     return drafts

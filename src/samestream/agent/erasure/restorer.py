@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from samestream.agent.erasure.eraser import MAX_CITES_PER_ENTRY
+from samestream.agent.erasure.restored_jobs import restored_jobs
+from samestream.agent.erasure.restored_rows import restored_rows
 from samestream.agent.memory.memory_files import FileChange, MemoryFiles
 from samestream.core.entries import Entry, EntryDraft, Forget, Restoration
 from samestream.core.memory import versions
@@ -23,6 +25,7 @@ class PreparedRestoration(NamedTuple):
     forget: int
     entries: list[Entry]
     changes: list[FileChange]
+    rows: list[EntryDraft]  # These show the talk to the model again, and set the jobs again.
 
 
 class Restorer:
@@ -48,7 +51,8 @@ class Restorer:
 
         changes = [self._change_undoing(version, still_forgotten) for version in self._rewrites_by(run[0], taken)]
         restored = [entry for entry in taken if entry.body and entry.seq not in still_forgotten]
-        return PreparedRestoration(run[0].seq, restored, [change for change in changes if change])
+        rows = [*restored_rows(self._ledger, run, restored), *restored_jobs(self._ledger, restored)]
+        return PreparedRestoration(run[0].seq, restored, [change for change in changes if change], rows)
 
     def carry_out(self, prepared: PreparedRestoration) -> None:
         # The forget's own number stands in if nothing is left to cite.
@@ -57,7 +61,7 @@ class Restorer:
         for start in range(0, len(seqs), MAX_CITES_PER_ENTRY):
             cites = tuple(seqs[start : start + MAX_CITES_PER_ENTRY])
             marks.append(EntryDraft(Restoration(prepared.forget), "owner", cites, "shared"))
-        self._memory_files.commit_all(prepared.changes, before=marks)
+        self._memory_files.commit_all(prepared.changes, before=[*marks, *prepared.rows])
 
     def _rewrites_by(self, forget: Entry, taken: Sequence[Entry]) -> list[Entry]:
         """Return the version of each file in which a forget took lines out of it.

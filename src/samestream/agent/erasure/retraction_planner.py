@@ -4,7 +4,8 @@ import hashlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
 
-from samestream.agent.erasure.erasure_planner import MAX_PREVIEWED_ENTRIES, ErasurePlanner, PreparedErasure
+from samestream.agent.erasure.erasure_planner import ErasurePlanner
+from samestream.agent.erasure.preparation import MAX_PREVIEWED_ENTRIES, PreparedErasure
 from samestream.agent.erasure.restorer import Restorer
 from samestream.agent.erasure.retraction_taker import RetractionPlan
 from samestream.agent.settings import Settings
@@ -27,6 +28,7 @@ from samestream.ledger.retractions import as_heard
 from samestream.ledger.store import Ledger
 from samestream.memory.change_batches import Batch, batch_numbered
 
+KINDS_THAT_REMOVE_NOTHING = ("on_record", "undo")
 WORK_KINDS = ("job", "job_change", "grant")
 # The owner is shown the entries of these kinds. Any others that go are copies of them.
 SHOWN_KINDS = (*TALK_KINDS, "file", *WORK_KINDS)
@@ -44,23 +46,32 @@ class RetractionPlanner:
         self._planner = planner
         self._restorer = restorer
 
-    def prepare(self, retraction: Retraction, messages: Collection[int]) -> PreparedErasure:
-        """Plan to take what was chosen, and the turn that asked, since that repeats the words."""
-        requests = [ErasureRequest(text=retraction.words)] if retraction.words else []
-        requests += [ErasureRequest(note=path) for path in retraction.notes if self._ledger.version(path)]
-        sources = [seq for path in retraction.notes for seq in self._sources_of_note(path)]
-        requests.append(ErasureRequest(seqs=(*retraction.chosen, *sources, *messages)))
-        return self._planner.prepare(*requests, whole_words=True)
+    def prepare_at_once(self, retraction: Retraction, messages: Collection[int]) -> PreparedErasure:
+        """Plan one that needs no approval, and so is small."""
+        return self._planner.prepare_at_once(*self._requests_of(retraction, messages))
 
-    def plan(self, retraction: Retraction, messages: Collection[int], reach: Reach) -> RetractionPlan:
+    async def preview(self, retraction: Retraction, messages: Collection[int]) -> PreparedErasure | None:
+        """Plan what a retraction would remove, to be shown. Some kinds remove nothing."""
+        if retraction.how in KINDS_THAT_REMOVE_NOTHING:
+            return None
+        return await self._planner.preview(*self._requests_of(retraction, messages))
+
+    async def prepare(self, retraction: Retraction, messages: Collection[int]) -> PreparedErasure | None:
+        """Plan the same, to be carried out before anything else is awaited."""
+        if retraction.how in KINDS_THAT_REMOVE_NOTHING:
+            return None
+        return await self._planner.prepare(*self._requests_of(retraction, messages))
+
+    def describe(
+        self, retraction: Retraction, prepared: PreparedErasure | None, messages: Collection[int], reach: Reach
+    ) -> RetractionPlan:
         """Describe what the retraction would do. Its extent counts only what lies within `reach`."""
         if retraction.how == "on_record":
             return RetractionPlan(tell("retraction.plan_on_record"))
-        if retraction.how == "undo":
+        if not prepared:
             return self._plan_undo(retraction.chosen[0])
 
-        prepared = self.prepare(retraction, messages)
-        result = self._planner.describe(ErasureRequest(), prepared)
+        result = prepared.shown
         seqs = self.others_taken(prepared, messages)
         # A snapshot is a copy, like a summary, and the next close of a visit may make another.
         diffs = {path: diff for path, diff in result.files.items() if not note_paths.is_snapshot(path)}
@@ -88,6 +99,14 @@ class RetractionPlanner:
         """Return the changes that were made together with this version."""
         version = self._ledger.get(seq)
         return batch_numbered(self._ledger, batch_of(version) if version else seq)
+
+    def _requests_of(self, retraction: Retraction, messages: Collection[int]) -> list[ErasureRequest]:
+        """Choose what the owner named, and the turn that asked, since that repeats the words."""
+        erase = retraction.how == "erase"
+        requests = [ErasureRequest(erase, text=retraction.words)] if retraction.words else []
+        requests += [ErasureRequest(erase, note=path) for path in retraction.notes if self._ledger.version(path)]
+        sources = [seq for path in retraction.notes for seq in self._sources_of_note(path)]
+        return [*requests, ErasureRequest(erase, seqs=(*retraction.chosen, *sources, *messages))]
 
     def _sources_of_note(self, path: str) -> list[int]:
         """Return the entries that a note's lines rest on. They say what it says, so the owner means them too."""

@@ -20,7 +20,7 @@ class RetractionPlan(NamedTuple):
 class RetractionTaker(Protocol):
     """The `take_back` tool reaches the resident through this, because `agent` may not import `resident`."""
 
-    def plan(self, retraction: Retraction, messages: Collection[int], reach: Reach) -> RetractionPlan:
+    async def plan(self, retraction: Retraction, messages: Collection[int], reach: Reach) -> RetractionPlan:
         """Describe a retraction that the owner asks for in these messages."""
 
     def undoable(self) -> list[Entry]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from samestream.agent.erasure.eraser import Eraser, erasure_marks
-from samestream.agent.erasure.erasure_planner import PreparedErasure
+from samestream.agent.erasure.preparation import PreparedErasure
 from samestream.agent.memory.memory_files import FileChange, MemoryFiles
 from samestream.agent.memory.note_moves import NoteMoves
 from samestream.core.api.erasure import ErasureRequest

@@ -99,12 +99,10 @@ class MemoryFiles:
         if not self._tree.is_behind:
             self._tree.save_progress()
 
-    def commit_every_hand_edit(self) -> None:
-        """Go through all folders and commit every edit, in one go. Await `catch_up` first, so that little is left."""
+    def distrust_watches(self) -> None:
+        """Have the next `catch_up` go through all folders, even those that are watched for changes."""
         self._tree.look(self._settings.secrets)
         self._tree.sweep_everything()
-        while self._tree.is_behind:
-            self.commit_slice()
 
     async def catch_up(self, *, if_quick: bool = False) -> bool:
         """Commit every edit that has been saved by now, while other work goes on. Return whether none is left.

@@ -89,7 +89,7 @@ class TakeBackTool(Tool):
         if self.how == "erase" or self.words:
             await invocation.memory_files.catch_up()  # A plan covers only the notes that are indexed.
         retraction = self._retraction(invocation, chooser)
-        plan = invocation.retractions.plan(retraction, invocation.messages, reach)
+        plan = await invocation.retractions.plan(retraction, invocation.messages, reach)
         quoted = chooser.quotable(retraction.chosen, invocation.audience)
         found = _account_of(retraction, plan.extent, quoted)
         circumstances = _circumstances(invocation)
@@ -187,7 +187,7 @@ async def _undo(invocation: ToolInvocation, chooser: Chooser) -> list[EntryDraft
     elif not chooser.is_last_thing_done(target):
         reason = reason or "not_last"
     if reason:
-        plan = invocation.retractions.plan(retraction, invocation.messages, invocation.reach.for_lookup())
+        plan = await invocation.retractions.plan(retraction, invocation.messages, invocation.reach.for_lookup())
         return await _ask_owner(invocation, retraction, plan, reason)
 
     try:

@@ -58,6 +58,8 @@ class RunningTurn:
         for step in count(1):
             is_first_step = step == 1
             self._update_bench(is_first_step)
+            if is_first_step and await self._context.summaries.complete(self._emit):
+                self._context.corrections.apply()
 
             try:
                 usage = await self._ask_any_model(is_first_step)

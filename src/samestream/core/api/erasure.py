@@ -12,6 +12,8 @@ class ErasureRequest(Struct, frozen=True):
     """What to forget or erase: entries, a text, a note, a range of days, or a symbol.
 
     Without `erase` it is only forgotten. Without `confirm` nothing changes, and the response is the plan.
+    A text is matched as whole words, unless it is `partial`. With the `plan` of an earlier response, nothing changes
+    unless that is still the plan. An erase `with_files` also deletes the files that the plan lists under `workspace`.
     """
 
     erase: bool = False
@@ -22,6 +24,9 @@ class ErasureRequest(Struct, frozen=True):
     until: str | None = None
     symbol: str | None = None
     confirm: bool = False
+    partial: bool = False
+    plan: str | None = None
+    with_files: bool = False
 
 
 class RestorationRequest(Struct, frozen=True):
@@ -42,8 +47,9 @@ class ErasureResult(Struct, frozen=True):
     """What was removed, or what would be if `done` is false.
 
     `kinds` counts the entries of each kind, and `preview` holds the first few that were said. `files` has the diff of
-    each file that changes, and `summary` that of the summary on the bench. `left` lists the files that hold some of the
-    words but are out of reach.
+    each file that changes, and `summary` that of the summary on the bench. `left` lists the places that still hold the
+    words or could not be searched, so an erase is complete only if it is empty. `workspace` lists the files that
+    `with_files` deletes. `plan` is a digest of all that goes.
     """
 
     done: bool
@@ -52,3 +58,5 @@ class ErasureResult(Struct, frozen=True):
     files: dict[str, str]
     summary: str
     left: list[str]
+    workspace: list[str] = []
+    plan: str = ""

@@ -36,6 +36,9 @@ class FollowedLines:
         self._departures: dict[str, list[_Departure]] = {}
         self._departures_by_batch: dict[int, list[_Departure]] = {}
 
+    def __bool__(self) -> bool:
+        return bool(self._sources)
+
     def __contains__(self, key: str) -> bool:
         return key in self._sources
 

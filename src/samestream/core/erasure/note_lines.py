@@ -1,12 +1,13 @@
 """The lines that an erase takes out of notes, snapshots and persona files."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Mapping
 
-from samestream.core.entries import Entry, MemoryCommit
+from samestream.core.entries import Candidate, Entry, MemoryCommit
 from samestream.core.erasure.followed_lines import FollowedLines
 from samestream.core.erasure.replaced_lines import OldLine, ReplacedLines
-from samestream.core.erasure.text_matches import MIN_UNIQUE_BYTES, ErasedWords
+from samestream.core.erasure.text_matches import MIN_UNIQUE_BYTES, ErasedWords, distinctive_terms, terms_of_entries
 from samestream.core.memory import note_paths
 from samestream.core.memory.batches import base_seq_of
 from samestream.core.memory.lineage import LineTrace, Traces, forebears_of, lost_lines, traces_of
@@ -18,11 +19,13 @@ from samestream.core.memory.note_format import (
     without_date,
     without_origin,
 )
+from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.versions import text_of
-from samestream.core.recall.terms import split_keywords, split_sentences
+from samestream.core.memory.voices import SPOKEN_KINDS
+from samestream.core.recall.terms import split_sentences
 
 # Such a line is a rule, a fence or the edge of front matter. It says nothing, and the lines that stay may need it.
-_MARKUP = re.compile(r"[-*_=`~|:>\s]*|```\w*")
+_MARKUP = re.compile(r"[-*_=`~|:>\s]*|(```|~~~)[\w+#-]*")
 _EMPTY_FRONT_MATTER = re.compile(r"\A\s*---\s*\n---\s*(\n|\Z)")
 
 
@@ -46,6 +49,37 @@ class StruckLines:
         self._pasteable_keys: set[str] = set()  # If the owner writes one of these anywhere, they have pasted it.
         self._traces: dict[int, dict[str, LineTrace]] = {}
         self._doubtful_gaps: set[int] = set()  # These versions are erased, and may have added lines that must go.
+        self._terms_by_persona_file: dict[str, set[str]] = {}
+        self._cited_wholesale: set[frozenset[int]] = set()  # A change without a quote has cited each of these sets.
+        self._other_terms: dict[frozenset[int], set[str]] = {}  # By a line's sources, the terms of those that stay.
+
+    @property
+    def may_reach_any_version(self) -> bool:
+        """Whether a line is known that can turn up in a version which cites nothing that goes."""
+        return bool(self.struck or self._doubtful_gaps or self._chosen_versions or self._followed)
+
+    @property
+    def terms_in_head(self) -> set[str]:
+        """The words of what was chosen that the persona files have at present, and so show to every request."""
+        return self._words.terms & set[str]().union(*self._terms_by_persona_file.values())
+
+    def may_take(self, version: Entry) -> bool:
+        """Return whether a version that cites nothing that goes is worth adding. This is cheap."""
+        base_seq = base_seq_of(version)
+        if base_seq in self.struck or base_seq in self._doubtful_gaps:
+            return True
+        body = version.body
+        if not isinstance(body, MemoryCommit):
+            return False
+        if note_paths.is_snapshot(body.path):
+            return self._words.is_copied_in(body.text or "")
+        return self._may_have_lines_to_go(version, body, set(line_keys(body.text)))
+
+    def add_candidate(self, candidate: Entry) -> None:
+        """Take note of a change that cites several entries without quoting any. An erased one may have been such."""
+        is_quoted = isinstance(candidate.body, Candidate) and candidate.body.quote
+        if not is_quoted and len(candidate.cites) > 1 and not self.gone_sources.isdisjoint(candidate.cites):
+            self._cited_wholesale.add(frozenset(candidate.cites))
 
     def add(self, version: Entry, gone: Mapping[int, str], *, is_chosen: bool) -> bool:
         """Look at the next version, and return whether it goes. `gone` has the kinds of the entries that go."""
@@ -70,7 +104,7 @@ class StruckLines:
         is_snapshot = note_paths.is_snapshot(body.path)
         if is_snapshot and not is_chosen:
             saw_gone = cites_gone_source or not gone.keys().isdisjoint(version.cites)
-            struck |= (inherited & keys) | self._snapshot_items_to_go(body.text or "", saw_gone)
+            struck |= (inherited & keys) | self._snapshot_items_to_go(version, gone, saw_gone)
         elif is_chosen or struck or inherited or cites_gone_source or self._may_have_lines_to_go(version, body, keys):
             struck = self._lines_to_go(version, keys, struck, inherited)
 
@@ -95,8 +129,7 @@ class StruckLines:
         The lines that those had replaced are back in their places.
         """
         struck = self.struck.get(version.seq, set())
-        kept = _without_lines(text, struck, self._returning_to(version), redact)
-        kept = _EMPTY_FRONT_MATTER.sub("", kept) if struck else kept
+        kept = without_struck_lines(text, struck, self._returning_to(version), redact)
         is_note = isinstance(version.body, MemoryCommit) and note_paths.is_note(version.body.path)
         if is_note and struck and not claim_lines(kept):
             # The agent's headings and front matter only served the lines that go.
@@ -154,7 +187,7 @@ class StruckLines:
         for key in followed:
             self._followed.add(key, traces[key])
 
-        by_source = {key for key in keys if not self.gone_sources.isdisjoint(traces[key].sources)}
+        by_source = {key for key in keys if self._rests_on_gone_source(key, traces[key])}
         if by_source:
             claims = by_source.intersection(claim_lines(text_of(version) or ""))
             self._pasteable_keys.update(key for key in claims if len(key.encode()) >= MIN_UNIQUE_BYTES)
@@ -179,6 +212,8 @@ class StruckLines:
         sentences = [sentence for text_line in new_lines for sentence in split_sentences(text_line)]
         self._words.learn([*new_lines, *sentences], is_chosen=version.seq in self._chosen_versions)
         self._struck_keys |= struck
+        if body.path in PERSONA_FILES:
+            self._terms_by_persona_file[body.path] = distinctive_terms(" ".join(struck))
 
         if note_paths.is_note(body.path) and self.rest_of(version, body.text or "") is None:
             self.emptied_notes.add(body.path)
@@ -186,23 +221,49 @@ class StruckLines:
             self.emptied_notes.discard(body.path)
 
     def _lines_with_text(self, keys: set[str], whole_text: str) -> set[str]:
-        """Return the lines that hold the text which is being erased."""
-        struck = {line_key(text_line) for text_line in whole_text.splitlines() if self._words.is_text_in(text_line)}
-        if struck or not self._words.is_text_in(whole_text):
-            return struck & keys
-        # The text runs over the end of a line, so each line goes that has one of its words.
-        text_terms = set(split_keywords(self._words.text))
-        return {key for key in keys if not text_terms.isdisjoint(split_keywords(key))}
+        """Return the lines that hold the text which is being erased, or across whose ends it runs."""
+        text = self._words.text
+        text_lines = [text_line for text_line in whole_text.splitlines() if text_line.strip()]
+        struck = {line_key(text_line) for text_line in text_lines if text.is_in(text_line)}
+        rest = [text_line for text_line in text_lines if line_key(text_line) not in struck]
+        while text.is_in("\n".join(rest)):
+            end = bisect_left(range(len(rest)), True, key=lambda count: text.is_in("\n".join(rest[:count])))
+            start = next(start for start in reversed(range(end)) if text.is_in("\n".join(rest[start:end])))
+            struck.update(map(line_key, rest[start:end]))
+            del rest[start:end]
+        return struck & keys
 
-    def _snapshot_items_to_go(self, text: str, saw_gone: bool) -> set[str]:
-        """Return a snapshot's items that copy what goes. If its visit saw that, one word in common is enough.
-
-        Like a summary, a snapshot does not say where each item comes from.
-        """
-        items = [line_key(text_line) for text_line in text.splitlines() if is_list_item(text_line)]
+    def _snapshot_items_to_go(self, snapshot: Entry, gone: Mapping[int, str], saw_gone: bool) -> set[str]:
+        """Return a snapshot's items that copy what goes. If its visit saw that, those that draw on it go too."""
+        items = [line_key(text_line) for text_line in (text_of(snapshot) or "").splitlines() if is_list_item(text_line)]
         if not saw_gone:
             return set(filter(self._words.is_copied_in, items))
-        return {item for item in items if self._words.is_copied_in(item) or self._words.is_echoed_in(item)}
+        other_terms = self._terms_said_in(seq for seq in snapshot.cites if seq not in gone)
+        return {item for item in items if self._words.is_drawn_on_by(item, other_terms)}
+
+    def _rests_on_gone_source(self, key: str, trace: LineTrace) -> bool:
+        """Return whether a line rests on what goes.
+
+        One that was written without a quote cites every message of its turn or sleep. It stays if it has words that
+        only the other messages have, and none that only what goes has.
+        """
+        gone_sources = trace.sources & self.gone_sources
+        if not gone_sources:
+            return False
+        is_wholesale = any(gone_sources <= cited <= trace.sources for cited in self._cited_wholesale)
+        if not is_wholesale or not gone_sources <= self._words.chosen_seqs:
+            return True
+        if trace.sources not in self._other_terms:
+            self._other_terms[trace.sources] = self._terms_said_in(trace.sources - gone_sources)
+        other_terms = self._other_terms[trace.sources]
+        claim = without_date(without_origin(key))
+        is_from_others = not distinctive_terms(claim).isdisjoint(other_terms - self._words.terms)
+        return self._words.is_drawn_on_by(claim, other_terms) or not is_from_others
+
+    def _terms_said_in(self, seqs: Iterable[int]) -> set[str]:
+        """Return the terms of those entries that do not come from the agent, which may have repeated what goes."""
+        cited = filter(None, map(self._get, seqs))
+        return terms_of_entries(entry for entry in cited if entry.kind in SPOKEN_KINDS)
 
     def _readable_base(self, version: Entry) -> Entry | None:
         """Return the newest version before this one that still has its body."""
@@ -217,7 +278,25 @@ def _is_made_from_any(key: str, trace: LineTrace, lost: Traces) -> bool:
     return any(not (trace.sources and trace.sources < forebear.sources) for forebear in forebears_of(key, lost))
 
 
-def _without_lines(
+def _without_empty_blocks(text: str) -> str:
+    """Return a text without the blocks of code that have nothing left between their fences."""
+    kept: list[str] = []
+    opening: int | None = None
+    follows_block = False
+    for text_line in text.splitlines():
+        is_fence = text_line.lstrip().startswith(("```", "~~~")) and text_line.count("```") < 2
+        is_spare = follows_block and not text_line.strip() and not (kept and kept[-1].strip())
+        follows_block = is_fence and opening is not None and not "".join(kept[opening + 1 :]).strip()
+        if follows_block:
+            del kept[opening:]
+        elif not is_spare:
+            kept.append(text_line)
+        if is_fence:
+            opening = len(kept) - 1 if opening is None else None
+    return "\n".join(kept)
+
+
+def without_struck_lines(
     text: str, struck: Collection[str], returning: Mapping[str, list[OldLine]], redact: Callable[[str], str]
 ) -> str:
     """Return a text without its struck lines. A paragraph that goes whole takes the empty line after it too."""
@@ -234,4 +313,5 @@ def _without_lines(
             if line_key(old.text) not in present_keys:
                 present_keys.add(line_key(old.text))
                 kept.append(old.text)
-    return "\n".join(kept)
+    rest = "\n".join(kept)
+    return _without_empty_blocks(_EMPTY_FRONT_MATTER.sub("", rest)) if struck else rest

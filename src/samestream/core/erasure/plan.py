@@ -1,11 +1,11 @@
 """The plan of a forget or an erase: the entries that the owner chose, their copies, and whatever rests on them.
 
-An entry cites only earlier ones, and a copy cites what it copies. So one pass over the ledger in order finds it all,
+An entry cites only earlier ones, and a copy cites what it copies. So one pass in the order of the ledger finds it all,
 except two kinds of order, which come earlier and take another pass: that of an outcome which quotes an attachment, and
 that which holds the words of a task's brief or steering.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from samestream.core import entries as e
@@ -15,17 +15,25 @@ from samestream.core.erasure.followed_lines import FollowedLines
 from samestream.core.erasure.note_lines import StruckLines
 from samestream.core.erasure.searched_fields import texts_of
 from samestream.core.erasure.side_turns import SideTurns
-from samestream.core.erasure.text_matches import ERASABLE_KINDS, ErasedWords, words_of
+from samestream.core.erasure.summaries import WithheldSentences
+from samestream.core.erasure.text_matches import (
+    ERASABLE_KINDS,
+    ErasedWords,
+    SoughtText,
+    distinctive_terms,
+    terms_of_entries,
+    words_of,
+)
 from samestream.core.memory.batches import base_seq_of, batch_of
 from samestream.core.memory.lineage import is_line_source, stored_traces
 from samestream.core.memory.note_index import lists_note
 from samestream.core.memory.voices import SPOKEN_KINDS
-from samestream.core.recall.terms import split_sentences
 from samestream.core.work import task_rules
 
 # These kinds are written during a turn, between its messages and its end, and they go with it.
 TURN_TRAFFIC_KINDS = kinds.names_where(lambda kind: kind.erase in ("turn", "round"))
 PROPOSAL_KINDS = ("tool_call", "candidate", "correction")
+MARK_KINDS = ("forget", "restoration", "seclusion")  # These decide which replaced lines may come back.
 
 
 @dataclass
@@ -36,6 +44,7 @@ class _TurnSoFar:
     # A change is proposed before its version shows which lines go. These calls, candidates and corrections are of
     # the latest turn or side turn, and are looked at again then.
     proposals: list[Entry] = field(default_factory=list)
+    messages: list[int] = field(default_factory=list)
     goes: bool = False  # It answers a message that goes.
     has_recalled_gone: bool = False  # It has looked up something that goes.
     is_about_gone_file: bool = False  # A file goes, and its message has not yet been answered.
@@ -46,35 +55,37 @@ class _TurnSoFar:
 class ErasurePlan:
     """This works out what goes.
 
-    Call `add` with every entry in order, from the first that may be chosen, and then `close`. `chosen` tells whether
-    the owner chose an entry, and `get` fetches an earlier one by its seq. Whatever holds `text`, given in the form that
-    `to_comparable` makes, goes too, but with `whole_words` not where it is part of a longer word. `form` is the key of
-    a symbol that goes, and `followed` has the lines of the chosen notes. `gone_orders` go too, though their words
-    were not chosen: they are what an earlier pass has found as `quoting_orders`.
+    Call `add` with the entries in order, and then `close`. Whole turns may be left out, if nothing in them is chosen,
+    holds `text` or cites what goes. `chosen` tells whether the owner chose an entry, and `get_many` fetches earlier
+    ones by their seqs. `form` is the key of a symbol that goes, and `followed` has the lines of the chosen notes.
+    `gone_orders` go too, though their words were not chosen: an earlier pass has found them as `quoting_orders`.
     """
 
     def __init__(
         self,
         chosen: Callable[[Entry], bool],
-        get: Callable[[int], Entry | None],
-        text: str = "",
+        get_many: Callable[[Iterable[int]], Sequence[Entry]],
+        text: SoughtText | None = None,
         form: str = "",
         followed: FollowedLines | None = None,
-        *,
-        whole_words: bool = False,
         gone_orders: Collection[int] = (),
     ) -> None:
-        self.text = text
         self.gone: dict[int, str] = {}  # This has the kind of each entry that goes, by its seq.
-        self.words = ErasedWords(text, form, whole_words=whole_words)
-        self.lines = StruckLines(self.words, get, followed or FollowedLines())
+        self.words = ErasedWords(text or SoughtText(), form)
+        self.lines = StruckLines(self.words, self._get, FollowedLines() if followed is None else followed)
+        self.summaries = WithheldSentences(self.words, get_many)
         self.quoting_orders: set[int] = set()  # These orders hold words of a later entry that goes.
+        # These summaries are still on a bench. A later reply may have brought them the words, and that cites nothing.
+        self.present_summaries: Collection[int] = ()
         self._gone_orders = gone_orders
         self._is_chosen = chosen
-        self._get = get
+        self._get_many = get_many
+        # Under each bench, these entries go and no summary or drop has replaced them yet.
+        self._gone_in_view: dict[int, set[int]] = {}
         # These imports were chosen whole. One that goes only for a word in the name of a file keeps its messages.
         self._chosen_imports: set[int] = set()
         self._side_turns = SideTurns()
+        self._side_turn_saw_gone = False  # The latest has been shown something that goes, other than a summary.
         # A background task's entries lie among those of other turns, so each task has a turn of its own, under its
         # visit. All other turns come one after another, under 0.
         self._turns = {0: _TurnSoFar()}
@@ -95,10 +106,15 @@ class ErasurePlan:
             return
 
         if entry.kind == "turn":
+            self._turn.messages += entry.cites
             if cites_gone:
                 self._turn.goes = True
-        elif isinstance(body, e.Drop) and cites_gone:
-            self._add_drop(body)
+        elif isinstance(body, e.Drop | e.Trim) and cites_gone:
+            self._gone_in_view.get(entry.bench, set()).difference_update(entry.cites)
+            if isinstance(body, e.Drop):
+                self._add_drop(body)
+        elif entry.kind == "sleep":
+            self._add_summary(entry)
         elif isinstance(body, e.Forget | e.Restoration | e.Seclusion):
             self.lines.replaced.add_mark(entry)
         elif kinds.of(entry).erase == "lines":
@@ -111,10 +127,45 @@ class ErasurePlan:
             self._turn.entries.append(entry)
         elif entry.kind in ("reply", "failure"):
             self._end_turn(entry)
+        if entry.kind == "candidate":
+            self.lines.add_candidate(entry)
         if entry.kind == "errand" and not is_consultation:
+            self._side_turn_saw_gone = any(self.gone.get(seq, "sleep") != "sleep" for seq in entry.cites)
             self._turn.proposals = []
         elif entry.kind in PROPOSAL_KINDS and body:
             self._turn.proposals.append(entry)
+
+    @property
+    def is_between_turns(self) -> bool:
+        """Whether the next entries may be left out, as no turn is under way that has anything to do with the plan."""
+        for turn in self._turns.values():
+            if turn.goes or any(entry.seq in self.gone for entry in turn.entries):
+                return False
+        return not self._turns[0].entries
+
+    @property
+    def kinds_to_glance_at(self) -> tuple[str, ...]:
+        """The kinds of which, from here on, an entry may matter though it cites nothing that goes."""
+        if not self.lines.may_reach_any_version:
+            return ()
+        heads = ("instructions",) if self.lines.emptied_notes else ()
+        summaries = ("sleep",) if self.lines.terms_in_head else ()
+        return ("memory_commit", "candidate", "correction", *heads, *summaries, *MARK_KINDS)
+
+    def may_take(self, entry: Entry) -> bool:
+        """Return whether the turn of an entry of one of those kinds must be added."""
+        if entry.kind == "memory_commit":
+            return self.lines.may_take(entry)
+        if isinstance(entry.body, e.Sleep):
+            return not self.lines.terms_in_head.isdisjoint(distinctive_terms(entry.body.text))
+        if isinstance(entry.body, e.Instructions):
+            return any(lists_note(entry.body.index, path) for path in self.lines.emptied_notes)
+        return self._repeats_gone_words(entry)
+
+    def has_part_of_task(self, visit: int) -> bool:
+        """Return whether the further steps of the background task with that visit may have to go."""
+        turn = self._turns.get(visit)
+        return turn is not None and (turn.goes or bool(self._gone_in_view.get(visit)))
 
     def close(self) -> None:
         """Finish the plan."""
@@ -127,17 +178,8 @@ class ErasurePlan:
         """Return whether a text has a copy of something that goes."""
         return self.words.is_copied_in(text)
 
-    def rest_of(self, summary: str) -> str:
-        """Return what can stay of a summary.
-
-        A summary cites no source for a sentence, so every sentence goes that shares a word with what was chosen.
-        """
-        kept_lines = []
-        for line in summary.splitlines():
-            kept_sentences = [sentence for sentence in split_sentences(line) if not self.words.is_echoed_in(sentence)]
-            if kept_sentences:
-                kept_lines.append(" ".join(kept_sentences))
-        return "\n".join(kept_lines)
+    def _get(self, seq: int) -> Entry | None:
+        return next(iter(self._get_many([seq])), None)
 
     def _turn_of(self, entry: Entry) -> _TurnSoFar:
         """Return the turn that an entry belongs to. A task's visit may have opened before the pass began."""
@@ -148,6 +190,18 @@ class ErasurePlan:
             is_task = opening is not None and isinstance(opening.body, e.Visit) and opening.body.task != 0
             self._turns[entry.visit] = _TurnSoFar() if is_task else self._turns[0]
         return self._turns[entry.visit]
+
+    def _add_summary(self, summary: Entry) -> None:
+        """Decide on a summary. Its writer also saw the turns that it left on the bench."""
+        in_view = self._gone_in_view.get(summary.bench, set())
+        seen_terms: set[str] = set()
+        if summary.actor == "agent":
+            may_have_seen = in_view or self._side_turn_saw_gone or summary.seq in self.present_summaries
+            seen_terms = self.words.terms if may_have_seen else self.lines.terms_in_head
+        in_view.difference_update(summary.cites)
+        is_chosen = summary.body is not None and self._is_chosen(summary)
+        if self.summaries.add(summary, self.gone, seen_terms, is_chosen=is_chosen):
+            self.gone[summary.seq] = summary.kind
 
     def _add_version(self, version: Entry) -> None:
         """Decide on a version of a file. If it brings a line that goes, so does whatever proposed that line."""
@@ -180,6 +234,7 @@ class ErasurePlan:
             self.lines.gone_sources.add(step.seq)
         elif not (cites_gone or self._repeats_gone_words(step)):
             return
+        self._side_turn_saw_gone = True
         if step.body:
             self.gone[step.seq] = step.kind
             self._side_turns.take(step.bench)
@@ -191,7 +246,7 @@ class ErasurePlan:
             return True
         if isinstance(body, e.Correction) and any(map(self.lines.is_struck_in, (body.old, body.new))):
             return True
-        return bool(self.words.openings) and self.words.is_copied_in(words_of(entry))
+        return bool(self.words.openings) and self.words.is_copied_in(words_of(entry.body))
 
     def _add_drop(self, drop: e.Drop) -> None:
         """Take note that something which goes has left the bench."""
@@ -210,6 +265,8 @@ class ErasurePlan:
             return
 
         self.gone[entry.seq] = entry.kind
+        if entry.kind in ("message", "reply", "tool_result", "recall"):
+            self._gone_in_view.setdefault(entry.bench, set()).add(entry.seq)
         if not self.gone.keys().isdisjoint(_looked_up_by(entry)):
             self._turn.has_recalled_gone = True
         # A candidate that goes only for a line that it repeats is no reason for its own lines to go.
@@ -271,6 +328,7 @@ class ErasurePlan:
                 self.gone[entry.seq] = entry.kind
         self._turn.entries = []
         self._turn.proposals = []
+        self._turn.messages = []
         self._turn.is_set_aside = False
         self._turn.has_recalled_gone = False
 
@@ -301,15 +359,13 @@ class ErasurePlan:
             case e.ToolResult() if self._turn.next_result_goes:
                 self._turn.next_result_goes = False
                 return True
-            case e.Reply() | e.Remark() if self._turn.has_recalled_gone and self.words.is_echoed_in(body.text):
+            case e.Reply() | e.Remark() if self._turn.has_recalled_gone and self._draws_on_recalled(body.text):
                 return True  # A search also finds what has no part in the answer, so its result alone is no reason.
             case e.Reply() | e.Failure() | e.Remark() | e.ToolResult(outside=True):
                 return cites_gone or self._turn.goes
-            case e.Sleep():
-                return any(map(self.words.is_echoed_in, split_sentences(body.text)))
             case e.Candidate() | e.Correction():
                 return self._proposal_rests_on_gone(entry) or self._repeats_gone_words(entry)
-            case e.Sign(weakness=str()) if self._turn.goes or self.words.is_echoed_in(" ".join(texts_of(body))):
+            case e.Sign(weakness=str()) if self._turn.goes or self.words.is_drawn_on_by(" ".join(texts_of(body))):
                 return True  # A weak sign may cite nothing either.
             case e.Instructions():
                 lists_emptied_note = any(lists_note(body.index, path) for path in self.lines.emptied_notes)
@@ -325,11 +381,15 @@ class ErasurePlan:
         body = entry.body
         if self.lines.rests_on_gone(entry.cites):
             return True
-        # Where no source is known, only the words can give it away.
-        if isinstance(body, e.Correction):
-            return not body.outdated and self.words.is_echoed_in(body.old)
-        assert isinstance(body, e.Candidate)
-        return not entry.cites and self.words.is_echoed_in(f"{body.text} {body.quote}")
+        # A rejected proposal cites nothing, so only its words can give it away. Nothing is lost with it.
+        is_sourceless = isinstance(body, e.Candidate) and body.verdict == "reject" and not entry.cites
+        return is_sourceless and self.words.is_drawn_on_by(words_of(body))
+
+    def _draws_on_recalled(self, text: str) -> bool:
+        """Return whether a text has a word of what goes that neither its turn's messages nor the other hits have."""
+        looked_up = [seq for entry in self._turn.entries for seq in _looked_up_by(entry)]
+        others = self._get_many(seq for seq in (*self._turn.messages, *looked_up) if seq not in self.gone)
+        return self.words.is_drawn_on_by(text, terms_of_entries(others))
 
     def _cites_gone_kind(self, entry: Entry, kind: str) -> bool:
         return any(self.gone.get(seq) == kind for seq in entry.cites)

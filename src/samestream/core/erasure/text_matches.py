@@ -1,7 +1,7 @@
 """How an erase matches text: the least that the owner must give, and how its copies are recognised."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Set
 from typing import cast
 
 from samestream.core import entries as e
@@ -23,12 +23,16 @@ ERASABLE_KINDS = kinds.names_where(lambda kind: kind.is_erasable)
 MIN_UNIQUE_BYTES = 12  # A passage of this many bytes is taken not to recur by chance.
 OPENING_CHARS = 40  # The copies of a sentence are recognised by this much of its beginning.
 MAX_OPENINGS = 2000  # Every later entry is searched for each opening, so their number is bounded.
+# A long text is searched in pieces of this length, since no other thread runs while one piece is being folded.
+PIECE_CHARS = 50_000
+MIN_OVERLAP_CHARS = 1000
 
 # Chinese, Japanese, Korean, Thai, Lao, Tibetan, Burmese and Khmer do not set every word off by spaces.
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 _SPACED_LETTER = rf"[^\W_{_UNSPACED}]"
+_REST_OF_WORD = re.compile(f"{_SPACED_LETTER}{{0,100}}")
 
-# Nearly every summary has some of these words, so sharing one with a message is no sign of having come from it.
+# Nearly every summary has some of these words, so having one is no sign of having come from any message.
 _COMMONPLACE_WORDS = """
     user owner say tell mention ask name call now current currently new hello hi hey thanks thank please ok okay yes
     good great fine sure bye 用户 主人 现在 目前"""
@@ -44,16 +48,127 @@ def to_comparable(text: str) -> str:
     return re.sub(r"(?<=\d) (?=\d)|(?<=[^ -~]) | (?=[^ -~])", "", single_spaced)
 
 
-def words_of(entry: Entry) -> str:
-    """Return all that an entry holds of anyone's words, in the form that `to_comparable` gives."""
-    return to_comparable(_written_words_of(entry))
-
-
-def _written_words_of(entry: Entry) -> str:
-    if entry.body is None or entry.kind not in ERASABLE_KINDS:
+def words_of(body: e.AnyBody | None) -> str:
+    """Return all that a body holds of anyone's words."""
+    if body is None or not kinds.TABLE[type(body)].is_erasable:
         return ""
-    joined = " | ".join(texts_of(cast(ErasableBody, entry.body)))
+    joined = " | ".join(texts_of(cast(ErasableBody, body)))
     return joined.replace("silt/", "/")  # Otherwise, erasing the word "silt" would take every note.
+
+
+def distinctive_terms(text: str) -> set[str]:
+    """Return the terms by which a text can be recognised in other words. One Chinese character is too little."""
+    terms = (term for piece in _pieces_of(text, 0) for term in split_keywords(piece))
+    return {term for term in terms if len(term) > 1 and term not in _COMMONPLACE_TERMS}
+
+
+def terms_of_entries(entries: Iterable[Entry]) -> set[str]:
+    return {term for entry in entries for term in distinctive_terms(words_of(entry.body))}
+
+
+def is_too_short_to_erase(text: str) -> bool:
+    """Return whether a text is too short for the owner to choose entries by."""
+    comparable = to_comparable(text)
+    min_chars = MIN_ASCII_TEXT_CHARS if comparable.isascii() else MIN_OTHER_TEXT_CHARS
+    return len(comparable) < min_chars
+
+
+class SoughtText:
+    """This is the text that the owner wants gone. Unless it is `partial`, it is not found inside a longer word.
+
+    A script without spaces does not show where its words end, so there it is found wherever its characters stand.
+    """
+
+    def __init__(self, text: str = "", *, partial: bool = False) -> None:
+        self.comparable = to_comparable(text)
+        self.is_partial = partial
+        self._unspaced = self.comparable.replace(" ", "")
+        self._whole_words = _whole_words_pattern(self.comparable)
+
+    def __bool__(self) -> bool:
+        return bool(self.comparable)
+
+    def is_in(self, text: str) -> bool:
+        return bool(self.comparable) and any(map(self._is_in_piece, _pieces_of(text, 2 * len(self.comparable))))
+
+    def _is_in_piece(self, piece: str) -> bool:
+        folded = fold_text(piece)
+        # The first test is the fastest by far, and nearly every text fails it.
+        if self._unspaced not in "".join(folded.split()) or self.comparable not in to_comparable(piece):
+            return False
+        return self.is_partial or bool(self._whole_words.search(folded))
+
+
+class ErasedWords:
+    """This collects the words of what goes, and recognises them in other texts.
+
+    A *copy* repeats how a sentence begins. A text *draws on* what goes if it has a word of it that none of its other
+    sources has. That is asked only of a text that is known to have been written with what goes in view.
+    """
+
+    def __init__(self, text: SoughtText, form: str = "") -> None:
+        self.text = text
+        self.openings: set[str] = set()  # The chosen sentences and the struck lines begin with these, spaces aside.
+        self.terms: set[str] = set()  # These are the distinctive terms of what was chosen.
+        self.chosen_seqs: set[int] = set()
+        self._form = form  # This is the key of a symbol that goes. It may be empty.
+
+    def learn_entry(self, entry: Entry) -> None:
+        """Collect the sentences of an entry that recall can find, since other entries may hold copies of them."""
+        body = searched_body(entry)
+        if body is None or isinstance(body, e.MemoryCommit):  # Of a file, only the struck lines count.
+            return
+        self.chosen_seqs.add(entry.seq)
+        for piece in _pieces_of(body.text, 0):
+            self.learn(split_sentences(piece), is_chosen=True)
+
+    def learn(self, parts: Iterable[str], *, is_chosen: bool) -> None:
+        """Collect sentences or lines that go."""
+        for part in parts:
+            if len(self.openings) < MAX_OPENINGS:
+                opening = to_comparable(part).strip('"')[:OPENING_CHARS]
+                if len(opening.encode()) >= MIN_UNIQUE_BYTES:
+                    self.openings.add(opening.replace(" ", ""))
+            if is_chosen:
+                self.terms.update(distinctive_terms(part))
+
+    def is_text_in_entry(self, entry: Entry) -> bool:
+        return bool(self.text) and self.text.is_in(words_of(entry.body))
+
+    def is_copied_in(self, text: str) -> bool:
+        """Return whether a text holds the erased text, or the beginning of a sentence that goes."""
+        if self.text.is_in(text):
+            return True
+        for piece in _pieces_of(text, 0) if self.openings else ():
+            unspaced = "".join(fold_text(piece).split())
+            if any(opening in unspaced for opening in self.openings):
+                return True
+        return False
+
+    def is_repeated_in(self, text: str) -> bool:
+        """Return whether a text has a copy of what goes, or the symbol that does."""
+        if self._form and forms.contains_form(forms.key_of(text), self._form):
+            return True
+        return self.is_copied_in(text)
+
+    def is_drawn_on_by(self, text: str, other_terms: Set[str] = frozenset()) -> bool:
+        """Return whether a text repeats what goes, or has a word of it that is not among its `other_terms`."""
+        return not self.terms.isdisjoint(distinctive_terms(text) - other_terms) or self.is_repeated_in(text)
+
+
+def _pieces_of(text: str, overlap: int) -> Iterator[str]:
+    """Yield a text in pieces that overlap by at least so many characters, and that are not cut inside a word."""
+    start = 0
+    step = PIECE_CHARS + overlap
+    while len(text) - start > step + overlap + MIN_OVERLAP_CHARS:
+        yield text[start : _end_of_word(text, start + step + overlap + MIN_OVERLAP_CHARS)]
+        start = _end_of_word(text, start + step)
+    yield text[start:]
+
+
+def _end_of_word(text: str, position: int) -> int:
+    rest = _REST_OF_WORD.match(text, position)
+    return rest.end() if rest else position
 
 
 def _whole_words_pattern(comparable: str) -> re.Pattern[str]:
@@ -64,66 +179,3 @@ def _whole_words_pattern(comparable: str) -> re.Pattern[str]:
     if re.match(_SPACED_LETTER, comparable[-1:]):
         pattern = f"{pattern}(?!{_SPACED_LETTER})"
     return re.compile(pattern)
-
-
-def distinctive_terms(text: str) -> set[str]:
-    """Return the terms by which a text can be recognised in other words. One Chinese character is too little."""
-    return {term for term in split_keywords(text) if len(term) > 1 and term not in _COMMONPLACE_TERMS}
-
-
-class ErasedWords:
-    """This collects the words of what goes, and recognises them in other texts.
-
-    A *copy* repeats how a sentence begins. An *echo* only shares a word with what was chosen. That is enough to take a
-    sentence out of a summary, which says things in other words and cites no source for them.
-    """
-
-    def __init__(self, text: str, form: str, *, whole_words: bool = False) -> None:
-        self.text = text  # The owner asked to erase this text, if any. It is in the form that `to_comparable` gives.
-        self.openings: set[str] = set()  # The chosen sentences and the struck lines begin with these.
-        self._form = form  # This is the key of a symbol that goes. It may be empty.
-        self._chosen_terms: set[str] = set()
-        self._whole_words = _whole_words_pattern(text) if whole_words else None
-
-    def learn_entry(self, entry: Entry) -> None:
-        """Collect the sentences of an entry that recall can find, since other entries may hold copies of them."""
-        body = searched_body(entry)
-        if body is not None and not isinstance(body, e.MemoryCommit):  # Of a file, only the struck lines count.
-            self.learn(split_sentences(body.text), is_chosen=True)
-
-    def learn(self, parts: Iterable[str], *, is_chosen: bool) -> None:
-        """Collect sentences or lines that go. Only those that were chosen have echoes."""
-        for part in parts:
-            opening = to_comparable(part).strip('"')[:OPENING_CHARS]
-            if len(self.openings) < MAX_OPENINGS and len(opening.encode()) >= MIN_UNIQUE_BYTES:
-                self.openings.add(opening)
-            if is_chosen:
-                self._chosen_terms.update(distinctive_terms(part))
-
-    def is_text_in(self, text: str) -> bool:
-        if not self.text or self.text not in to_comparable(text):
-            return False
-        return not self._whole_words or bool(self._whole_words.search(fold_text(text)))
-
-    def is_text_in_entry(self, entry: Entry) -> bool:
-        return bool(self.text) and self.is_text_in(_written_words_of(entry))
-
-    def is_copied_in(self, text: str) -> bool:
-        """Return whether a text holds the erased text, or the beginning of a sentence that goes."""
-        if self.is_text_in(text):
-            return True
-        plain_text = to_comparable(text)
-        return any(opening in plain_text for opening in self.openings)
-
-    def is_echoed_in(self, text: str) -> bool:
-        """Return whether a text holds the erased symbol, the erased text, or any word of what was chosen."""
-        if self._form and forms.contains_form(forms.key_of(text), self._form):
-            return True
-        return not self._chosen_terms.isdisjoint(distinctive_terms(text)) or self.is_text_in(text)
-
-
-def is_too_short_to_erase(text: str) -> bool:
-    """Return whether a text is too short for the owner to choose entries by."""
-    comparable = to_comparable(text)
-    min_chars = MIN_ASCII_TEXT_CHARS if comparable.isascii() else MIN_OTHER_TEXT_CHARS
-    return len(comparable) < min_chars

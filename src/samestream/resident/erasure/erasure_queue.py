@@ -1,9 +1,13 @@
 """This module runs a forget or an erase ahead of the resident's other work."""
 
+import asyncio
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from samestream.agent.erasure.eraser import Eraser
-from samestream.agent.erasure.erasure_planner import ErasurePlanner, PreparedErasure
+from samestream.agent.erasure.erasure_planner import ErasurePlanner
+from samestream.agent.erasure.preparation import PreparedErasure
 from samestream.agent.erasure.scrubber import Scrubber
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_updates import Emit
@@ -35,41 +39,54 @@ class ErasureQueue:
         self._memory_files = memory_files
         self._sync_from_disk = sync_from_disk
         self._on_erased = on_erased
+        self._lock = asyncio.Lock()  # Without it, one erase would interrupt another that is still being planned.
 
     async def run(self, request: ErasureRequest) -> ErasureResult:
         """Preview the request or, if it is confirmed, carry it out.
 
-        A turn or a sleep under way may have read what is to go, so it is interrupted first.
+        A turn or a sleep under way may have read what is to go, so it is interrupted first. A request that is wrong,
+        takes nothing or has another plan than was shown interrupts nothing.
         """
-        self._sync_from_disk()
-        if self._writer.allows("write") and self._memory_files.may_miss_edits:
-            await self._memory_files.catch_up()  # A plan covers only the notes that are indexed.
-        if not request.confirm or self._inbox.busy:  # A wrong or empty request must interrupt nothing.
-            preview = self._planner.describe(request, self._planner.prepare(request))
-            if not request.confirm or not preview.kinds:
-                return preview
+        if request.erase and request.text and self._writer.allows("write"):
+            self._memory_files.distrust_watches()
+        await self.index_every_note()
+        preview = await self._planner.preview(request)
+        if not request.confirm or _differs_from_shown(request, preview):
+            return preview.shown
+        if self._inbox.busy and not preview.shown.kinds and not (request.with_files and preview.shown.workspace):
+            await self.finish()
+            return replace(preview.shown, done=True)
         results = []
 
         async def work(_: Emit) -> None:
-            results.append(self._carry_out(request))
+            results.append(await self._carry_out(request, preview))
 
-        self._writer.require("write")
-        await self._inbox.cut_in(Operation(work)).wait()
-        await self._scrubber.finish()
+        async with self._lock:
+            self._writer.require("write")
+            await self._inbox.cut_in(Operation(work)).wait()
+        await self.finish()
         return results[0]
 
-    def _carry_out(self, request: ErasureRequest) -> ErasureResult:
-        """Remove the entries. The plan is made afresh, because the interrupted work may have added to the ledger."""
-        self.index_every_note()
-        prepared = self._planner.prepare(request)
-        result = self._planner.describe(request, prepared)
+    async def _carry_out(self, request: ErasureRequest, prepared: PreparedErasure) -> ErasureResult:
+        """Remove the entries. The plan is made afresh if the interrupted work or an edit has added to the ledger."""
+        await self.index_every_note()
+        if self._writer.next_seq != prepared.upto + 1:
+            prepared = await self._planner.prepare(request)
+        if _differs_from_shown(request, prepared):
+            return prepared.shown
         self._take_away(request, prepared)
-        return result
+        deleted = prepared.shown.workspace if request.erase and request.with_files else ()
+        return replace(prepared.shown, done=True, left=[path for path in prepared.shown.left if path not in deleted])
 
-    def index_every_note(self) -> None:
+    async def finish(self) -> None:
+        """Wait until the database has lost the last bytes of all that is erased, or raise."""
+        await self._scrubber.finish()
+
+    async def index_every_note(self) -> None:
         """Make sure that the next plan covers all notes as they now are, or raise."""
         self._sync_from_disk()
-        self._memory_files.commit_every_hand_edit()
+        if self._writer.allows("write"):
+            await self._memory_files.catch_up()
 
     def remove(self, request: ErasureRequest, prepared: PreparedErasure) -> None:
         """Carry out a plan that has just been made. Nothing else may be running."""
@@ -81,3 +98,7 @@ class ErasureQueue:
             self._scrubber.begin()
         self._eraser.carry_out(request, prepared)
         self._on_erased()
+
+
+def _differs_from_shown(request: ErasureRequest, prepared: PreparedErasure) -> bool:
+    return request.plan not in (None, prepared.shown.plan)

@@ -10,7 +10,6 @@ from samestream.agent.live_updates import Emit
 from samestream.agent.work.order_taker import OrderTaker
 from samestream.core.entries import Entry, EntryDraft, Order, Retraction
 from samestream.core.trust import audiences
-from samestream.core.trust.audiences import Reach
 from samestream.errors import LedgerError, ResidentError, SamestreamError
 from samestream.i18n import Phrase, tell
 from samestream.ledger import retractions
@@ -25,8 +24,6 @@ from samestream.resident.turn.operations import Operation
 from samestream.resident.work.bulletins import bulletin_about
 from samestream.work.action import ActionResult
 from samestream.work.actions.take_back import TakeBackAction
-
-NO_REACH = Reach("shared", notes=False, history=False)
 
 
 class RetractionQueue:
@@ -81,6 +78,7 @@ class RetractionQueue:
                 results.append(await self._carry_out_order(order))
 
         await self._inbox.add(Operation(work)).wait()
+        await self._runner.finish_erasing()
         return results[0] if results else ActionResult(ok=False, text=tell("work.cancelled"))
 
     def _carry_out_recorded(self, entry: Entry, retraction: Retraction, exchange: Sequence[Entry]) -> None:
@@ -111,7 +109,7 @@ class RetractionQueue:
             raise SamestreamError("retraction.unanswered")
         exchange = self._exchange_ended_by(ending)
         messages = [entry.seq for entry in exchange if entry.kind == "message"]
-        plan = self._runner.plan(action.retraction, messages, NO_REACH)
+        plan, prepared = await self._runner.final_plan(action.retraction, messages)
         if plan.digest != action.digest:
             again = replace(action, plan=plan.text, digest=plan.digest)
             view = replace(order.entry.view, audience=audiences.narrowest(order.entry.audience, [plan.audience]))
@@ -121,7 +119,7 @@ class RetractionQueue:
             return ActionResult(ok=False, text=tell("retraction.changed", seq=new_order.seq))
 
         self._writer.notices.discard_where(lambda notice: order.body.shown in str(notice))
-        told = self._runner.carry_out(action.retraction, exchange, report=lambda _: [])
+        told = self._runner.carry_out(action.retraction, exchange, lambda _: [], prepared)
         if action.retraction.how == "forget":
             # The receipt goes on the bench, so it must not count or name what the visit may not know of.
             told = Phrase("retraction.forgotten_mark")

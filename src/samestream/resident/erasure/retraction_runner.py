@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection, Sequence
 
 from samestream.agent.erasure.eraser import Eraser
+from samestream.agent.erasure.preparation import PreparedErasure
 from samestream.agent.erasure.restorer import Restorer
-from samestream.agent.erasure.retraction_planner import RetractionPlanner
+from samestream.agent.erasure.retraction_planner import MAX_LISTED_PATHS, RetractionPlanner
 from samestream.agent.erasure.retraction_taker import RetractionPlan
 from samestream.agent.erasure.secluder import Secluder
 from samestream.agent.ledger_writer import LedgerWriter
@@ -13,7 +14,7 @@ from samestream.core.api.erasure import ErasureRequest
 from samestream.core.entries import Entry, EntryDraft, Forget, Order, Retraction, Seclusion
 from samestream.core.memory.batches import batch_of
 from samestream.core.trust.audiences import Reach
-from samestream.errors import NotFoundError
+from samestream.errors import NotFoundError, SamestreamError
 from samestream.i18n import Phrase
 from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
@@ -22,6 +23,8 @@ from samestream.resident.erasure.erasure_queue import ErasureQueue
 from samestream.resident.trust.lanes import Lanes
 from samestream.resident.trust.off_record import OffRecord
 from samestream.work.actions.take_back import TakeBackAction
+
+NO_REACH = Reach("shared", notes=False, history=False)
 
 
 class RetractionRunner:
@@ -55,9 +58,20 @@ class RetractionRunner:
         self._sync_from_disk = sync_from_disk
         self._cancel_order = cancel_order
 
-    def plan(self, retraction: Retraction, messages: Collection[int], reach: Reach) -> RetractionPlan:
+    async def plan(self, retraction: Retraction, messages: Collection[int], reach: Reach) -> RetractionPlan:
         self._sync_from_disk()
-        return self._planner.plan(retraction, messages, reach)
+        return self._planner.describe(retraction, await self._planner.preview(retraction, messages), messages, reach)
+
+    async def final_plan(
+        self, retraction: Retraction, messages: Collection[int]
+    ) -> tuple[RetractionPlan, PreparedErasure | None]:
+        """Plan a retraction that the owner has approved, to be carried out before anything else is awaited."""
+        await self._erasure_queue.index_every_note()
+        prepared = await self._planner.prepare(retraction, messages)
+        return self._planner.describe(retraction, prepared, messages, NO_REACH), prepared
+
+    async def finish_erasing(self) -> None:
+        await self._erasure_queue.finish()
 
     def undoable(self) -> list[Entry]:
         """Return what an undo could be about: forgets, waiting orders, and the last seclusion, erase and change."""
@@ -83,28 +97,33 @@ class RetractionRunner:
         self._cancel_order(order)
 
     def carry_out(
-        self, retraction: Retraction, exchange: Sequence[Entry], report: Callable[[Phrase], list[EntryDraft]]
+        self,
+        retraction: Retraction,
+        exchange: Sequence[Entry],
+        report: Callable[[Phrase], list[EntryDraft]],
+        approved: PreparedErasure | None = None,
     ) -> Phrase:
         """Carry it out, and return what the owner is told.
 
         `exchange` has the messages and the ending of the turn that asked. `report` makes the entries that record what
-        the owner is told, which for a forget or a seclusion are in the same commit.
+        the owner is told, which for a forget or a seclusion are in the same commit. One that needed the owner's leave
+        takes just what was `approved`.
         """
-        self._sync_from_disk()
+        if not approved:
+            self._sync_from_disk()
         messages = [entry.seq for entry in exchange if entry.kind == "message"]
         match retraction.how:
             case "forget":
-                return self._forget(retraction, messages, report)
+                return self._forget(approved or self._planner.prepare_at_once(retraction, messages), messages, report)
             case "private":
                 told = Phrase("retraction.private")
-                self._secluder.carry_out(self._planner.prepare(retraction, messages), report(told))
+                self._secluder.carry_out(approved or self._planner.prepare_at_once(retraction, messages), report(told))
                 return told
             case "off_record":
                 return self._go_off_record(exchange, messages, report)
             case "erase":
-                self._erasure_queue.index_every_note()
-                self._erasure_queue.remove(ErasureRequest(erase=True), self._planner.prepare(retraction, messages))
-                return Phrase("retraction.erased")
+                assert approved, "An erase always waits for the owner."
+                return self._erase(approved)
             case "on_record":
                 was_off = self._off_record.end(self._lanes.lane_of(exchange[0].visit))
                 return Phrase("retraction.on_record" if was_off else "retraction.not_off_record")
@@ -117,10 +136,17 @@ class RetractionRunner:
         seqs += [file.seq for message in messages for file in getattr(message.body, "files", ()) if file.seq]
         self._writer.main.commit(EntryDraft(Seclusion(), cites=tuple(sorted(seqs)), audience="shared"))
 
+    def _erase(self, prepared: PreparedErasure) -> Phrase:
+        self._erasure_queue.remove(ErasureRequest(erase=True), prepared)
+        if not prepared.shown.left:
+            return Phrase("retraction.erased")
+        # A file's name may hold the words, so only a notice, which is not stored, names what is left.
+        self._writer.notices.add(Phrase("removal.incomplete", paths=", ".join(prepared.shown.left[:MAX_LISTED_PATHS])))
+        raise SamestreamError("retraction.incomplete")
+
     def _forget(
-        self, retraction: Retraction, messages: Sequence[int], report: Callable[[Phrase], list[EntryDraft]]
+        self, prepared: PreparedErasure, messages: Sequence[int], report: Callable[[Phrase], list[EntryDraft]]
     ) -> Phrase:
-        prepared = self._planner.prepare(retraction, messages)
         for order in self._waiting_orders():
             prepared.plan.gone.pop(order.seq, None)  # No model can see it, and the owner may still want its erase.
         self._eraser.carry_out(ErasureRequest(), prepared, Forget(), report(Phrase("retraction.forgotten_mark")))
@@ -140,7 +166,7 @@ class RetractionRunner:
         """Open the visit first, so that after a crash the talk cannot go on under the old one."""
         live_visit = self._off_record.begin(self._lanes.lane_of(exchange[0].visit))
         told = Phrase("retraction.off_record")
-        prepared = self._planner.prepare(Retraction("off_record"), messages)
+        prepared = self._planner.prepare_at_once(Retraction("off_record"), messages)
         self._eraser.carry_out(ErasureRequest(), prepared, Forget(off_record=True), report(told))
         self._off_record.carry_in(live_visit, exchange)
         if prepared.texts:

@@ -1,4 +1,4 @@
-// Dropping, forgetting and erasing. The last two cannot be taken back, so they show their plan first.
+// Dropping, forgetting and erasing. The last two show their plan first, and take only what it shows.
 import { Dialog } from "../components/dialogs.js";
 import { Diff, ErrorMessage } from "../components/elements.js";
 import { html, useEffect, useState } from "../components/html.js";
@@ -47,6 +47,9 @@ export function ErasureButtons({ seqs, canDrop, onDone }) {
 export function ErasureDialog({ request, onClose, onDone }) {
   const { handlerFor, busy, error } = useOperation();
   const [plan, setPlan] = useState(null);
+  const [hasChanged, setHasChanged] = useState(false);
+  const [withFiles, setWithFiles] = useState(false);
+  const [left, setLeft] = useState(null);
 
   const loadPlan = handlerFor(async () => setPlan(await call("POST", "removals", request)));
   useEffect(() => {
@@ -54,17 +57,43 @@ export function ErasureDialog({ request, onClose, onDone }) {
   }, []);
 
   const carryOut = handlerFor(async () => {
-    await call("POST", "removals", { ...request, confirm: true });
-    notify(request.erase ? tell("removal.erased") : tell("removal.forgotten"));
-    onClose();
-    onDone();
+    const result = await call("POST", "removals", {
+      ...request,
+      confirm: true,
+      plan: plan.plan,
+      with_files: withFiles,
+    });
+    setHasChanged(!result.done);
+    if (!result.done) {
+      setPlan(result);
+    } else if (request.erase && result.left.length > 0) {
+      setLeft(result.left);
+    } else {
+      notify(request.erase ? tell("removal.erased") : tell("removal.forgotten"));
+      finish();
+    }
   });
 
+  function finish() {
+    onClose();
+    onDone();
+  }
+
   const verb = request.erase ? "erase" : "forget";
-  const takesSomething = plan !== null && Object.keys(plan.kinds).length > 0;
+  if (left) {
+    return html`<${Dialog} title=${tell("remove.erase")} onClose=${finish}>
+      <p role="alert">${tell("remove.incomplete", { paths: listPaths(left) })}</p>
+      <footer><button type="button" autofocus onClick=${finish}>${tell("page.close")}</button></footer>
+    <//>`;
+  }
+
+  const offered = request.erase && plan ? plan.workspace : [];
+  const takesSomething = plan !== null && (Object.keys(plan.kinds).length > 0 || withFiles);
   return html`<${Dialog} title=${tell(`remove.${verb}`)} onClose=${onClose}>
     <p>${tell(`remove.${verb}_how`)}</p>
-    ${plan && html`<${ErasurePlan} plan=${plan} />`}
+    ${hasChanged && html`<p role="alert">${tell("removal.changed")}</p>`}
+    ${plan && html`<${ErasurePlan} plan=${plan} offered=${offered} />`}
+    ${offered.length > 0 && html`<${FileOffer} paths=${offered} isTaken=${withFiles} onChange=${setWithFiles} />`}
     <${ErrorMessage} error=${error} />
     <footer>
       <button type="button" autofocus onClick=${onClose}>${tell("page.cancel")}</button>
@@ -75,7 +104,23 @@ export function ErasureDialog({ request, onClose, onDone }) {
   <//>`;
 }
 
-function ErasurePlan({ plan }) {
+function FileOffer({ paths, isTaken, onChange }) {
+  return html`
+    <label class="tick">
+      <input type="checkbox" checked=${isTaken} onChange=${(event) => onChange(event.target.checked)} />
+      <span>${tell("remove.with_files")}</span>
+    </label>
+    <ul class="excerpts">${paths.map((path) => html`<li>${path}</li>`)}</ul>
+  `;
+}
+
+function listPaths(paths) {
+  const listed = paths.slice(0, MAX_LISTED_PATHS).join(", ");
+  const count = paths.length - MAX_LISTED_PATHS;
+  return count > 0 ? tell("removal.more_paths", { paths: listed, count }) : listed;
+}
+
+function ErasurePlan({ plan, offered }) {
   const diffByTitle = { ...plan.files };
   if (plan.summary) {
     diffByTitle[tell("removal.summary")] = plan.summary;
@@ -83,14 +128,14 @@ function ErasurePlan({ plan }) {
   const counts = Object.entries(plan.kinds).map(([kind, count]) => {
     return `${tellName("kind", kind)} × ${formatNumber(count)}`;
   });
-  const leftPaths = plan.left.slice(0, MAX_LISTED_PATHS);
+  const leftPaths = plan.left.filter((path) => !offered.includes(path));
 
   const drawExcerpt = (entry) => html`<li><b>#${entry.seq}</b> ${entry.text.slice(0, MAX_EXCERPT_CHARACTERS)}</li>`;
   return html`
     <ul class="excerpts">${plan.preview.map(drawExcerpt)}</ul>
     ${Object.entries(diffByTitle).map(([title, diff]) => html`<h3>${title}</h3><${Diff} text=${diff} />`)}
     <p>${counts.length > 0 ? tell("removal.kinds", { kinds: counts.join(", ") }) : tell("removal.nothing")}</p>
-    ${leftPaths.length > 0 && html`<p>${tell("removal.left", { paths: leftPaths.join(", ") })}</p>`}
+    ${leftPaths.length > 0 && html`<p>${tell("removal.left", { paths: listPaths(leftPaths) })}</p>`}
     <p class="quiet">${tell("remove.beyond")}</p>
   `;
 }

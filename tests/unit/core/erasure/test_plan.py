@@ -4,7 +4,6 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
-from samestream.core.erasure.plan import ErasurePlan
 from samestream.core.erasure.text_matches import to_comparable, words_of
 from support.entry_builders import (
     contract,
@@ -22,6 +21,7 @@ from support.entry_builders import (
     turn,
     version,
 )
+from support.erasure_plans import planned
 
 SECRET = "The key is under the flowerpot."
 TOLD = exchange(1, SECRET)  # of which the message (1) and the reply (3) go
@@ -30,15 +30,6 @@ NOTE = "silt/house.md"
 KEY_LINE = "- The key is under the flowerpot. (2026-05-04)"
 BEES_LINE = "- Ottoline keeps bees. (2026-01-01)"
 GOATS_LINE = "- Bertram sells goats."
-
-
-def planned(entries, *chosen, text="", form=""):
-    by_seq = {each.seq: each for each in entries}
-    plan = ErasurePlan(lambda each: each.seq in chosen, by_seq.get, to_comparable(text), form)
-    for each in entries:
-        plan.add(each)
-    plan.close()
-    return plan
 
 
 def gone(entries, *chosen, **others):
@@ -54,8 +45,8 @@ def struck_in(plan):
     return {seq: {f"- {key}" for key in keys} for seq, keys in plan.struck.items()}
 
 
-def candidate(seq, text, **header):
-    return entry(seq, e.Candidate(NOTE, "", text, "", "commit"), **header)
+def candidate(seq, text, verdict="commit", quote="", **header):
+    return entry(seq, e.Candidate(NOTE, "", text, quote, verdict), **header)
 
 
 def sign(seq, quote="", weakness=None, **header):
@@ -63,7 +54,12 @@ def sign(seq, quote="", weakness=None, **header):
 
 
 def summary(seq, text, **header):
-    return entry(seq, e.Sleep(1, text, "owner"), **header)
+    return entry(seq, e.Sleep(1, text, "owner"), actor="agent", **header)
+
+
+def own_words_among(plan, text):
+    """Return those of the words that count as the words of what goes."""
+    return [word for word in text.split() if plan.words.is_drawn_on_by(word)]
 
 
 def failure(seq, *cites):
@@ -148,7 +144,9 @@ PLACES = {
 @pytest.mark.parametrize("body", PLACES.values(), ids=PLACES)
 def test_a_text_is_found_in_every_field_that_can_hold_anyones_words(body):
     holder = entry(9, body, cites=[8])
-    assert gone([holder], text="HERO") == [9]
+    assert gone([holder], text="HERON") == [9]
+    assert gone([holder], text="hero") == []
+    assert gone([holder], text="hero", partial=True) == [9]
     assert gone([holder], text="egret") == []
 
 
@@ -174,7 +172,7 @@ def test_what_holds_nobodys_words_matches_no_text(said):
     ],
 )
 def test_an_entrys_words_are_read_as_the_owner_would_type_them(said, words):
-    assert words_of(said) == words
+    assert to_comparable(words_of(said.body)) == words
 
 
 def test_the_plan_names_the_kind_of_each_entry_that_goes():
@@ -265,15 +263,14 @@ def test_the_conclusion_that_the_agent_kept_of_dropped_entries_goes_with_them(wh
         param(remark(9, SECRET), False, id="a remark in another turn"),
         param(imported(9, SECRET, cites=[8]), False, id="an imported message"),
         param(candidate(9, "Other words.", cites=[1]), True, id="a candidate that cites it"),
-        param(candidate(9, "Owns a flowerpot."), True, id="a sourceless candidate with a word of it"),
+        param(candidate(9, "Owns a flowerpot."), False, id="a coding tool's candidate with a word of it"),
+        param(candidate(9, "Owns a flowerpot.", "reject"), True, id="a rejected candidate with a word of it"),
         param(candidate(9, "Owns a flowerpot.", cites=[8]), False, id="a candidate with another source"),
-        param(candidate(9, "Owns a boat."), False, id="a sourceless candidate with no word of it"),
+        param(candidate(9, "Owns a boat.", "reject"), False, id="a rejected candidate with no word of it"),
         param(sign(9, cites=[1]), True, id="a sign that cites it"),
         param(sign(9, "flowerpot", "unquoted"), True, id="a weak sign with a word of it"),
         param(sign(9, "boat", "unquoted"), False, id="a weak sign with no word of it"),
         param(sign(9, "flowerpot", cites=[8]), False, id="a sound sign with another source"),
-        param(summary(9, "Bees hum. The owner has flowerpots."), True, id="a summary with a word of it"),
-        param(summary(9, "The owner is at the sea.", cites=[8, 1]), False, id="a summary with only its small words"),
     ],
 )
 def test_copies_and_what_rests_on_a_message_go_but_later_words_that_repeat_it_stay(later, goes):
@@ -314,35 +311,11 @@ def test_no_more_than_2000_passages_are_sought():
 
 @pytest.mark.parametrize(
     ("holder", "going"),
-    [(message(1, SECRET), [1, 2]), (imported(1, SECRET), [1, 2]), (reply(1, SECRET), [1])],
-    ids=["a message", "an imported one", "a reply"],
+    [(message(1, SECRET), [1, 2]), (imported(1, SECRET), [1]), (reply(1, SECRET), [1])],
+    ids=["a message", "an imported one, which is on no bench", "a reply"],
 )
 def test_a_message_that_holds_the_text_counts_as_chosen_with_all_its_words(holder, going):
     assert gone([holder, summary(2, "There is a key.")], text="flowerpot") == going
-
-
-@pytest.mark.parametrize(
-    ("plan", "text", "rest"),
-    [
-        param(
-            planned(TOLD, 1),
-            "Bees hum. Keys jingle. Goats eat.\nA flowerpot.\nOwls.",
-            "Bees hum. Goats eat.\nOwls.",
-            id="words",
-        ),
-        param(
-            planned([message(1, "Thanks, I now say bye.")], 1),
-            "The owner says thanks.",
-            "The owner says thanks.",
-            id="filler",
-        ),
-        param(planned([message(1, "钥匙在花盆下")], 1), "用户有花盆。用户爱花。", "用户爱花。", id="chinese pairs"),
-        param(planned([], text="ower"), "A flowerpot. Bees hum.", "Bees hum.", id="part of a word"),
-        param(planned([], form="🐢"), "We use 🐢 now. Bees hum.", "Bees hum.", id="a symbol"),
-    ],
-)
-def test_a_summary_is_reissued_without_each_sentence_that_shares_a_word(plan, text, rest):
-    assert plan.rest_of(text) == rest
 
 
 def with_files():
@@ -358,19 +331,19 @@ def test_a_message_and_all_its_files_go_together(chosen):
 
 
 @pytest.mark.parametrize("chosen", [1, 2, 3], ids=["the message", "the first file", "the second file"])
-def test_the_words_of_the_files_and_of_the_reply_about_them_leave_the_summaries(chosen):
+def test_the_words_of_the_files_and_of_the_reply_about_them_count_as_chosen(chosen):
     plan = planned([*with_files(), *exchange(6, "Owls.", "Crows.")], chosen)
-    assert plan.rest_of("Voles. Otters. Badgers. Herons. Owls. Crows.") == "Owls. Crows."
+    assert own_words_among(plan, "Voles Otters Badgers Herons Owls Crows") == ["Voles", "Otters", "Badgers", "Herons"]
 
 
-def test_the_words_of_the_reply_to_a_plain_message_stay_in_the_summaries():
-    assert planned(exchange(1, "Voles.", "Herons."), 1).rest_of("Voles. Herons.") == "Herons."
+def test_the_words_of_the_reply_to_a_plain_message_do_not_count_as_chosen():
+    assert own_words_among(planned(exchange(1, "Voles.", "Herons."), 1), "Voles Herons") == ["Voles"]
 
 
 def test_the_reply_about_a_file_may_come_after_other_turns_or_after_a_failure():
     sent = [message(1, "", files=[e.Attached("a.jpg", "picture", 2)]), entry(2, e.File("a.jpg"), cites=[1])]
     later = [reply(3), turn(4, 1), failure(5, 1), *exchange(6, "Well?", "Herons."), *exchange(9, "Owls.", "Crows.")]
-    assert planned([*sent, *later], 1).rest_of("Herons. Crows.") == "Crows."
+    assert own_words_among(planned([*sent, *later], 1), "Herons Crows") == ["Herons"]
 
 
 def test_a_replys_file_takes_the_reply_but_not_the_message():
@@ -458,21 +431,24 @@ def test_a_struck_line_is_sought_in_copies_without_its_bullet_and_date():
     assert planned([message(1), note(5, KEY_LINE, cites=[1])], 1).holds(f"Noted: {SECRET}")
 
 
-@pytest.mark.parametrize(("chosen", "rest"), [(5, ""), (1, "Flowerpots.")], ids=["the note", "its source"])
-def test_the_words_of_a_struck_line_leave_the_summaries_only_if_the_note_itself_was_chosen(chosen, rest):
-    assert planned([message(1), note(5, KEY_LINE, cites=[1])], chosen).rest_of("Flowerpots.") == rest
+@pytest.mark.parametrize(("chosen", "words"), [(5, ["Flowerpots"]), (1, [])], ids=["the note", "its source"])
+def test_the_words_of_a_struck_line_count_as_chosen_only_if_the_note_itself_was(chosen, words):
+    assert own_words_among(planned([message(1), note(5, KEY_LINE, cites=[1])], chosen), "Flowerpots") == words
 
 
 @pytest.mark.parametrize(
     ("text", "struck"),
     [
-        param("FLOWER", {5: {KEY_LINE}}, id="within a line"),
+        param("FLOWERPOT", {5: {KEY_LINE}}, id="within a line"),
         param("goats. - The key", {5: {GOATS_LINE, KEY_LINE}}, id="across a line's end"),
+        param(
+            "bees. (2026-01-01) - Bertram", {5: {BEES_LINE, GOATS_LINE}}, id="and no line that has only a word of it"
+        ),
         param("house", {}, id="only in the note's name"),
     ],
 )
 def test_a_text_strikes_each_line_that_holds_it(text, struck):
-    plan = planned([note(5, BEES_LINE, GOATS_LINE, KEY_LINE)], text=text)
+    plan = planned([note(5, BEES_LINE, GOATS_LINE, KEY_LINE, "- Bertram has bees.")], text=text)
     assert plan.gone == {5: "memory_commit"}
     assert struck_in(plan) == struck
 
@@ -584,7 +560,7 @@ def test_a_file_that_a_side_turn_read_still_holds_up_its_lines_when_that_turn_go
         param(e.Correction(NOTE, "Other words.", outdated=(1,)), [1], True, id="its old words rest on the message"),
         param(e.Correction(NOTE, "Old.", "New.", (8,)), [1, 8], True, id="its new words do"),
         param(e.Correction(NOTE, "Old.", "Pin 7.", (8,)), [8], True, id="it holds a struck line, however short"),
-        param(e.Correction(NOTE, "Has a flowerpot."), [8], True, id="it has no source, and a word of the message"),
+        param(e.Correction(NOTE, "Has a flowerpot."), [8], False, id="it has no source, and shares only a word"),
         param(e.Correction(NOTE, "Has a flowerpot.", outdated=(8,)), [8], False, id="it has another source"),
         param(e.Correction(NOTE, "Old.", outdated=(6,)), [6], False, id="its version goes for another line"),
     ],
@@ -598,3 +574,46 @@ def test_the_call_and_the_candidate_that_proposed_a_chosen_line_go_with_it():
     call = [remark(4), tool_call(5, 4, "write", f'["{BEES_LINE}"]'), candidate(6, BEES_LINE, cites=[1])]
     entries = [*question(1), *call, note(7, BEES_LINE, cites=[1, 6]), tool_result(8, 5), reply(9, cites=[1])]
     assert gone(entries, 7) == [4, 5, 6, 7, 8]
+
+
+LOAN_AND_CHOIR = [*exchange(1, "The loan from Brindle is due in March."), *exchange(4, "My choir sings in March.")]
+
+
+@pytest.mark.parametrize(
+    ("line", "quote", "goes"),
+    [
+        param("- Sings in a choir, next in March.", "", False, id="it has words of the other message alone"),
+        param("- Owes Brindle money.", "", True, id="it has a word of this one alone"),
+        param("- Has a loan and a choir.", "", True, id="it has words of both"),
+        param("- Is in debt.", "", True, id="it has words of neither"),
+        param("- Sings in a choir.", "due in March ... sings", True, id="it quotes both"),
+    ],
+)
+def test_a_line_does_not_go_for_sharing_a_sleep_with_a_message(line, quote, goes):
+    noted = [candidate(7, line, quote=quote, cites=[1, 4]), note(8, line, cites=[1, 4, 7])]
+    assert bool(planned([*LOAN_AND_CHOIR, *noted], 1).struck) is goes
+
+
+@pytest.mark.parametrize(("answer", "goes"), [("It sings in March.", False), ("In March, as Brindle wants.", True)])
+def test_the_reply_to_a_search_goes_only_for_a_word_that_nothing_else_gave_it(answer, goes):
+    search = [remark(9), tool_call(10, 9, "recall"), entry(11, e.ToolResult("Hits.", "done"), cites=[10, 1, 4])]
+    entries = [*LOAN_AND_CHOIR, *question(7, "When is the choir?"), *search, reply(12, answer, cites=[7])]
+    assert (12 in gone(entries, 1)) is goes
+
+
+def test_a_snapshot_keeps_an_item_whose_words_another_message_has_too():
+    snapshot = note(7, "- A concert in March", "- Brindle", path="snapshots/a.yaml", cites=[1, 4])
+    assert struck_in(planned([*LOAN_AND_CHOIR, snapshot], 1)) == {7: {"- Brindle"}}
+
+
+@pytest.mark.parametrize(
+    ("text", "rest"),
+    [
+        param("```sh\nheron\n```", None, id="nothing else"),
+        param("Bees.\n\n~~~c++\nheron\n~~~\n\nOwls.", "Bees.\n\nOwls.", id="between paragraphs"),
+        param("```\nheron\nbees\n```\n```\nowls\n```", "```\nbees\n```\n```\nowls\n```", id="blocks with more in them"),
+    ],
+)
+def test_no_fences_are_left_with_nothing_between_them(text, rest):
+    only = note(5, text)
+    assert planned([only], text="heron").lines.rest_of(only, text) == rest

@@ -3,7 +3,7 @@
 import pytest
 from pytest import param
 
-from samestream.core.erasure.text_matches import ErasedWords, distinctive_terms, to_comparable
+from samestream.core.erasure.text_matches import PIECE_CHARS, SoughtText, distinctive_terms
 
 
 @pytest.mark.parametrize(
@@ -39,4 +39,16 @@ def test_a_distinctive_term_says_what_a_text_is_about(text, terms):
     ],
 )
 def test_whole_words_are_not_found_inside_others(words, text, is_found):
-    assert ErasedWords(to_comparable(words), "", whole_words=True).is_text_in(text) == is_found
+    assert SoughtText(words).is_in(text) == is_found
+
+
+def test_a_partial_text_is_found_inside_a_word():
+    assert SoughtText("loan", partial=True).is_in("Sloane")
+
+
+@pytest.mark.parametrize("shift", range(-8, 9))
+def test_the_pieces_of_a_long_text_neither_hide_a_word_nor_make_one(shift):
+    before = ("ab " * PIECE_CHARS)[: PIECE_CHARS + shift]
+    after = " cd" * PIECE_CHARS
+    assert SoughtText("my loan").is_in(f"{before} my loan {after}")
+    assert not SoughtText("loan").is_in(f"{before} Sloane unloan {after}")

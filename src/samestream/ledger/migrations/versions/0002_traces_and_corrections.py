@@ -8,7 +8,7 @@ from alembic import op
 from sqlalchemy import BigInteger, Boolean, Column, Integer, Text, inspect, select
 
 from samestream.core.entries import Header
-from samestream.ledger import file_table, queries, recall_index
+from samestream.ledger import citations, file_table, queries, recall_index
 from samestream.ledger.rows import decode_row
 from samestream.ledger.schema import BytewiseText, Seq, entries, files
 from samestream.ledger.term_shards import ShardedTermIndex
@@ -26,6 +26,7 @@ def upgrade() -> None:
         _prepare_for_cheap_erasing()
     _index_names_of_notes()
     _index_rest_of_long_files()
+    _index_citations()
 
 
 def _prepare_for_cheap_erasing() -> None:
@@ -129,3 +130,24 @@ def _widen_files_table() -> None:
         fields = dict(zip(Header.__struct_fields__, header_values, strict=True))
         fields["cites"] = msgspec.json.decode(fields["cites"])
         file_table.replace_version(connection, msgspec.convert(fields, Header), path, is_present)
+
+
+def _index_citations() -> None:
+    op.create_table(
+        "citations",
+        Column("cited", Seq, primary_key=True, autoincrement=False),
+        Column("seq", BigInteger, primary_key=True, autoincrement=False),
+        sqlite_with_rowid=False,
+        if_not_exists=True,
+    )
+    op.execute("DELETE FROM citations")
+    connection = op.get_bind()
+    for kind in citations.CITING_KINDS:
+        query = select(entries).where(entries.c.kind == kind, entries.c.cites != "[]").order_by(entries.c.seq)
+        after = 0
+        while rows := connection.execute(query.where(entries.c.seq > after).limit(PAGE_VERSIONS)).all():
+            fields = [dict(zip(Header.__struct_fields__, row, strict=True)) for row in rows]
+            for header in fields:
+                header["cites"] = msgspec.json.decode(header["cites"])
+            citations.add(connection, msgspec.convert(fields, list[Header]))
+            after = rows[-1].seq
