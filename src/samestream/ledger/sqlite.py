@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, StaticPool, create_engine, delete, update
+from sqlalchemy import Connection, StaticPool, create_engine, delete
 
-from samestream.errors import LedgerBusyError, LedgerDamagedError, LedgerTakenOverError
+from samestream.errors import LedgerBusyError, LedgerTakenOverError
 from samestream.ledger import term_shards
 from samestream.ledger.database import Database
-from samestream.ledger.schema import site, stale_tables
+from samestream.ledger.refill import refill
+from samestream.ledger.schema import stale_tables
 
 ERROR_CODE_BY_RESULT = {
     sqlite3.SQLITE_FULL: "ledger.full",
@@ -73,23 +74,12 @@ class SQLite(Database):
             yield self._connection
 
     def rewrite(self, table: str) -> None:
-        try:
-            with self.writing() as connection:
-                if table.startswith(term_shards.NAME_PREFIX):
-                    term_shards.merge(connection, table)
-                    for plain_table in term_shards.tables_behind(table):
-                        _refill(connection, plain_table)
-                else:
-                    _refill(connection, table)
-                connection.execute(delete(stale_tables).where(stale_tables.c.name == table))
-        except LedgerDamagedError as error:
-            if "may not be modified" not in str(error.__cause__):
-                raise
-            # SQLite's defensive mode, which Apple's own build is in, lets only FTS5 write the tables behind a shard.
-            with self.writing() as connection:
-                term_shards.merge(connection, table)
-                connection.execute(update(site).values(unscrubbed=True))
-                connection.execute(delete(stale_tables).where(stale_tables.c.name == table))
+        with self.writing() as connection:
+            if table.startswith(term_shards.NAME_PREFIX):
+                term_shards.rewrite(connection, table)
+            else:
+                refill(connection, table)
+            connection.execute(delete(stale_tables).where(stale_tables.c.name == table))
 
     def rebuild(self) -> None:
         with self.reading() as connection:
@@ -144,15 +134,6 @@ class SQLite(Database):
         except (FileNotFoundError, NotADirectoryError):
             # The file may have been moved or deleted, which is what the caller checks for.
             return None
-
-
-def _refill(connection: Connection, table: str) -> None:
-    """Empty a table and put its rows back. They wait in memory, since a temporary table could reach the disk."""
-    rows = [tuple(row) for row in connection.exec_driver_sql(f"SELECT * FROM {table}")]
-    connection.exec_driver_sql(f"DELETE FROM {table}")
-    if rows:
-        placeholders = ", ".join("?" * len(rows[0]))
-        connection.exec_driver_sql(f"INSERT INTO {table} VALUES ({placeholders})", rows)
 
 
 def files_of(database: Path) -> list[Path]:

@@ -12,11 +12,13 @@ from itertools import groupby
 from typing import Any, TypeAlias
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, column, delete, func, insert, select, table
+from sqlalchemy.exc import OperationalError
 
 from samestream.core.recall.file_parts import FIRST_PART_NUMBER
 from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, FIRST_RESULT_NUMBER
 from samestream.ledger import prepared_statements
-from samestream.ledger.schema import passages, term_shards
+from samestream.ledger.refill import refill
+from samestream.ledger.schema import UNBOUNDED, passages, term_shards
 
 TermsByNumber: TypeAlias = Mapping[int, Sequence[str]]  # It maps a passage's number to its distinct terms.
 
@@ -24,6 +26,8 @@ TermsByNumber: TypeAlias = Mapping[int, Sequence[str]]  # It maps a passage's nu
 SHARD_TERMS = 400_000
 RANGE_STARTS = (0, FIRST_RESULT_NUMBER, FIRST_PART_NUMBER, FIRST_NOTE_NUMBER)
 NAME_PREFIX = "terms_"
+STRUCTURE_RECORD_ID = 10
+MAX_STRUCTURE_BYTES = 1000
 CHECKSUM_MODULUS = 2_147_483_647  # Passage numbers are reduced by this prime, so that their sum cannot overflow.
 
 # A search is compiled once for this name, and each shard's own is then put in its place.
@@ -98,26 +102,61 @@ class ShardedTermIndex:
 
     def checksums(self, connection: Connection) -> Iterator[Any]:
         """Sum each term over the shards, because two indexes of one ledger need not be cut at the same places."""
-        listings = [_checksums_of(connection, name) for name in _start_listings(connection)]
+        names = [_listing_of(connection, shard.name) for shard in _shards_in(connection, range(UNBOUNDED))]
+        listings = [_checksums_of(connection, name) for name in names]
         for term, rows in groupby(heapq.merge(*listings), key=lambda row: row[0]):
             _, counts, sums = zip(*rows, strict=True)
             yield term, sum(counts), sum(sums)
 
 
-def merge(connection: Connection, name: str) -> None:
-    """Merge a shard into one segment, which leaves out the terms that were removed."""
-    connection.exec_driver_sql(f"INSERT INTO {name}({name}) VALUES ('optimize')")
-
-
-def tables_behind(name: str) -> list[str]:
-    """Return the plain tables in which FTS5 keeps a shard's terms."""
-    return [f"{name}_data", f"{name}_idx"]
+def rewrite(connection: Connection, name: str) -> None:
+    """Leave no byte of a shard's removed terms. Merging and copying is ten times as fast as indexing again."""
+    _merge(connection, name)
+    if not (_is_cleanly_merged(connection, name) and _may_copy(connection, name)):
+        _index_again(connection, name)
+        return
+    # FTS5 keeps the terms in these two plain tables.
+    refill(connection, f"{name}_data")
+    refill(connection, f"{name}_idx")
 
 
 def drop_all(connection: Connection) -> None:
-    for first in connection.scalars(select(term_shards.c.first)).all():
-        connection.exec_driver_sql(f"DROP TABLE {_Shard(first).name}")
+    for shard in _shards_in(connection, range(UNBOUNDED)):
+        connection.exec_driver_sql(f"DROP TABLE {shard.name}")
     connection.execute(delete(term_shards))
+
+
+def _merge(connection: Connection, name: str) -> None:
+    connection.exec_driver_sql(f"INSERT INTO {name}({name}) VALUES ('optimize')")
+
+
+def _is_cleanly_merged(connection: Connection, name: str) -> bool:
+    """Tell whether the merge went into the shard's highest level. In any other, FTS5 keeps the removed terms.
+
+    The structure record lists the levels upwards, and an empty one as two zeros. Each merge adds levels, and older
+    versions of FTS5 take too many for damage, so a long record does not pass either.
+    """
+    query = f"SELECT block FROM {name}_data WHERE id = {STRUCTURE_RECORD_ID}"
+    record: bytes = connection.exec_driver_sql(query).scalar_one()
+    return not record.endswith(b"\0\0") and len(record) <= MAX_STRUCTURE_BYTES
+
+
+def _may_copy(connection: Connection, name: str) -> bool:
+    """Tell whether the tables behind a shard may be written. SQLite's defensive mode lets only FTS5 do that."""
+    try:
+        connection.exec_driver_sql(f"DELETE FROM {name}_data WHERE 0")
+    except OperationalError:
+        return False
+    return True
+
+
+def _index_again(connection: Connection, name: str) -> None:
+    """Empty a shard, which overwrites its pages, and add the passages that it had."""
+    query = f"SELECT doc, group_concat(term, ' ') FROM {_listing_of(connection, name)} GROUP BY doc ORDER BY doc"
+    rows = [tuple(row) for row in connection.exec_driver_sql(query)]
+    connection.exec_driver_sql(f"INSERT INTO {name}({name}) VALUES ('delete-all')")
+    if rows:
+        connection.exec_driver_sql(f"INSERT INTO {name}(rowid, text) VALUES (?, ?)", rows)
 
 
 def _group_by_shard(connection: Connection, terms_by_number: TermsByNumber) -> dict[int, list[int]]:
@@ -141,7 +180,7 @@ def _add_to_shard(connection: Connection, first: int, numbers: Sequence[int], te
     for number in numbers:
         if shard.size >= SHARD_TERMS and number > shard.last:
             prepared_statements.run(connection, _SAVE_SHARD, asdict(shard))
-            merge(connection, shard.name)  # One segment is the fastest to search.
+            _merge(connection, shard.name)  # One segment is the fastest to search.
             shard = _create(connection, number)
         terms = terms_by_number[number]
         cursor.execute(f"INSERT INTO {shard.name}(rowid, text) VALUES (?, ?)", (number, " ".join(terms)))
@@ -164,17 +203,11 @@ def _shards_in(connection: Connection, numbers: range) -> list[_Shard]:
     return [_Shard(*row) for row in prepared_statements.run(connection, _SELECT_NEWEST_FIRST, bounds).fetchall()]
 
 
-def _start_listings(connection: Connection) -> list[str]:
-    """Make, for this connection alone, a table for each shard that lists its terms. Return their names."""
-    names = []
-    for first in connection.scalars(select(term_shards.c.first)).all():
-        shard = _Shard(first).name
-        name = f"temp.listed_{shard}"
-        connection.exec_driver_sql(
-            f"CREATE VIRTUAL TABLE IF NOT EXISTS {name} USING fts5vocab(main, {shard}, instance)"
-        )
-        names.append(name)
-    return names
+def _listing_of(connection: Connection, name: str) -> str:
+    """Make, for this connection alone, a table that lists each term of each of a shard's passages. Return its name."""
+    listing = f"temp.listed_{name}"
+    connection.exec_driver_sql(f"CREATE VIRTUAL TABLE IF NOT EXISTS {listing} USING fts5vocab(main, {name}, instance)")
+    return listing
 
 
 def _checksums_of(connection: Connection, listing: str) -> Iterator[tuple[str, int, int]]:

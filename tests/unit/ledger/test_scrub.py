@@ -159,24 +159,34 @@ def test_nothing_erased_stays_in_the_files_and_all_else_is_still_found(new_life,
     audit.verify(life.ledger)
 
 
-def skip_refill_of(prefix):
-    refill = sqlite._refill
-    return lambda connection, table: None if table.startswith(prefix) else refill(connection, table)
-
-
 @pytest.mark.parametrize(
     ("habits", "owner", "name", "stand_in"),
     [
         pytest.param(MIXED, scrub, "steps", lambda _: iter([]), id="all steps"),
         pytest.param(MIXED, SQLite, "clear_journal", lambda _: None, id="clearing the journal"),
-        pytest.param(MIXED, term_shards, "merge", lambda *_: None, id="merging a shard"),
-        pytest.param(CHATTER, sqlite, "_refill", skip_refill_of("terms"), id="refilling a shard"),
-        pytest.param(VAULT, sqlite, "_refill", skip_refill_of("files"), id="refilling the files"),
+        pytest.param(MIXED, term_shards, "rewrite", lambda *_: None, id="rewriting a shard"),
+        pytest.param(CHATTER, term_shards, "refill", lambda *_: None, id="refilling a shard"),
+        pytest.param(VAULT, sqlite, "refill", lambda *_: None, id="refilling the files"),
     ],
 )
 def test_without_any_one_part_of_the_scrub_erased_words_stay(new_life, monkeypatch, habits, owner, name, stand_in):
     monkeypatch.setattr(owner, name, stand_in)
-    assert any(new_life(seed, habits).live() for seed in range(40))
+    assert any(new_life(seed, habits).live() for seed in range(10))
+
+
+def test_a_passage_that_is_most_of_its_shard_goes_though_a_merge_would_keep_its_terms(new_life):
+    life = new_life(habits=CHATTER._replace(word_counts=[30]))
+    life.append(20)
+    for _ in range(3):  # Each of these merges adds a level to the shard.
+        life.append(1)
+        life.erase(1)
+        life.scrub()
+    life.erased_words = {life.word() for _ in range(2000)}
+    [long] = life.ledger.append([EntryDraft(e.Message(" ".join(life.erased_words), "", "", ""), "owner")])
+    life.ledger.append([EntryDraft(e.Erase(), "owner", (long.seq,))])
+    life.scrub()
+    assert life.leftovers() == set()
+    assert life.holders("common") == set(life.words_by_seq)
 
 
 def test_a_ledger_that_was_vacuumed_needs_no_rebuild_either(new_life):
@@ -231,10 +241,9 @@ def test_a_reader_makes_the_scrub_fail_and_not_wait(new_life):
     assert life.leftovers() == set()
 
 
-def test_where_sqlite_guards_the_tables_behind_a_shard_the_database_is_rebuilt(new_life, monkeypatch):
-    def guarded_refill(connection, table):
-        connection.exec_driver_sql("DELETE FROM sqlite_master")  # This is refused in the same words.
-
-    refill = sqlite._refill
-    monkeypatch.setattr(sqlite, "_refill", lambda c, table: (refill if table == "files" else guarded_refill)(c, table))
-    assert new_life().live() == set()
+def test_where_sqlite_guards_the_tables_behind_a_shard_it_is_indexed_again(new_life, monkeypatch):
+    monkeypatch.setattr(term_shards, "_may_copy", lambda *_: False)
+    monkeypatch.delattr(term_shards, "refill")
+    life = new_life()
+    assert life.live() == set()
+    audit.verify(life.ledger)
