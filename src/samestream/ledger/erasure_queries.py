@@ -41,7 +41,7 @@ def entries_after(ledger: Ledger, after: int) -> Iterator[Entry]:
     """Yield the entries after that seq, in order. A file comes without its body."""
     while True:
         with ledger.database.reading() as connection:
-            page = [decode_row(row) for row in connection.execute(_ENTRIES_AFTER, {"after": after})]
+            page = [decode_row(row, ledger.erasing) for row in connection.execute(_ENTRIES_AFTER, {"after": after})]
         if not page:
             return
         for entry, _, is_sound in page:
@@ -64,7 +64,8 @@ def bodies_of_kind(ledger: Ledger, kind: str, after: int = 0) -> Iterator[tuple[
         with ledger.database.reading() as connection:
             parameters = {"kind": kind, "after": after, "count": count}
             rows = prepared_statements.run(connection, _BODIES_OF_KIND, parameters).fetchall()
-            page = [(seq, _decode_without_bytes(kind, content)) for seq, content in rows if content]
+            unerased = [(seq, content) for seq, content in rows if content and seq not in ledger.erasing]
+            page = [(seq, _decode_without_bytes(kind, content)) for seq, content in unerased]
         if not rows:
             return
         yield from page

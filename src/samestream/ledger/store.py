@@ -65,7 +65,7 @@ class Ledger:
         self.head: Header = chain.BEFORE_FIRST  # This is the last entry known to be on the disk.
         self._staged: list[tuple[Entry, bytes]] = []
         self._latest_seq_by_kind: dict[str, int] = {}
-        self._erasing: set[int] = set()  # These entries are erased, though the scrub may not have reached them.
+        self.erasing: set[int] = set()  # These entries are erased, though the scrub may not have reached them.
         self._has_erasing_table = False
         self._is_damaged = damaged
         try:
@@ -129,7 +129,7 @@ class Ledger:
 
         for entry, _ in batch:
             self._latest_seq_by_kind[entry.kind] = entry.seq
-        self._erasing |= erased_seqs
+        self.erasing |= erased_seqs
         self.head = new_entries[-1]
         self._staged = []
         return new_entries
@@ -222,7 +222,7 @@ class Ledger:
             parameters = {"seq": after, "count": min(remaining, SCAN_PAGE_ENTRIES)}
             with self.database.reading() as connection:
                 for row in connection.execute(queries.ENTRIES_AFTER, parameters):
-                    yield decode_row(row, self._erasing)
+                    yield decode_row(row, self.erasing)
                     after = max(row.seq, after + 1)  # The scan moves on even if a damaged row has an earlier seq.
                     remaining -= 1
             if remaining == remaining_before_page:
@@ -341,7 +341,7 @@ class Ledger:
         with self.database.reading() as connection:
             self._has_erasing_table = self._has_erasing_table or inspect(connection).has_table(erasing.name)
             if self._has_erasing_table:
-                self._erasing = set(connection.scalars(select(erasing.c.seq)))
+                self.erasing = set(connection.scalars(select(erasing.c.seq)))
 
     def _fetch_rows(self, query: Select[Any], **parameters: object) -> Sequence[Any]:
         with self.database.reading() as connection:
@@ -356,7 +356,7 @@ class Ledger:
         matches = []
         with self.database.reading() as connection:
             for row in connection.execute(query, parameters):
-                entry, _, is_sound = decode_row(row, self._erasing)
+                entry, _, is_sound = decode_row(row, self.erasing)
                 if not is_sound:
                     raise self.database.damaged(Phrase("flaw.digest", seq=entry.seq))
                 if isinstance(entry.body, File):

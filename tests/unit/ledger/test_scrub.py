@@ -15,7 +15,7 @@ from samestream.core import entries as e
 from samestream.core.entries import EntryDraft
 from samestream.core.trust.audiences import HEARS_EVERYTHING, Reach
 from samestream.errors import LedgerBusyError
-from samestream.ledger import audit, recall_index, scrub, sqlite, term_shards
+from samestream.ledger import audit, erasure_queries, recall_index, scrub, sqlite, term_shards
 from samestream.ledger.recall_index import HISTORY_NUMBERS, NOTE_NUMBERS
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
@@ -209,7 +209,7 @@ def test_an_erase_writes_no_more_in_a_long_life_than_in_a_short_one(new_life):
 
 
 def test_before_the_scrub_no_reader_gets_an_erased_body(new_life):
-    life = new_life()
+    life = new_life(habits=CHATTER)
     life.append(20)
     with Ledger(SQLite(life.path, writable=False)) as earlier_reader:
         seqs = life.erase(5)
@@ -217,6 +217,8 @@ def test_before_the_scrub_no_reader_gets_an_erased_body(new_life):
     with Ledger(SQLite(life.path, writable=False)) as later_reader:
         for ledger in (life.ledger, later_reader):
             assert [entry.body for entry in ledger.get_many(seqs)] == [None] * 5
+            assert [entry.seq for entry in erasure_queries.entries_after(ledger, 0) if entry.body] == [1, *life.words_by_seq, 22]
+            assert {seq for seq, _ in erasure_queries.bodies_of_kind(ledger, "message")} == set(life.words_by_seq)
             audit.verify(ledger)
     assert life.holders("common") == set(life.words_by_seq)
 
