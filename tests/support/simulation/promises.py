@@ -20,7 +20,9 @@ UNSAID = "⛵"
 REWRITES = ("instructions", "manner", "drop", "trim", "sleep")  # These change one bench only.
 REMOVALS = ("erase", "forget", "seclusion")
 SUMMARY = re.compile(r"\[Summary of earlier talk.*?\[End of summary", re.DOTALL)
-ROWS = "SELECT * FROM entries LEFT JOIN bodies USING (seq) ORDER BY seq"
+# An erased body is an empty row in the copy that erased it, and has no row in a later copy.
+ROWS = """SELECT entries.*, nullif(salt, x''), nullif(content, x'')
+    FROM entries LEFT JOIN bodies USING (seq) ORDER BY seq"""
 
 
 class Broken(AssertionError):
