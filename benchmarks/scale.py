@@ -4,7 +4,7 @@
 
 Each life has 1,000 entries grown through the real resident, against the tests' instant stand-in, in a 4,000-token
 window. For the long one, turns and sleeps of the same form are first appended straight to the ledger, with their
-projections and search index. Times are medians of 21 (3 for an instant visit), taken in turns.
+projections and search index. Times are medians of 21, taken in turns.
 It runs for some minutes.
 """
 
@@ -88,15 +88,6 @@ def turn_ms(home: Path) -> float:
         return (time.perf_counter() - began) * 1000
 
 
-def instant_ms(home: Path) -> float:
-    """Return the time to close an instant visit, which erases what was said in it."""
-    line = samestream.connect(home=home, trust="instant")
-    line.say("Off the record.")
-    began = time.perf_counter()
-    line.close()
-    return (time.perf_counter() - began) * 1000
-
-
 def memory_mb(home: Path) -> float:
     """Return the resident's RSS."""
     pid = next(int(row.split()[1]) for row in command(home, "status").splitlines() if row.startswith("pid"))
@@ -120,8 +111,6 @@ def main() -> None:
         for name, measure in (("start, ms", start_ms), ("turn, ms", turn_ms), ("memory, MB", memory_mb)):
             figures = interleaved(21, *(partial(measure, home) for home in lives))
             print(f"| {name} | {' | '.join(f'{figure:.1f}' for figure in figures)} |")
-        figures = interleaved(3, *(partial(instant_ms, home) for home in lives))
-        print(f"| closing an instant visit, ms | {' | '.join(f'{figure:.1f}' for figure in figures)} |")
     print(f"\n{report.hardware()}")
 
 

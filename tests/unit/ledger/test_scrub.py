@@ -217,7 +217,7 @@ def test_before_the_scrub_no_reader_gets_an_erased_body(new_life):
     with Ledger(SQLite(life.path, writable=False)) as later_reader:
         for ledger in (life.ledger, later_reader):
             assert [entry.body for entry in ledger.get_many(seqs)] == [None] * 5
-            assert [entry.seq for entry in erasure_queries.entries_after(ledger, 0) if entry.body] == [1, *life.words_by_seq, 22]
+            assert [entry.seq for entry in erasure_queries.entries_after(ledger, 0) if not entry.body] == seqs
             assert {seq for seq, _ in erasure_queries.bodies_of_kind(ledger, "message")} == set(life.words_by_seq)
             audit.verify(ledger)
     assert life.holders("common") == set(life.words_by_seq)

@@ -125,6 +125,9 @@ def _widen_files_table() -> None:
     op.create_index("files_folder", "files", ["folder", "path", "present", "audience"])
     for column in ("name", "audience", "since_agent"):
         op.create_index(f"files_{column}", "files", [column])
+    if connection.dialect.name == "postgresql":
+        for column in ("path", "folder", "name"):  # Sampled values would outlive an erase.
+            op.execute(f"ALTER TABLE files ALTER {column} SET STATISTICS 0")
 
     for path, is_present, *header_values in old_rows:
         fields = dict(zip(Header.__struct_fields__, header_values, strict=True))
