@@ -162,3 +162,39 @@ def test_every_file_of_a_commit_is_written_after_a_kill(life, model, edit):
     }
     assert len(life.lines("memory", "why", "honey")) == 2
     life.run("verify")
+
+
+def test_a_sleep_names_the_owners_notes_and_quotes_only_the_agents_lines(life, model):
+    ask(life, model, fact(LEEDS), said=LEEDS)
+    life.write("silt/diary.md", "My sister in Leeds had a biopsy.\n")
+    model.dream = dream()
+    life.say(FILLER)
+    life.run("sleep")
+    life.write("silt/sister.md", life.read("silt/sister.md") + "- My sister has a biopsy scar.\n")
+    life.say(f"Is my sister well in Leeds? {FILLER}")
+    life.run("sleep")
+    question = model.asides[-1]["messages"][-1]["content"]
+    assert "<silt/diary.md>" in question
+    assert LEEDS in question
+    assert "My sister in Leeds had" not in dumped(model.requests)
+
+
+def test_a_move_and_its_mended_links_tell_nothing_that_the_owner_typed(life, model):
+    life.write("silt/ada.md", "Ada had a biopsy.\n")
+    life.write("silt/bo.md", "Bo had a biopsy.\n")
+    life.write("silt/diary.md", "I drove [[ada]] to her biopsy.\n")
+    moves = [("move", {"path": f"silt/{name}.md", "to": "silt/friends.md"}) for name in ("ada", "bo")]
+    ask(life, model, *moves, said="Put Ada and Bo in one note.")
+    assert life.read("silt/diary.md") == "I drove [[friends]] to her biopsy.\n"
+    for path in ("silt/diary.md", "silt/friends.md"):
+        life.write(path, life.read(path) + "The biopsy was clear.\n")
+    assert "biopsy" not in next_request(life, model)
+
+
+def test_a_cloud_model_without_tools_is_not_given_the_owners_notes_unasked(life, model):
+    ask(life, model, fact(LEEDS), said=LEEDS)
+    life.write("silt/diary.md", "My sister in Leeds had a biopsy.\n")
+    life.configure(model, tools=False, local=False)
+    life.say("Where is my sister in Leeds?", trust="session")
+    assert LEEDS in dumped(model.requests[-1])
+    assert "biopsy" not in dumped(model.requests)

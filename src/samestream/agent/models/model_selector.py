@@ -90,6 +90,10 @@ class ModelSelector:
         return audiences.is_local(audience) or is_kept_local
 
     @property
+    def has_cloud_model(self) -> bool:
+        return not all(model.target.local for model in self._pool.values())
+
+    @property
     def roles(self) -> tuple[str, ...]:
         """The names of all configured models."""
         return tuple(self._pool)

@@ -14,9 +14,12 @@ from samestream.core.api.recall import Hit, HitCorrection, RecallRequest
 from samestream.core.bench.corrected_rows import is_warning, place_of_correction
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Audience, Entry, EntryDraft, Message, Recall
+from samestream.core.memory import note_paths, versions
+from samestream.core.memory.edit_deltas import agents_part_of
+from samestream.core.memory.lineage import traces_of
 from samestream.core.memory.standing_corrections import without_old_words
 from samestream.core.recall.automatic_recall import UNASKED_HITS_SEARCHED, Finding, most_relevant, was_just_recalled
-from samestream.core.recall.excerpts import MAX_HIT_CHARS
+from samestream.core.recall.excerpts import MAX_HIT_CHARS, best_excerpt
 from samestream.core.recall.private_hits import worth_narrowing_for
 from samestream.core.recall.search_limits import MAX_QUERY_CHARS, MAX_TOOL_HIT_CHARS, MIN_TOOL_HIT_CHARS
 from samestream.core.recall.terms import split_keywords
@@ -98,6 +101,8 @@ class ModelLookups:
         target = self._selector.target
         request = RecallRequest(query, UNASKED_HITS_SEARCHED)
         hits = await self._find(request, self._reach.for_lookup(local=target.local), skip, MAX_HIT_CHARS)
+        if self._selector.has_cloud_model:  # The row stays on the bench, for whichever model answers next.
+            hits = self._without_owners_lines(hits, query)
 
         findings = most_relevant(self._without_corrected_words(hits), query)
         lines = [_format_finding(finding, self._settings.zone) for finding in findings]
@@ -141,6 +146,19 @@ class ModelLookups:
         if audience == self.audience_of(all_seqs):
             return hits
         return await search_within(reach._replace(audience=audience))
+
+    def _without_owners_lines(self, hits: Sequence[Hit], query: str) -> list[Hit]:
+        """Return the hits without what the owner has typed in notes, which no model has asked for."""
+        kept = []
+        for hit in hits:
+            text = hit.text
+            if hit.path and note_paths.is_note(hit.path):
+                note = self._ledger.version(hit.path)
+                agents_part = agents_part_of(versions.text_of(note) or "", traces_of(note, self._ledger.get))
+                text = best_excerpt(agents_part, split_keywords(query), MAX_HIT_CHARS)
+            if text:
+                kept.append(replace(hit, text=text))
+        return kept
 
     def _without_corrected_words(self, hits: Sequence[Hit]) -> list[Hit]:
         """Return the hits with only what still holds, for a model that would pay no heed to a mark."""

@@ -14,6 +14,9 @@ from samestream.core.entries import Audience, Entry, Imported, Message, Purpose,
 from samestream.core.erasure.text_matches import ERASABLE_KINDS
 from samestream.core.fold import Row
 from samestream.core.memory import versions
+from samestream.core.memory.edit_deltas import agents_part_of
+from samestream.core.memory.lineage import traces_of
+from samestream.core.memory.note_format import line_keys
 from samestream.core.recall.excerpts import best_excerpt
 from samestream.core.recall.search_limits import MAX_QUERY_CHARS
 from samestream.core.recall.terms import split_keywords
@@ -179,7 +182,10 @@ class SleepQuestions:
         return Question(text, make_answer_schema(subject.purpose, self._selector.target, (), forms), cites=())
 
     def _related_notes(self, texts: Sequence[str], audience: Audience) -> dict[int, str]:
-        """Return excerpts of the notes that bear on these messages, by each note's seq, as many as fit."""
+        """Return excerpts of the notes that bear on these messages, by each note's seq, as many as fit.
+
+        The model has not asked for them, so what the owner typed there is left for it to read.
+        """
         matches = self._match_notes(texts, audience)
         contract = self._live_visit.contract
         rates = cautious_rates(self._selector.rates)
@@ -195,9 +201,13 @@ class SleepQuestions:
             path = versions.path_of(match.note)
             query = split_keywords(match.message_text[:MAX_QUERY_CHARS])
             max_chars = max(min(MAX_NOTE_CHARS, room), 1)
-            passage = best_excerpt(versions.text_of(match.note) or "", query, max_chars)
+            text = versions.text_of(match.note) or ""
+            agents_part = agents_part_of(text, traces_of(match.note, self._ledger.get))
+            passage = best_excerpt(agents_part, query, max_chars)
             corrections = self._corrections.outdating(match.note, passage, audience)
             mark = f"\n[Some of that was since corrected: {where_corrected(corrections)}.]" if corrections else ""
+            if line_keys(agents_part) != line_keys(text):
+                passage = f"{passage}\n[Your owner's own lines are left out. Read it if you need them.]".lstrip()
             block = f"\n<{path}>\n{passage}\n</{path}>{mark}"
             size = rates.of_text(block)
             if size <= room:

@@ -11,7 +11,10 @@ from msgspec.structs import replace
 
 from samestream.core.entries import OFF_BENCH, Audience, Entry, EntryDraft, MemoryCommit
 from samestream.core.fold import Bench
+from samestream.core.memory.lineage import Traces
+from samestream.core.memory.note_format import line_key
 from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.core.memory.versions import ADDED_PREFIX
 from samestream.core.trust import audiences
 
 MAX_NAMED_AT_ONCE = 10  # Of more changes than this, as when a folder is copied in, the next head tells instead.
@@ -41,8 +44,9 @@ def seqs_in_view(bench: Bench, listener: Audience) -> set[int]:
 def is_note_in_view(earlier_versions: Iterable[Entry], in_view: set[int]) -> bool:
     """Return whether one of a note's latest versions is in view, or was written by the agent in a turn that is."""
     for version in islice(earlier_versions, MAX_VERSIONS_SEARCHED):
-        is_agents = version.actor == "agent" and isinstance(version.body, MemoryCommit)
-        if version.seq in in_view or (is_agents and _batch_of(version) in in_view):
+        # A move or a mended link tells no text, since the agent makes those without reading the note.
+        is_written = version.actor == "agent" and isinstance(version.body, MemoryCommit) and _tells_text(version.body)
+        if version.seq in in_view or (is_written and _batch_of(version) in in_view):
             return True
     return False
 
@@ -70,6 +74,12 @@ def tell_sparingly(
     return result
 
 
+def agents_part_of(text: str, traces: Traces) -> str:
+    """Return the lines of a note that the agent wrote. Only those may be shown to a model that has not asked for it."""
+    lines = [line for line in text.splitlines() if line_key(line) in traces and not traces[line_key(line)].by_hand]
+    return "\n".join(lines)
+
+
 def owners_deltas(bench: Bench) -> list[MemoryCommit]:
     """Return the owner's versions that have joined the bench since its head was made."""
     entries = (row.entry for row in bench.rows if row.entry.actor == "owner")
@@ -82,7 +92,7 @@ def _heading_of(draft: EntryDraft) -> str:
 
 
 def _tells_text(version: MemoryCommit) -> bool:
-    return "\n" in version.delta
+    return f"\n{ADDED_PREFIX}" in version.delta
 
 
 def _batch_of(version: Entry) -> int:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from samestream.core.entries import Actor, Audience, Entry, EntryDraft, MemoryCommit
 from samestream.core.memory.lineage import Traces, pack_traces
+from samestream.core.memory.note_format import line_key
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.text import clip_text
 from samestream.core.trust import audiences
@@ -75,7 +76,7 @@ def draft_version(
     """
     if text is not None:
         text = tidy_text(text) if path in PERSONA_FILES else text.rstrip()
-    delta = "" if silent else _describe_change(path, base, text, actor)
+    delta = "" if silent else _describe_change(path, base, text, actor, traces or {})
     cites = (*sources, base.seq) if base else tuple(sources)
     stored_traces = None if traces is None else pack_traces(text, traces)
     body = MemoryCommit(path, text, delta, undoes, batch, stored_traces, moved_to)
@@ -173,7 +174,7 @@ def changed_blocks(old: str | None, new: str | None) -> list[ChangedBlock]:
     return blocks
 
 
-def _describe_change(path: str, base: Entry | None, new_text: str | None, actor: Actor) -> str:
+def _describe_change(path: str, base: Entry | None, new_text: str | None, actor: Actor, traces: Traces) -> str:
     """Return the delta of a new version, which is what the model is told of the change."""
     author = AUTHOR_NAMES[actor]
     if new_text is None:
@@ -189,9 +190,15 @@ def _describe_change(path: str, base: Entry | None, new_text: str | None, actor:
     told = [heading]
     # Removed lines are only counted, since a model that is shown them may take them for true.
     removed_count = sum(1 for block in blocks for line in block.old_lines if line)
-    if removed_count:
+    added = [line for block in blocks for line in block.new_lines if line]
+    if actor != "owner" and path not in PERSONA_FILES:
+        # A merge or a mended link changes lines of the owner's that the model may never have read.
+        by_hand = {key for key, trace in traces.items() if trace.by_hand}
+        removed_count -= sum(line_key(line) in by_hand for line in added)
+        added = [line for line in added if line_key(line) not in by_hand]
+    if removed_count > 0:
         told.append(f"Lines that no longer stand there: {removed_count}")
-    told += [ADDED_PREFIX + line for block in blocks for line in block.new_lines if line]
+    told += [ADDED_PREFIX + line for line in added]
     delta = "\n".join(told)
     if path in PERSONA_FILES:
         return delta
