@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.browser import NARROW
+from support.chat_apps import channel_table
 
 pytestmark = pytest.mark.xdist_group("web_memory")
 
@@ -105,3 +106,18 @@ def test_a_conflict_shows_both_changes_and_loses_neither(tab, life):
     tab.button("Save").click()
     tab.shows("Typed later.", ".markdown")
     assert life.notes() == {"private/tea.md": f"{combined}\n"}
+
+
+def test_sharing_asks_first_and_can_be_taken_back(tab, life, model, telegram):
+    life.configure(model, top=channel_table(telegram))
+    write_notes(life, {"jam.md": "Quince jam needs lemon.\n"})
+    tab.visit("memory?path=silt/jam.md")
+    tab.button("Share with groups…").click()
+    tab.shows("Telegram -1001", "dialog")
+    assert life.json("memory", "show", "jam")["audience"] == "owner"
+    assert tab.faults() == []
+    tab.button("Share with groups").click()
+    tab.shows("groups can hear it")
+    tab.button("Stop sharing").click()
+    tab.lacks("groups can hear it")
+    assert life.json("memory", "show", "jam")["audience"] == "owner"

@@ -10,6 +10,7 @@ from samestream.agent.memory.memory_files import MemoryFiles
 from samestream.agent.models.model_selector import ModelChoices
 from samestream.agent.models.spend_totals import SpendTotals
 from samestream.agent.settings import Settings
+from samestream.agent.trust.narrower import Narrower
 from samestream.agent.work.order_taker import OrderTaker
 from samestream.core.api.status import ChannelStatus
 from samestream.ledger.store import Ledger
@@ -38,6 +39,7 @@ class Services:
         self.token_gauge = TokenGauge(ledger)
         self.spending = SpendTotals(ledger, settings)
         self.memory_files = MemoryFiles(writer.main, ledger, settings, self.tree)
+        self.narrower = Narrower(writer, ledger)
         self.corrections = CorrectionIndex(ledger)
         self.scrubber = Scrubber(settings.home, ledger)
         # The hub of the chat apps is built after the resident, and then puts its own function here.

@@ -63,7 +63,7 @@ class VisitContext:
         self.reach = VisitReach(live_visit, settings, services.pool)
 
         self.symbols = VisitSymbols(live_visit, settings, services.symbol_store, selector)
-        self.head = BenchHead(live_visit, ledger, settings, selector, self.symbols, memory_files)
+        self.head = BenchHead(live_visit, ledger, settings, selector, self.symbols, memory_files, services.narrower)
         self.corrections = BenchCorrections(live_visit, ledger, services.corrections)
         self.carry_over = VisitStart(live_visit, ledger, selector, self.head, self.corrections)
         self.lookups = ModelLookups(live_visit, ledger, settings, selector, self.reach, services.corrections)

@@ -19,11 +19,22 @@ def start_channel(
     ledger = resident.ledger
     notices = resident.notices
     reload_config = resident.reload_config
+    chat_filter = resident.chat_filter
     tasks = BackgroundTasks()
     sender = ReplySender(
-        adapter, directory, instant_replies, ledger, resident.writer.main, notices, resident.settings, reload_config
+        adapter,
+        directory,
+        instant_replies,
+        ledger,
+        resident.writer.main,
+        notices,
+        chat_filter,
+        resident.settings,
+        reload_config,
     )
-    responder = ChatResponder(adapter, sender, tasks, resident.chats, resident.inbox, notices, resident.home)
+    responder = ChatResponder(
+        adapter, sender, tasks, resident.chats, resident.inbox, notices, chat_filter, resident.home
+    )
     intake = MessageStorage(name, adapter, ledger, resident.accept_message)
     receiver = MessageReceiver(
         name, adapter, directory, intake, responder, notices, resident.visit_manager, reload_config

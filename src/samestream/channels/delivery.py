@@ -34,12 +34,13 @@ from samestream.core.entries import (
     Via,
 )
 from samestream.core.media import attachments
-from samestream.core.trust.audiences import is_private, is_room
+from samestream.core.trust.audiences import HEARS_EVERYTHING, is_private, is_room
 from samestream.i18n import Phrase, tell
 from samestream.ledger import outbox
 from samestream.ledger.outbox import PendingDelivery
-from samestream.ledger.retractions import retractions_in_turn
+from samestream.ledger.retractions import is_made_private, retractions_in_turn
 from samestream.ledger.store import Ledger
+from samestream.resident.channels.chat_filter import ChatFilter
 from samestream.resident.turn.event_feeds import explain_failure
 from samestream.resident.work import work_views
 
@@ -59,6 +60,7 @@ class ReplySender:
         ledger: Ledger,
         main: LiveVisit,
         notices: PendingNotices,
+        chat_filter: ChatFilter,
         settings: Settings,
         reload_config: Callable[[], None],
     ) -> None:
@@ -68,6 +70,7 @@ class ReplySender:
         self._ledger = ledger
         self._main = main
         self._notices = notices
+        self._chat_filter = chat_filter
         self._settings = settings
         self._reload_config = reload_config
         # A reply is looked up anew for each of its parts, and should be split only once.
@@ -96,7 +99,8 @@ class ReplySender:
         # The entry is read after that wait, because it may have been erased meanwhile.
         entry = self._entry_to_send(pending)
         place = self._place_for(pending)
-        parts = self._parts_of(entry) if entry else []
+        is_kept_local = entry is not None and self._is_kept_local(entry, pending.chat)
+        parts = self._parts_of(entry, is_kept_local) if entry else []
         if not entry or pending.part >= len(parts):
             self._record(pending, "withheld", is_last=True)
             return
@@ -109,16 +113,16 @@ class ReplySender:
         if pending.doubts >= max_sends:
             self._record(pending, "unknown", is_last=is_last, problem=Phrase("channel.unsure"))
             return
-        await self._send_part(pending, entry, parts[pending.part], place, is_last=is_last)
+        await self._send_part(pending, entry, parts[pending.part], place, is_last=is_last, is_kept_local=is_kept_local)
 
     async def _send_part(
-        self, pending: PendingDelivery, entry: Entry, part: Any, place: ChatPlace, *, is_last: bool
+        self, pending: PendingDelivery, entry: Entry, part: Any, place: ChatPlace, *, is_last: bool, is_kept_local: bool
     ) -> None:
-        """Record the send, make it, and record how it went."""
+        """Record the send, make it, and record how it went. Of an entry that `is_kept_local`, the part only tells."""
         chat = self._directory.chats[pending.chat]
         self._record(pending, "repeated" if pending.doubts else "begun")
         key = f"{entry.digest.hex()[:KEY_DIGEST_CHARS]}-{pending.part}"
-        buttons = buttons_for(entry) if is_last else []
+        buttons = buttons_for(entry) if is_last and not is_kept_local else []
         try:
             await self._hand_over(place, part, key, buttons)
         except ChannelError as error:
@@ -134,7 +138,10 @@ class ReplySender:
                 self._directory.move_chat(pending.chat, self._directory.chats[pending.chat], error.detail)
                 return
             raise
-        self._record(pending, "sent", is_last=is_last)
+        self._record(pending, "withheld" if is_kept_local else "sent", is_last=is_last)
+        if is_kept_local and entry.kind != "failure":
+            waits = Phrase("channel.kept_local", seq=entry.seq, before=entry.seq - 1, channel=chat.channel)
+            self._notices.add(waits.heard_by(HEARS_EVERYTHING))
 
     async def _hand_over(self, place: ChatPlace, part: Any, key: str, buttons: list[Button]) -> None:
         """Give one part to the adapter. A file that has been erased since the reply was written is skipped."""
@@ -172,8 +179,10 @@ class ReplySender:
         if not entry or entry.kind == "bulletin":
             return False
         chat = self._directory.chats[pending.chat]
-        if not chat.group or is_room(entry.audience):
+        if not chat.group:
             return False
+        if is_room(entry.audience):
+            return is_made_private(self._ledger, entry)  # It may repeat a note that has since been unshared.
         is_secluded = await self._adapter.is_secluded(chat.addresses[-1])
         # The config and the chat may both have changed while the service was asked.
         self._reload_config()
@@ -181,10 +190,20 @@ class ReplySender:
         is_own_group = is_secluded and self._directory.is_declared_own(chat) and not chat.intruded
         return not is_own_group or is_private(entry.audience)
 
-    def _parts_of(self, entry: Entry) -> list[Any]:
+    def _is_kept_local(self, entry: Entry, chat: int) -> bool:
+        """Return whether the chat's service may not read the entry."""
+        # Only `send` makes such a bulletin. No grant covers one with local-only text, so the owner has approved it.
+        is_let_out = entry.kind == "bulletin" and entry.actor == "agent"
+        return not is_let_out and not self._chat_filter.hears_entry(chat, entry)
+
+    def _parts_of(self, entry: Entry, is_kept_local: bool) -> list[Any]:
         """Return the parts of the entry's text as the adapter splits it, followed by a reply's files."""
         body = entry.body
         match body:
+            case Failure() if is_kept_local:
+                text = explain_failure(Failure(body.cause))  # A provider's own words can quote the request.
+            case Reply() | Bulletin() | Order() if is_kept_local:
+                text = tell(f"channel.local_{entry.kind}", seq=entry.seq, before=entry.seq - 1)
             case Reply():
                 return self._parts_of_reply(body)
             case Bulletin():

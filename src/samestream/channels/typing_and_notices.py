@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TypeAlias
 
 from samestream.agent.live_updates import Question
 from samestream.agent.turn.notices import PendingNotices
@@ -18,10 +17,9 @@ from samestream.core.entries import Entry
 from samestream.errors import SamestreamError
 from samestream.home.folder import Home
 from samestream.i18n import Phrase
+from samestream.resident.channels.chat_filter import ChatFilter
 from samestream.resident.channels.chats import Chats
 from samestream.resident.turn.inbox import Inbox
-
-Notice: TypeAlias = Phrase | SamestreamError
 
 # A service shows typing for only about this long.
 TYPING_SECONDS = 4.0
@@ -43,6 +41,7 @@ class ChatResponder:
         chats: Chats,
         inbox: Inbox,
         notices: PendingNotices,
+        chat_filter: ChatFilter,
         home: Home,
     ) -> None:
         self._adapter = adapter
@@ -52,6 +51,7 @@ class ChatResponder:
         self._chats = chats
         self._inbox = inbox
         self._notices = notices
+        self._chat_filter = chat_filter
         self._home = home
         self._last_asked_order = 0
 
@@ -93,11 +93,13 @@ class ChatResponder:
         typing_task = None
         if self._tasks.get(thread_place) is None:
             typing_task = self._tasks.start(self._show_typing(place, is_at_work), key=thread_place)
-        notices: list[Notice] = []
+        notices: list[Phrase] = []
         try:
             async for batch in self._inbox.follow(message_seq):
                 for item in batch:
-                    if isinstance(item, Phrase | SamestreamError) and item.code not in PROGRESS_CODES:
+                    if isinstance(item, SamestreamError):
+                        notices.append(Phrase("notice.plain", why=item))
+                    elif isinstance(item, Phrase) and item.code not in PROGRESS_CODES:
                         notices.append(item)
                     elif isinstance(item, Question) and item.waits:
                         is_at_work.clear()
@@ -114,6 +116,9 @@ class ChatResponder:
                 # The turn took several messages. The task that follows the last of them sends the notices.
                 return
             await asyncio.wait([self.start_delivery(chat_seq)])
+            for notice in notices:
+                if notice.code == "attached.unsent":  # It names a file that the reply links to.
+                    notice.heard_by(ending.audience)
         await self._send_turn_notices(notices, chat_seq, thread_place, in_room=in_room)
 
     def _ask_together(self, orders: Sequence[int], chat_seq: int, place: ChatPlace) -> None:
@@ -121,7 +126,7 @@ class ChatResponder:
 
         async def send() -> None:
             await asyncio.wait([self.start_delivery(chat_seq)])
-            for text, buttons in joint_questions(orders):
+            for text, buttons in joint_questions(self._chat_filter.heard_among(chat_seq, orders)):
                 await self._send_text(place, text, buttons)
 
         if max(orders) > self._last_asked_order:
@@ -129,7 +134,7 @@ class ChatResponder:
             self._tasks.start(send())
 
     async def _send_turn_notices(
-        self, notices: list[Notice], chat_seq: int, place: ChatPlace, *, in_room: bool
+        self, notices: list[Phrase], chat_seq: int, place: ChatPlace, *, in_room: bool
     ) -> None:
         """Send the notices that the chat may see. The rest wait for another line, or are dropped if it is a room."""
         group_codes = ROOM_CODES if in_room else OWN_GROUP_CODES
@@ -140,10 +145,11 @@ class ChatResponder:
                 withheld.append(notice)
             else:
                 shown.append(notice)
+        shown = self._chat_filter.notices(chat_seq, shown)
         await self._send_text(place, "\n".join(str(notice) for notice in shown))
         if not in_room:
             for notice in withheld:
-                self._notices.add(Phrase("notice.plain", why=notice))
+                self._notices.add(Phrase("notice.plain", why=notice).heard_by(notice.audience))
 
     async def _send_text(self, place: ChatPlace, text: str, buttons: Sequence[Button] = ()) -> None:
         """Send a text that is not on the ledger. It is tried again only if the service asks for a pause."""

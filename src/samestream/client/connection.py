@@ -211,6 +211,12 @@ class Connection:
         self.lane = 0 if self._chat else result.lane
         return result
 
+    def go_back_on_record(self) -> TrustResult:
+        """Leave `instant` for the terms from before, and remember their lane as `request_trust` does."""
+        result = self.call("POST", "/v1/trust/back", TrustResult, timeout=None)
+        self.lane = 0 if self._chat else result.lane
+        return result
+
     def interrupt(self, *, own: bool = False) -> None:
         """Stop the running turn. With `own`, stop it only if this line began it."""
         self.call("POST", "/v1/interrupt", object, InterruptRequest(own))

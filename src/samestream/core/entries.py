@@ -97,6 +97,7 @@ class Visit(Body, frozen=True, tag="visit"):
     tool: bool = False  # That device is a coding tool.
     unattended: bool = False  # The visit is for one turn that the owner did not begin, and leaves no snapshot.
     off_record: int = 0  # Its lane has gone off the record, and comes back to the terms and the bench of this visit.
+    left_lane: int | None = None  # The owner chose `instant` in place of this lane's terms, and can go back to them.
     task: int = 0  # The visit is for the background task with this order, which it also cites.
 
 
@@ -811,7 +812,9 @@ class Restoration(Body, frozen=True, tag="restoration"):
 
 
 class Seclusion(Body, frozen=True, tag="seclusion"):
-    """The cited entries leave every bench, and are private from here on, whatever their headers say."""
+    """The cited entries leave every bench, and are now no wider than `audience`, whatever their headers say."""
+
+    audience: Audience = "private"
 
 
 RetractionKind: TypeAlias = Literal["forget", "erase", "private", "off_record", "on_record", "undo"]

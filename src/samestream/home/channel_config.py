@@ -48,6 +48,8 @@ class ChannelConfig(Struct, frozen=True):
     groups: list[Id] = []
     # These groups have nobody but the owner in them. Each hears all that the owner may, until anyone else joins.
     own_groups: list[Id] = []
+    # The app's service may be sent local-only text.
+    allow_local_only: bool = False
 
     @property
     def secret_names(self) -> tuple[str, ...]:

@@ -36,6 +36,12 @@ class Phrase:
     def __init__(self, code: str, /, **facts: object) -> None:
         self.code = code
         self.facts = facts
+        self.audience = "owner"
+
+    def heard_by(self, audience: str) -> "Phrase":
+        """Mark the phrase as one that quotes text of this audience, and return it."""
+        self.audience = audience
+        return self
 
     def __str__(self) -> str:
         return tell(self.code, **self.facts)

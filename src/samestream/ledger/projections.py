@@ -24,6 +24,7 @@ from samestream.core.entries import (
     Visit,
 )
 from samestream.core.fold import benches_of, is_for_own_visit_only, is_quiet_drop, seqs_replaced_by
+from samestream.core.trust import audiences
 from samestream.core.trust.visits import initial_state
 from samestream.core.work import task_rules
 from samestream.ledger import citations, file_table, outbox, prepared_statements, recall_index, schema, spend
@@ -156,7 +157,7 @@ def _project_by_kind(connection: Connection, entry: Entry) -> None:
             recall_index.show_again(connection, entry.cites)
             connection.execute(delete(forgotten).where(forgotten.c.seq.in_(entry.cites)))
         case "seclusion":
-            recall_index.make_private(connection, entry.cites)
+            recall_index.narrow(connection, entry.cites, audiences.limit_of(entry))
         case "erase":
             _erase(connection, entry)
 

@@ -193,12 +193,12 @@ def show_again(connection: Connection, seqs: Sequence[int]) -> None:
     connection.execute(update(passages).where(is_forgotten).values(hidden=SEALED))
 
 
-def make_private(connection: Connection, seqs: Sequence[int]) -> None:
-    """Narrow the audience of these entries' passages to `private`. What is for local models only stays so."""
-    is_local = passages.c.audience.endswith(audiences.LOCAL_SUFFIX)
-    chosen = update(passages).where(passages.c.seq.in_(seqs))
-    connection.execute(chosen.where(is_local).values(audience=audiences.owner_audience(private=True, local=True)))
-    connection.execute(chosen.where(~is_local).values(audience="private"))
+def narrow(connection: Connection, seqs: Sequence[int], limit: Audience) -> None:
+    """Make the audience of these entries' passages no wider than `limit`."""
+    is_chosen = passages.c.seq.in_(seqs)
+    for audience in connection.scalars(select(passages.c.audience).where(is_chosen).distinct()).all():
+        of_audience = update(passages).where(is_chosen, passages.c.audience == audience)
+        connection.execute(of_audience.values(audience=audiences.narrowed_to(audience, limit)))
 
 
 def remove_terms(connection: Connection, entries: Sequence[Entry]) -> set[str]:

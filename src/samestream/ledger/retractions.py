@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
-from samestream.core.entries import Entry, Forget, Restoration
+from samestream.core.entries import Entry, Forget, Restoration, Seclusion
 from samestream.core.memory import versions
 from samestream.core.trust import audiences
 from samestream.ledger.schema import UNBOUNDED, entries
@@ -32,13 +32,11 @@ def as_heard(ledger: Ledger, listed: Iterable[Entry]) -> list[Entry]:
     if not listed:
         return []
     is_later = entries.c.seq > min(entry.seq for entry in listed)
-    secluded: set[int] = set()
+    audience_by_seq = {entry.seq: entry.audience for entry in listed}
     for seclusion in ledger.where(entries.c.kind == "seclusion", is_later):
-        secluded.update(seclusion.cites)
-    return [
-        replace(entry, audience=audiences.narrowest(entry.audience, ["private"])) if entry.seq in secluded else entry
-        for entry in listed
-    ]
+        for seq in audience_by_seq.keys() & seclusion.cites:
+            audience_by_seq[seq] = audiences.narrowed_to(audience_by_seq[seq], audiences.limit_of(seclusion))
+    return [replace(entry, audience=audience_by_seq[entry.seq]) for entry in listed]
 
 
 def is_made_private(ledger: Ledger, entry: Entry) -> bool:
@@ -67,8 +65,11 @@ def marks_since(ledger: Ledger, since: int) -> list[Entry]:
 
 
 def has_owners_removal_after(ledger: Ledger, seq: int) -> bool:
+    """Return whether the owner has taken something back since, as they also do by making a note narrower."""
     is_later_and_owners = (entries.c.seq > seq, entries.c.actor == "owner")
-    removals = ("erase", "forget", "seclusion")
+    if ledger.latest_seq([Seclusion]) > seq:
+        return True
+    removals = ("erase", "forget")
     return any(ledger.seqs_where(entries.c.kind == kind, *is_later_and_owners, newest=1) for kind in removals)
 
 

@@ -40,9 +40,11 @@ def unclosed_visits(ledger: Ledger) -> list[int]:
         return sorted(connection.scalars(query))
 
 
-def last_visit_of_lane(ledger: Ledger, lane: int) -> int:
-    """Return the newest visit of a lane, or 0 if it has none."""
+def last_visit_of_lane(ledger: Ledger, lane: int, *, on_record: bool = False) -> int:
+    """Return the newest visit of a lane, or 0 if it has none. With `on_record`, `instant` ones do not count."""
     query = select(func.max(schema.visits.c.seq)).where(schema.visits.c.lane == lane)
+    if on_record:
+        query = query.where(schema.visits.c.scope != "instant")
     with ledger.database.reading() as connection:
         return connection.scalar(query) or 0
 

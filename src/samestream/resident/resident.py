@@ -32,6 +32,7 @@ from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 from samestream.resident import startup
 from samestream.resident.bench.bench_views import BenchViews
+from samestream.resident.channels.chat_filter import ChatFilter
 from samestream.resident.channels.chats import Chats
 from samestream.resident.config_reloader import ConfigReloader
 from samestream.resident.custody.backup_schedule import BackupSchedule
@@ -112,6 +113,7 @@ class Resident:
         self._telemetry = TelemetrySwitch()
         self._reloader = ConfigReloader(settings, self._services.pool, self._main.selector, self._telemetry)
         self.chats = Chats(self.writer.main, ledger, settings)
+        self.chat_filter = ChatFilter(ledger, settings, self.chats, self.work_items, self.notices)
         self.devices = Devices(self.home, self.writer, ledger)
         self.lines = Lines(self.writer, ledger, self.devices, self.identity, self._update_presence)
 
@@ -136,7 +138,7 @@ class Resident:
             writer, self.notices, self.lanes, contract_source, self._expiry, self._on_closing
         )
         self.preferences = ModelPreferences(writer.main, self._services.pool, self._services.model_choices)
-        self._off_record = OffRecord(self.ledger, self.lanes, self.visit_manager)
+        self._off_record = OffRecord(self.lanes, self.visit_manager)
         self.trust_grants = ContractSetter(
             writer, self.lanes, self.visit_manager, contract_source, self.preferences, self._off_record
         )
@@ -372,6 +374,7 @@ class Resident:
 
     def _after_turn(self, ending: Entry) -> None:
         self._retractions.after_turn(ending)
+        self._services.narrower.catch_up()
 
     def _finish_last_turn(self) -> None:
         self._retractions.finish_last_turn()

@@ -1,14 +1,15 @@
 """This module turns a declared route into a Starlette endpoint, which parses the request and calls the handler."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 from starlette import routing
 from starlette.requests import Request
 from starlette.responses import Response
 
-from samestream.errors import RequestError, RequestTooLargeError
+from samestream.errors import RequestError, RequestTooLargeError, SamestreamError
+from samestream.resident.channels.chat_filter import ChatFilter
 from samestream.resident.identity.open_line import OpenLine
 from samestream.server.listeners import Listener
 from samestream.server.responses import to_response
@@ -30,6 +31,7 @@ def mount(route: Route, parts: Mapping[type, object]) -> routing.Route:
     handler = _BoundFunction(route.handler, parts)
     body_type = route.body_type
     query_type = route.query_type
+    chat_filter = cast(ChatFilter, parts[ChatFilter])
 
     async def endpoint(request: Request) -> Response:
         """Run the check, parse the body and then the query, and call the handler. The first refusal counts."""
@@ -41,7 +43,15 @@ def mount(route: Route, parts: Mapping[type, object]) -> routing.Route:
             parsed["body"] = data if body_type is bytes else _parse_body(data, body_type)
         if query_type is not None:
             parsed["query"] = _parse_query(request, query_type)
-        return to_response(await handler.call(request, parsed))
+        line: OpenLine | None = request.scope.get("line")
+        if not line or not line.chat:
+            return to_response(await handler.call(request, parsed))
+
+        # The line runs a command for a chat app, so all that it gets goes through that app's service.
+        try:
+            return to_response(chat_filter.response(line.chat, await handler.call(request, parsed)))
+        except SamestreamError as error:
+            raise chat_filter.refusal(line.chat, error) from None
 
     return routing.Route(route.path, endpoint, methods=[route.method], name=route.handler.__name__)
 

@@ -51,6 +51,7 @@ def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | No
         resident.device_revoker,
         resident.receipts,
         resident.chats,
+        resident.chat_filter,
         hub,
         ServerAddresses(outward_address),
         # Turns

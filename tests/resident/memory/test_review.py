@@ -126,8 +126,8 @@ def test_with_ask_nothing_is_written_until_the_owner_says(life, model):
 def test_a_shared_note_takes_nothing_unasked(life, model):
     life.write("silt/sister.md", "A note.")
     life.write("silt/private/diary.md", "Mine.")
-    life.run("memory", "share", "sister")
-    assert "never shared" in life.fails("memory", "share", "diary")
+    life.run("memory", "share", "sister", "--yes")
+    assert "never shared" in life.fails("memory", "share", "diary", "--yes")
     sleep_on(life, model, LEEDS, write("silt/sister.md", f"A note.\n{LEEDS}", quote=LEEDS))
     assert verdicts(life) == [("wait", "wider")]
     assert life.json("memory", "show", "sister")["audience"] == "shared"

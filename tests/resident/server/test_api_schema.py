@@ -77,7 +77,9 @@ def remember(owner, model):
     for path in ("memory", "memory/note?name=sister", "memory/why?name=sister", "memory/problems"):
         owner.ok("GET", f"/v1/{path}")
     owner.ok("POST", "/v1/memory/note", {"path": "silt/tea.md", "text": "- Oolong.\n"})
+    owner.ok("GET", "/v1/memory/share?name=tea")
     owner.ok("POST", "/v1/memory/share", {"name": "tea"})
+    owner.ok("POST", "/v1/memory/unshare", {"name": "tea"})
     owner.ok("POST", "/v1/memory/move", {"name": "tea", "to": "drinks/"})
     owner.ok("POST", "/v1/memory/conflict", {"path": "silt/tea.md", "text": "- Sencha.\n"})
     for path in ("folder?path=silt/", "search?text=oolong", "deleted", "snapshots", "file?path=silt/drinks/tea.md"):
@@ -137,6 +139,9 @@ def visit(owner):
     owner.ok("POST", "/v1/trust", {"contract": CONTRACT})
     owner.ok("GET", "/v1/trust")
     owner.ok("POST", "/v1/trust/renew")
+    instant = next(view["contract"] for view in owner.ok("GET", "/v1/context/views") if view["view"] == "instant")
+    assert owner.ok("POST", "/v1/trust", {"contract": instant, "to": "line"})["trust"]["returns_to"]
+    owner.ok("POST", "/v1/trust/back")
     owner.ok("POST", "/v1/trust/revoke")
     owner.ok("DELETE", "/v1/line")
 

@@ -22,7 +22,7 @@ def world(life):
 
 def test_a_secret_from_a_direct_message_is_nowhere_in_a_groups_request(world, life, model):
     secret = life.say("My locker code is zq7741xk.").seq - 4
-    life.run("memory", "share", "jam")
+    life.run("memory", "share", "jam", "--yes")
     room = world.room()
     another = world.room()
     world.say_in(another, "We meet at the wombat99.", "Bo")
@@ -159,14 +159,14 @@ def test_only_share_widens_a_note(world, life):
     def audiences():
         return {note["path"]: note["audience"] for note in life.lines("memory", "list")}
 
-    shared = life.json("memory", "share", "jam")["seq"]
+    shared = life.json("memory", "share", "jam", "--yes")["seq"]
     life.write("silt/jam.md", "Quince jam needs lemon.\nAnd sugar.")
     edited = life.lines("memory", "why", "jam")[-1]["seq"]
     life.run("memory", "undo", str(shared))
     life.run("memory", "undo", str(edited))
     assert audiences()["silt/jam.md"] == "owner"
-    life.run("memory", "share", "jam")
-    life.run("memory", "share", "bees")
+    life.run("memory", "share", "jam", "--yes")
+    life.run("memory", "share", "bees", "--yes")
     (life.path / "silt/jam.md").unlink()
     life.write("silt/divorce/jam.md", "Another matter.")
     (life.path / "silt/bees.md").rename(life.path / "silt/hive.md")

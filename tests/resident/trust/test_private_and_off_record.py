@@ -11,6 +11,7 @@ from support.actions import ask, waiting
 from support.http_caller import Caller
 from support.life import dumped, wait_for
 from support.plain_words import CHOIR, LOAN, approve_newest, next_request, note, recalled, script, take_back
+from support.sleep_answers import FILLER, dream
 from support.standin import Answer
 from support.standin.telegram import OWNER, Telegram
 from support.terminal import READY, Terminal
@@ -293,3 +294,59 @@ def test_a_note_takes_the_messages_that_it_rests_on(life, model, no_private, how
     assert "Brindlewick" not in sent
     assert CHOIR in sent
     assert "Brindlewick" not in recalled(life, model, "loan", trust=no_private)
+
+
+def narrowed_talk(life, model):
+    """Talk under a narrowed contract until the bench has a summary. Return the contract's terms."""
+    contract = life.contract(scope="continuity", max_tokens=2000, permissions={"recall_private_notes": False})
+    life.run("trust", "set", contract)
+    model.dream = dream(summary="We spoke of otters.")
+    life.say(FILLER)
+    life.run("sleep")
+    life.say(*(f"Verse {number}. {FILLER}" for number in range(5)))
+    return life.json("trust", "show")["permissions"]
+
+
+@pytest.mark.parametrize(
+    ("is_in_words", "way_back"), [(True, ["set", "continuity"]), (False, ["set", "default"]), (False, ["back"])]
+)
+def test_coming_back_restores_a_narrowed_contract_and_the_whole_bench(life, model, is_in_words, way_back):
+    permissions = narrowed_talk(life, model)
+    before = model.requests[-1]["messages"]
+    assert "otters" in dumped(before)
+    if is_in_words:
+        ask(life, model, take_back("off_record"))
+    else:
+        life.run("trust", "set", "instant")
+    life.say(LOAN)
+    life.run("stop")
+    life.run("trust", *way_back)
+    assert life.json("trust", "show")["permissions"] == permissions
+    life.say("Where were we?")
+    assert model.requests[-1]["messages"][1 : len(before)] == before[1:]
+    assert life.files_holding("Brindlewick") == []
+    assert "not off the record" in life.fails("trust", "back")
+    life.run("trust", "set", "continuity")
+    assert life.json("trust", "show")["permissions"]["recall_private_notes"]
+
+
+def test_a_chat_comes_back_from_instant_to_its_own_visit_or_to_the_standing_one(life, model, telegram):
+    chat_apps.connect(life, model, telegram)
+    life.run("trust", "set", life.contract(scope="continuity", permissions={"recall_private_notes": False}))
+
+    def take_turn(text, *commands):
+        for command in commands:
+            telegram.say(f"/trust {command}")
+        model.script(Answer(f"Heard {text}"))
+        telegram.say(text)
+        wait_for(lambda: f"Heard {text}" in telegram.texts())
+        return dumped([request for request in model.requests if request not in model.asides][-1])
+
+    take_turn("otters")
+    assert "otters" in take_turn("owls", "set instant", "set continuity")
+    assert life.json("trust", "show")["others"] == []
+    take_turn("eels", "set session")
+    assert "eels" not in take_turn("Brindlewick", "set instant")
+    sent = take_turn("moths", "back")
+    assert "Heard eels" in sent
+    assert "Brindlewick" not in sent

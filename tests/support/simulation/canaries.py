@@ -251,7 +251,7 @@ class Run:
 
     def share(self):
         self.plant("silt/shared.md")
-        self.life.run("memory", "share", "silt/shared.md")
+        self.life.run("memory", "share", "silt/shared.md", "--yes")
 
     def spoken(self, text, terms):
         """Record that the text's canaries came from the latest message's visit, and return that visit."""

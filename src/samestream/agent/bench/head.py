@@ -13,6 +13,7 @@ from samestream.agent.settings import Settings
 from samestream.agent.symbols.visit_symbols import VisitSymbols
 from samestream.agent.tools import registry
 from samestream.agent.tools.tool import ToolOffer
+from samestream.agent.trust.narrower import Narrower
 from samestream.core.bench.lost_lines import offers_lost_lines
 from samestream.core.entries import Entry, EntryDraft, Erase, Forget, Instructions, MemoryCommit, Seclusion, Target
 from samestream.core.memory import versions
@@ -62,6 +63,7 @@ class BenchHead:
         selector: ModelSelector,
         symbols: VisitSymbols,
         memory_files: MemoryFiles,
+        narrower: Narrower,
     ) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
@@ -69,6 +71,7 @@ class BenchHead:
         self._selector = selector
         self._symbols = symbols
         self._memory_files = memory_files
+        self._narrower = narrower
         self._checked_upto = 0  # The versions up to this one have not made the index stale.
         self._removals_checked_upto = 0
         self._too_long_for: Target | None = None  # This model could not take the full head, whatever its config says.
@@ -78,6 +81,8 @@ class BenchHead:
         problems = self._memory_files.commit_hand_edits()
         with suppress(SamestreamError):  # If the note cannot be written, it is tried again at the next request.
             self._memory_files.remove_expired_lines()
+        if not self._live_visit.task:  # A task runs beside the inbox, whose own request may be under way.
+            self._narrower.catch_up()
         if self.is_stale():
             self.rewrite()
         return problems

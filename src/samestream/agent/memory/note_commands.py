@@ -4,7 +4,7 @@ from samestream.agent.live_visit import LiveVisit
 from samestream.agent.memory.memory_files import FileChange, MemoryFiles
 from samestream.agent.memory.note_undo import NoteUndo
 from samestream.agent.settings import Settings
-from samestream.core.api.memory import NoteEditRequest
+from samestream.core.api.memory import NoteEditRequest, SharePlan
 from samestream.core.entries import Entry
 from samestream.core.memory import versions
 from samestream.core.memory.batches import moved_to
@@ -55,12 +55,35 @@ class NoteCommands:
             return version
         return self._memory_files.commit_edit(path, text)
 
+    def plan_share(self, name: str) -> SharePlan:
+        """Say which note a name means, and which groups would hear it."""
+        groups = []
+        for channel in self._settings.config.channels.configured.values():
+            admitted = dict.fromkeys(map(str, channel.groups + channel.own_groups))
+            groups += [f"{channel.app.title} {group}" for group in admitted]
+        return SharePlan(versions.path_of(self._shareable_version(name)), groups)
+
     def share(self, name: str) -> Entry:
         """Let groups hear a note."""
+        version = self._shareable_version(name)
+        path = versions.path_of(version)
+        if version.audience == "shared":
+            return version
+        return self._memory_files.commit(FileChange(path, self._memory_files.read(path), "owner", audience="shared"))
+
+    def unshare(self, name: str) -> Entry:
+        """Take a note back from the groups. `Narrower` then takes what they have made of it."""
+        version = provenance.find_version(self._ledger, name)
+        path = versions.path_of(version)
+        if PERSONA_FILES.get(path) == "shared":
+            raise RequestError("request.always_shared", path=path)
+        if version.audience != "shared":
+            return version
+        return self._memory_files.commit(FileChange(path, self._memory_files.read(path), "owner", audience="owner"))
+
+    def _shareable_version(self, name: str) -> Entry:
         version = provenance.find_version(self._ledger, name)
         path = versions.path_of(version)
         if audiences.of_path(path) != "owner" or path == "user.md":
             raise RequestError("request.unshareable", path=path)
-        if version.audience == "shared":
-            return version
-        return self._memory_files.commit(FileChange(path, self._memory_files.read(path), "owner", audience="shared"))
+        return version

@@ -109,7 +109,7 @@ class TakeBackTool(Tool):
         state = invocation.live_visit.state
         if self.how == "off_record" and state.contract.scope == "instant":
             raise ToolRefusal("This talk is off the record already.")
-        if self.how == "on_record" and not state.terms.off_record:
+        if self.how == "on_record" and not state.terms.off_record and state.terms.left_lane != state.terms.lane:
             raise ToolRefusal("This talk was not taken off the record. Only the `trust` command changes its contract.")
         if self.how in ("off_record", "on_record"):
             return Retraction(self.how)

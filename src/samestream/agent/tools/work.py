@@ -151,7 +151,7 @@ def _result_of(invocation: ToolInvocation, order: WorkItem[Order]) -> list[Entry
     declaration = catalogue.declaration_of(invocation.settings.config, order.body.action)
     is_in_owners_turn = order.body.origin.principal == "owner" and not order.body.origin.task
     if order.needed_no_answer and is_in_owners_turn and not declaration.shows_receipt:
-        invocation.notices.add(receipt_notice(order))
+        invocation.notices.add(receipt_notice(order).heard_by(order.entry.audience))
     receipt = order.receipt
     if declaration.is_background_task and not receipt:
         text = f"Background task #{order.seq} has begun. Its result will come as a message, so do not wait or check."
@@ -160,7 +160,7 @@ def _result_of(invocation: ToolInvocation, order: WorkItem[Order]) -> list[Entry
         text = f"Order #{order.seq} is {order.state}. Its result will come as a message."
         return invocation.result(text, [order.seq])
     if declaration.shows_receipt:
-        invocation.notices.add(Phrase("notice.plain", why=receipt.text))
+        invocation.notices.add(Phrase("notice.plain", why=receipt.text).heard_by(order.outcome.audience))
     output = start_of_output(receipt.text, f"#{order.outcome.seq}", Room(invocation.room, invocation.long_room_tokens))
     text = f"Order #{order.seq}: {receipt.ending}.\n{output}"
     if declaration.shows_receipt and receipt.ending == "done":

@@ -8,6 +8,7 @@ import click
 from msgspec.structs import replace
 
 from samestream.cli.terminal.confirmations import has_terminal, require_consent, require_terminal
+from samestream.cli.terminal.connection import connect
 from samestream.cli.terminal.options import SEQ, json_option, yes_option
 from samestream.cli.terminal.output import paint, print_diff, print_item, print_notice, sanitize, speaker_name
 from samestream.client.connection import Connection
@@ -15,7 +16,6 @@ from samestream.core.api.erasure import ErasureRequest, ErasureResult, Restorati
 from samestream.core.api.history import LoggedEntry
 from samestream.core.text import make_encodable
 from samestream.errors import SamestreamError, VagueSelectionError
-from samestream.home.folder import Home
 from samestream.i18n import format_local_time, tell
 
 MAX_PREVIEW_CHARS = 100
@@ -70,7 +70,7 @@ def erase(yes: bool, as_json: bool, **selection: Any) -> None:
 
 def run_erasure(request: ErasureRequest, *, yes: bool, as_json: bool) -> None:
     """Print what the request would remove, ask the owner, and remove it. With `yes`, remove it and then print that."""
-    with Connection(Home()) as connection:
+    with connect() as connection:
         result = _send(connection, request, confirm=yes)
         print_item(result, partial(_print_plan, request), as_json=as_json)
         while not result.done and (result.kinds or (request.erase and result.workspace)):
@@ -105,7 +105,7 @@ def _as_agreed(request: ErasureRequest, plan: ErasureResult) -> ErasureRequest:
 def _undo_forget(request: ErasureRequest, *, as_json: bool) -> None:
     if request != ErasureRequest(seqs=request.seqs[:1]):
         raise click.UsageError(tell("removal.undo_alone"))
-    with Connection(Home()) as connection:
+    with connect() as connection:
         result = connection.call("POST", "/v1/removals/undo", RestorationResult, RestorationRequest(*request.seqs))
     print_item(result, lambda _: print_notice(tell("removal.restored")), as_json=as_json)
 

@@ -8,15 +8,17 @@ import msgspec
 from samestream.cli.imports.distill import distill
 from samestream.cli.memory.note_changes import print_batch, print_change, print_traced_lines
 from samestream.cli.memory.review import review
+from samestream.cli.terminal.confirmations import require_terminal
 from samestream.cli.terminal.connection import call_resident, connect
 from samestream.cli.terminal.options import SEQ, group_with_default, json_option
 from samestream.cli.terminal.output import paint, print_item, print_items, print_json, print_notice, sanitize
 from samestream.core.api.common import NameRequest
 from samestream.core.api.events import Notice
-from samestream.core.api.memory import NoteInfo, NoteMove, NoteMoveRequest, NoteVersion, PendingCandidate
+from samestream.core.api.memory import NoteInfo, NoteMove, NoteMoveRequest, NoteVersion, PendingCandidate, SharePlan
 from samestream.core.api.memory_changes import ChangeBatch, TracedNote
 from samestream.core.text import make_encodable
 from samestream.core.trust.audiences import is_local, is_private
+from samestream.errors import SamestreamError
 from samestream.home.folder import Home
 from samestream.i18n import format_local_time, tell
 
@@ -99,11 +101,29 @@ def undo(name: str, as_json: bool) -> None:
 
 @memory.command()
 @click.argument("name", metavar="NOTE")
+@click.option("--yes", is_flag=True, help="Do not ask.")
 @json_option
-def share(name: str, as_json: bool) -> None:
-    """Let others than you hear a note. `undo` takes that back."""
-    change = call_resident("POST", "/v1/memory/share", NoteVersion, NameRequest(_note_name(name)))
+def share(name: str, yes: bool, as_json: bool) -> None:
+    """Let groups hear a note. It shows which, and asks. `unshare` takes that back."""
+    with connect() as connection:
+        plan = connection.call("GET", f"/v1/memory/share?name={quote(_note_name(name))}", SharePlan)
+        groups = ", ".join(plan.groups) or tell("memory.no_groups")
+        print_notice(tell("memory.share_plan", path=plan.path, groups=groups))
+        if not yes:
+            require_terminal("memory.share_needs_yes")
+            if not click.confirm(tell("memory.share_ask"), err=True):
+                raise SamestreamError("memory.not_shared")
+        change = connection.call("POST", "/v1/memory/share", NoteVersion, NameRequest(plan.path))
     print_item(change, _print_shared, as_json=as_json)
+
+
+@memory.command()
+@click.argument("name", metavar="NOTE")
+@json_option
+def unshare(name: str, as_json: bool) -> None:
+    """Take a note back from the groups. In one that has looked it up, the agent also loses the talk from then on."""
+    change = call_resident("POST", "/v1/memory/unshare", NoteVersion, NameRequest(_note_name(name)))
+    print_item(change, _print_unshared, as_json=as_json)
 
 
 @memory.command()
@@ -155,3 +175,7 @@ def _print_move(note_move: NoteMove) -> None:
 
 def _print_shared(change: NoteVersion) -> None:
     print(sanitize(tell("memory.shared", path=change.path)))
+
+
+def _print_unshared(change: NoteVersion) -> None:
+    print(sanitize(tell("memory.unshared", path=change.path)))

@@ -1,4 +1,4 @@
-"""This module holds `samestream trust`, which shows, sets, renews and revokes the contract."""
+"""This module holds `samestream trust`, which shows, sets, restores, renews and revokes the contract."""
 
 import sys
 from collections.abc import Sequence
@@ -46,6 +46,14 @@ def set_contract(name: str, as_json: bool) -> None:
     with connect() as connection:
         result = connection.request_trust(request)
         _report_change(connection, result, as_json=as_json)
+
+
+@trust.command()
+@json_option
+def back(as_json: bool) -> None:
+    """Go back on the record: leave instant for exactly the contract and the conversation from before."""
+    with connect() as connection:
+        _report_change(connection, connection.go_back_on_record(), as_json=as_json)
 
 
 @trust.command()
@@ -133,6 +141,7 @@ def _contract_fields(info: TrustInfo) -> dict[str, object]:
     fields = asdict(info) | asdict(info.permissions)
     for name in ("permissions", "others", "seconds_left"):
         del fields[name]
+    fields["returns_to"] = info.returns_to.scope if info.returns_to else None
     fields["ttl_minutes"] = f"{info.ttl_minutes:g}"
     if info.ends_at:
         fields["ends_at"] = format_local_time(info.ends_at)

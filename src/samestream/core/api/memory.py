@@ -42,6 +42,13 @@ class NoteInfo(Struct, frozen=True):
     text: str | None
 
 
+class SharePlan(Struct, frozen=True):
+    """A note that can be shared, and the groups that are admitted now, each as its chat app and its id."""
+
+    path: str
+    groups: list[str]
+
+
 class NoteVersion(Struct, frozen=True):
     """One version of a file, and the entries that it rests on.
 

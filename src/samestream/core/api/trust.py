@@ -14,7 +14,7 @@ class TrustInfo(Struct, frozen=True):
 
     The `standing` visit is shared by all the owner's lines that have asked for no other. A visit that is `held` waits
     to be renewed. `others` holds the open visits of other lines. One that is `off_record` is `instant` until the
-    owner goes back to the terms from before.
+    owner goes back to the terms from before, which are in `returns_to`.
     """
 
     visit: int | None
@@ -35,6 +35,7 @@ class TrustInfo(Struct, frozen=True):
     tokens_left: int | None = None
     others: "tuple[TrustInfo, ...]" = ()
     off_record: bool = False
+    returns_to: Contract | None = None
 
 
 class TrustRequest(Struct, frozen=True):

@@ -1,13 +1,13 @@
 """This module decides who may hear an entry or a file.
 
 From narrow to wide the audiences are `private`, `owner`, a room and `shared`. The first two can carry the suffix
-`+local`, which keeps what they hold from cloud models.
+`+local`, which keeps what they hold from cloud models and chat apps.
 """
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from samestream.core.entries import Audience, Header
+from samestream.core.entries import Audience, Entry, Header, Seclusion
 
 LOCAL_SUFFIX = "+local"
 LOCAL_FOLDER = "local_only"  # Files in a folder of this name are for local models only.
@@ -64,6 +64,16 @@ def narrowest(own: Audience, others: Iterable[Audience]) -> Audience:
     return owner_audience(private=any(map(is_private, narrow)), local=any(map(is_local, narrow)))
 
 
+def narrowed_to(audience: Audience, limit: Audience) -> Audience:
+    """Return what is left of an audience that may be no wider than `limit`, which is one of the owner's alone."""
+    return narrowest("owner", [audience, limit])
+
+
+def limit_of(seclusion: Entry) -> Audience:
+    """Return the audience that a seclusion narrows to. One whose body is damaged narrows as far as there is."""
+    return seclusion.body.audience if isinstance(seclusion.body, Seclusion) else HEARS_EVERYTHING
+
+
 def owner_audience(private: bool, local: bool) -> Audience:
     """Return the audience of the owner alone, narrowed to private memory, to local models, or to both."""
     audience = "private" if private else "owner"
@@ -87,6 +97,12 @@ def of_path(path: str) -> Audience:
     # The added slash lets a path match when it names the folder itself.
     place = f"{path.lower()}/"
     return owner_audience(private=place.startswith("silt/private/"), local=f"/{LOCAL_FOLDER}/" in place)
+
+
+def of_paths_in(text: str) -> Audience:
+    """Return the audience of a text that may name files. A file's name tells of it, so the narrowest place counts."""
+    lowered = text.lower()
+    return owner_audience(private="silt/private/" in lowered, local=f"/{LOCAL_FOLDER}/" in lowered)
 
 
 def narrowed_path(path: str, audience: Audience) -> str:

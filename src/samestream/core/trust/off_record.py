@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from samestream.core.entries import Visit
+from samestream.core.entries import Contract, Visit
 from samestream.core.trust import contracts
 from samestream.core.trust.visits import VisitState
 
@@ -25,4 +25,14 @@ def terms_off_record(earlier: VisitState) -> Visit:
 def terms_back_on_record(earlier: VisitState, is_revoked: bool) -> Visit:
     """Return the terms that go on with `earlier` and its bench, unless the lane's trust `is_revoked` by now."""
     is_same_trust = is_revoked == earlier.terms.revoked
-    return replace(earlier.terms, revoked=is_revoked, held=False, takes_over=is_same_trust)
+    # A bench that was never opened has not had its bound applied, and one that was wrapped up is not gone on with.
+    is_under_way = (earlier.spoke or earlier.terms.takes_over) and earlier.close_reason != "phrase"
+    return replace(earlier.terms, revoked=is_revoked, held=False, takes_over=is_same_trust and is_under_way)
+
+
+def means_going_back(asked: Contract, earlier: Contract) -> bool:
+    """Return whether an owner who is off the record asks for the `earlier` terms.
+
+    The bare name of their scope counts, since taking it as the whole preset would undo what the owner had narrowed.
+    """
+    return asked in (earlier, contracts.PRESETS[earlier.scope])

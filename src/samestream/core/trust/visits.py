@@ -232,5 +232,5 @@ def describe(visit_state: VisitState, real: bool, now: int) -> TrustInfo:
         ends_at=ends_at,
         seconds_left=seconds_left,
         tokens_left=tokens_left,
-        off_record=bool(visit_state.terms.off_record),
+        off_record=bool(visit_state.terms.off_record) or visit_state.terms.left_lane is not None,
     )

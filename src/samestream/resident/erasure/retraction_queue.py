@@ -13,7 +13,6 @@ from samestream.core.trust import audiences
 from samestream.errors import LedgerError, ResidentError, SamestreamError
 from samestream.i18n import Phrase, tell
 from samestream.ledger import retractions
-from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
 from samestream.ledger.tasks import last_turn_end
 from samestream.ledger.work import WorkItem
@@ -46,18 +45,15 @@ class RetractionQueue:
 
     def after_turn(self, ending: Entry) -> None:
         """Carry out the retractions of the turn that this reply or failure ends. Calling it again changes nothing."""
-        is_private = audiences.is_private(ending.audience)
         live_visit = self._writer.live_visits.get(ending.visit)
         is_replaced = live_visit is not None and live_visit.state.close_reason == "replaced"
-        if not is_private and not is_replaced and self._ledger.latest_seq([Retraction]) < min(ending.cites):
+        if not is_replaced and self._ledger.latest_seq([Retraction]) < min(ending.cites):
             return  # This is nearly every turn.
         exchange = self._exchange_ended_by(ending)
         messages = [entry for entry in exchange if entry.kind == "message"]
         if not messages or messages[0].actor != "owner":
             return
 
-        if is_private and self._has_dictated(messages, ending):
-            self._runner.seclude_dictation(messages)
         recorded = retractions.retractions_in_turn(self._ledger, [message.seq for message in messages])
         if is_replaced and not recorded and self._has_gone_off_record(ending.visit):
             # The message was sent while the turn that went off the record still ran, so the old visit accepted it.
@@ -128,18 +124,6 @@ class RetractionQueue:
     def _exchange_ended_by(self, ending: Entry) -> list[Entry]:
         messages = [entry for entry in self._ledger.get_many(ending.cites) if entry.kind == "message"]
         return [*messages, ending]
-
-    def _has_dictated(self, messages: Sequence[Entry], ending: Entry) -> bool:
-        """Return whether the agent wrote or proposed a private note from messages that are not yet private."""
-        first = messages[0]
-        if audiences.is_private(retractions.as_heard(self._ledger, [first])[0].audience):
-            return False
-        is_change = entries.c.kind.in_(("memory_commit", "candidate"))
-        changes = self._ledger.where(
-            is_change, entries.c.seq.between(first.seq, ending.seq), entries.c.actor == "agent"
-        )
-        seqs = {message.seq for message in messages}
-        return any(audiences.is_private(change.audience) and not seqs.isdisjoint(change.cites) for change in changes)
 
     def _has_gone_off_record(self, visit: int) -> bool:
         return any(live_visit.state.terms.off_record == visit for live_visit in self._writer.live_visits.values())

@@ -11,7 +11,7 @@ from samestream.agent.erasure.secluder import Secluder
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.memory.note_undo import NoteUndo
 from samestream.core.api.erasure import ErasureRequest
-from samestream.core.entries import Entry, EntryDraft, Forget, Order, Retraction, Seclusion
+from samestream.core.entries import Entry, EntryDraft, Forget, Order, Retraction
 from samestream.core.memory.batches import batch_of
 from samestream.core.trust.audiences import Reach
 from samestream.errors import NotFoundError, SamestreamError
@@ -125,16 +125,10 @@ class RetractionRunner:
                 assert approved, "An erase always waits for the owner."
                 return self._erase(approved)
             case "on_record":
-                was_off = self._off_record.end(self._lanes.lane_of(exchange[0].visit))
+                was_off = self._off_record.end(self._lanes.lane_of(exchange[0].visit)) is not None
                 return Phrase("retraction.on_record" if was_off else "retraction.not_off_record")
             case "undo":
                 return self._undo(retraction.chosen[0])
-
-    def seclude_dictation(self, messages: Sequence[Entry]) -> None:
-        """Make the messages private from which the agent has written a private note, and their files."""
-        seqs = [message.seq for message in messages]
-        seqs += [file.seq for message in messages for file in getattr(message.body, "files", ()) if file.seq]
-        self._writer.main.commit(EntryDraft(Seclusion(), cites=tuple(sorted(seqs)), audience="shared"))
 
     def _erase(self, prepared: PreparedErasure) -> Phrase:
         self._erasure_queue.remove(ErasureRequest(erase=True), prepared)

@@ -5,9 +5,9 @@ from contextlib import suppress
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.core.api.trust import TrustRequest
 from samestream.core.entries import Contract, Device, Visit
-from samestream.core.trust import contracts, visits
+from samestream.core.trust import contracts, off_record, visits
 from samestream.core.trust.visits import MAX_OPEN_VISITS, VisitState
-from samestream.errors import SamestreamError, TooManyRequestsError
+from samestream.errors import RequestError, SamestreamError, TooManyRequestsError
 from samestream.resident.identity.devices import limited_device_error
 from samestream.resident.models.preferences import ModelPreferences
 from samestream.resident.trust.default_contract import DefaultContract
@@ -40,9 +40,9 @@ class ContractSetter:
         source = self._contract_source
         contract = source.check(request.contract) if request.contract else source.default()
         changed_lane = 0 if request.to == "standing" else lane
-        if request.to != "own" and self._off_record.returns_to(changed_lane, contract):
-            self._off_record.end(changed_lane)
-            return lane, []
+        if self._means_going_back(changed_lane, request, contract):
+            lane_before = self._off_record.end(changed_lane, lends_again=True) or 0
+            return (lane if request.to == "standing" else lane_before), []
         standing = None
         by_default = not request.contract
         with suppress(SamestreamError):  # A default that cannot be read must not keep the owner from setting another.
@@ -53,11 +53,20 @@ class ContractSetter:
         if request.to == "standing":
             return lane, self._set_standing(contract, standing, by_default)
         self._require_free_slot()
+        left_lane = self._lane_to_go_back_to(lane, contract) if request.to == "line" else None
         self._visit_manager.end_own_visit(lane, "replaced")
         if request.to == "line" and _can_serve(standing, contract) and contracts.keeps_bench(contract):
             return 0, []
-        terms = NextVisit(Visit(contract, self._writer.next_seq, device=device), contract.manner, last=None)
+        visit = Visit(contract, self._writer.next_seq, device=device, left_lane=left_lane)
+        terms = NextVisit(visit, contract.manner, last=None)
         return self._visit_manager.open(terms, "owner").view.visit, []
+
+    def go_back(self, lane: int) -> int:
+        """Put a lane back on the record, and return the line's lane from here on. Raise if it is not off the record."""
+        lane_before = self._off_record.end(lane)
+        if lane_before is None:
+            raise RequestError("request.on_record")
+        return lane_before
 
     def grant_to_limited(self, lane: int, device_seq: int, device: Device, contract: Contract) -> int:
         """Open a limited device's visit in place of its `lane`. While the owner's own trust is revoked, so is this."""
@@ -82,9 +91,31 @@ class ContractSetter:
             if standing.terms.by_default == by_default:
                 return self._visit_manager.renew(0)
             takes_over = bool(visits.may_pass_on_bench(standing))
-        visit = Visit(contract, by_default=by_default, takes_over=takes_over)
+        left_lane = None if by_default else self._lane_to_go_back_to(0, contract)
+        visit = Visit(contract, by_default=by_default, takes_over=takes_over, left_lane=left_lane)
         self._visit_manager.open(NextVisit(visit, contract.manner, standing), "owner")
         return []
+
+    def _means_going_back(self, lane: int, request: TrustRequest, contract: Contract) -> bool:
+        way_back = None if request.to == "own" else self._lanes.way_back(lane)
+        if not way_back or contract.scope == "instant" or not off_record.means_going_back(contract, way_back.contract):
+            return False
+        # What one line sets moves that line alone, unless the talk of all its fellows went off the record with it.
+        last = self._lanes.last_visit(lane)
+        return request.to == "standing" or lane != 0 or bool(last and last.terms.off_record)
+
+    def _lane_to_go_back_to(self, lane: int, contract: Contract) -> int | None:
+        """Return the lane whose terms are to be remembered, if this contract takes that lane off the record."""
+        if contract.scope != "instant":
+            return None
+        way_back = self._lanes.way_back(lane)
+        if way_back:
+            return way_back.lane
+        with suppress(SamestreamError):  # Terms that cannot be read cannot be gone back to.
+            state = self._lanes.preview(lane).state
+            if state.contract.scope != "instant" and not state.terms.revoked:
+                return lane
+        return None
 
     def _require_free_slot(self, limited_device: int = 0) -> None:
         """Raise if too many visits are open. Each limited device has its own count, so none can use up the owner's."""

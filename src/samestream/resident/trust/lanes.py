@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_visit import LiveVisit
 from samestream.core.api.trust import TrustInfo
-from samestream.core.entries import Revocation, Visit
+from samestream.core.entries import MAIN, Contract, Revocation, Visit
 from samestream.core.trust import visits
 from samestream.core.trust.audiences import is_room
 from samestream.core.trust.visits import VisitState
@@ -29,6 +29,14 @@ class NextVisit(NamedTuple):
     visit: Visit
     manner: str
     last: VisitState | None  # This is the lane's visit before it.
+
+
+class WayBack(NamedTuple):
+    """This says where a lane that is off the record goes back to."""
+
+    lane: int
+    contract: Contract
+    earlier: VisitState | None  # This visit is gone on with. With None, the line only joins the standing visit.
 
 
 class Lanes:
@@ -122,6 +130,23 @@ class Lanes:
             successor = Visit(default, by_default=True, revoked=successor.revoked if successor else revoked)
         return NextVisit(successor, default.manner, last)
 
+    def way_back(self, lane: int) -> WayBack | None:
+        """Return what the lane had before it went off the record, or None if it is not off the record."""
+        last = self.last_visit(lane)
+        if not last:
+            return None
+        left_lane = lane if last.terms.off_record else last.terms.left_lane
+        if left_lane is None:
+            return None
+        if lane and not left_lane:  # The line has only stepped out of the standing visit, which has gone on.
+            return WayBack(0, self.preview_or_main(0).state.requested_contract, earlier=None)
+        earlier_seq = last.terms.off_record or last_visit_of_lane(self._ledger, left_lane, on_record=True)
+        earlier = visit_state_of(self._ledger, earlier_seq)
+        if not earlier and not left_lane:  # No standing visit had been opened, so the default was in force.
+            terms = Visit(self._contract_source.default(), by_default=True)
+            earlier = VisitState(MAIN, terms, began_at=now(), manner=terms.contract.manner)
+        return WayBack(left_lane, earlier.requested_contract, earlier) if earlier else None
+
     def describe(self, lane: int) -> TrustInfo:
         """Describe the trust that the lane's next message would have, and the owner's visits in other lanes."""
         live_visit = self.preview(lane)
@@ -131,7 +156,8 @@ class Lanes:
             info = replace(info, state=in_lane[0].state.phase)
         others = [other for other in self.owners_visits() if other is not live_visit and other.lane != lane]
         other_infos = tuple(visits.describe(other.state, real=True, now=now()) for other in others)
-        return replace(info, others=other_infos)
+        way_back = self.way_back(lane) if info.off_record else None
+        return replace(info, others=other_infos, returns_to=way_back.contract if way_back else None)
 
 
 def lane_argument(lane: int) -> str:

@@ -6,15 +6,14 @@ restart puts the talk back on the record.
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from samestream.agent import prompts
 from samestream.agent.live_visit import LiveVisit
-from samestream.core.entries import Contract, Entry, EntryDraft, Recall
+from samestream.core.entries import Entry, EntryDraft, Recall
 from samestream.core.history import entry_text
 from samestream.core.trust import audiences, off_record
-from samestream.core.trust.visits import VisitState
 from samestream.core.work.untrusted_text import has_foreign_text
-from samestream.ledger.store import Ledger
-from samestream.ledger.visits import visit_state_of
 from samestream.resident.trust.lanes import Lanes, NextVisit
 from samestream.resident.trust.visit_manager import VisitManager
 
@@ -22,8 +21,7 @@ from samestream.resident.trust.visit_manager import VisitManager
 class OffRecord:
     """This opens the visit that is off the record, and the one that goes on from before it."""
 
-    def __init__(self, ledger: Ledger, lanes: Lanes, visit_manager: VisitManager) -> None:
-        self._ledger = ledger
+    def __init__(self, lanes: Lanes, visit_manager: VisitManager) -> None:
         self._lanes = lanes
         self._visit_manager = visit_manager
 
@@ -44,22 +42,21 @@ class OffRecord:
         lines = [f"{entry.actor}: {entry_text.describe(entry)}" for entry in heard]
         live_visit.append(EntryDraft(Recall(prompts.fill("off_record", exchange="\n".join(lines)))))
 
-    def returns_to(self, lane: int, contract: Contract) -> bool:
-        """Return whether the lane is off the record, and had this contract before."""
-        earlier = self._earlier_visit(lane)
-        return earlier is not None and earlier.requested_contract == contract
+    def end(self, lane: int, *, lends_again: bool = False) -> int | None:
+        """Go back to the terms and the bench from before. Return their lane, or None if this one is on the record.
 
-    def end(self, lane: int) -> bool:
-        """Go back to the terms and the bench from before. Return False if the lane is not off the record."""
-        earlier = self._earlier_visit(lane)
-        if not earlier:
-            return False
-        terms = off_record.terms_back_on_record(earlier, self._lanes.preview(lane).state.terms.revoked)
-        self._visit_manager.open(NextVisit(terms, earlier.manner, earlier), "owner")
-        return True
-
-    def _earlier_visit(self, lane: int) -> VisitState | None:
-        last = self._lanes.last_visit(lane)
-        if not last or not last.terms.off_record:
+        A revocation that has come meanwhile stays, unless the owner `lends_again`.
+        """
+        way_back = self._lanes.way_back(lane)
+        if not way_back:
             return None
-        return visit_state_of(self._ledger, last.terms.off_record)
+        is_revoked = self._lanes.preview(lane).state.terms.revoked
+        if way_back.lane != lane:
+            self._visit_manager.end_own_visit(lane, "replaced")
+        earlier = way_back.earlier
+        if earlier:
+            terms = off_record.terms_back_on_record(earlier, is_revoked)
+            if lends_again:
+                terms = replace(terms, revoked=False, takes_over=terms.takes_over and not is_revoked)
+            self._visit_manager.open(NextVisit(terms, earlier.manner, earlier), "owner")
+        return way_back.lane

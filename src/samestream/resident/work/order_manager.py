@@ -331,7 +331,7 @@ class OrderManager:
         recorded = self._record(view, *send.with_posting(draft, chat))
         if is_owner_present and not self._attendance.is_turn_attended:  # An attended turn asks in place.
             question = work_views.order_question(recorded.seq, order, self._settings.config)
-            self._notices.add(Phrase("notice.order", question=question))
+            self._notices.add(Phrase("notice.order", question=question).heard_by(view.audience))
         return recorded
 
     def _record(self, view: View, *drafts: EntryDraft) -> WorkItem[Order]:

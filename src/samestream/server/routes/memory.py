@@ -17,6 +17,7 @@ from samestream.core.api.memory import (
     NoteMoveRequest,
     NoteVersion,
     PendingCandidate,
+    SharePlan,
 )
 from samestream.core.entries import Entry
 from samestream.core.memory import note_paths, versions
@@ -118,6 +119,13 @@ async def undo_note_change(
     return _describe_version(note_commands.undo(body.name), ledger, writer)
 
 
+@routes.add("GET", "/v1/memory/share")
+async def plan_share(query: NameRequest, note_commands: NoteCommands, reloader: Reloader) -> SharePlan:
+    """Get the groups that would hear the named note if it were shared."""
+    await reloader.sync_notes(query.name)
+    return note_commands.plan_share(query.name)
+
+
 @routes.add("POST", "/v1/memory/share")
 async def share_note(
     body: NameRequest, note_commands: NoteCommands, ledger: Ledger, writer: LedgerWriter, reloader: Reloader
@@ -125,6 +133,17 @@ async def share_note(
     """Let groups hear the named note."""
     await reloader.sync_notes(body.name)
     return _describe_version(note_commands.share(body.name), ledger, writer)
+
+
+@routes.add("POST", "/v1/memory/unshare")
+async def unshare_note(
+    body: NameRequest, note_commands: NoteCommands, ledger: Ledger, writer: LedgerWriter, reloader: Reloader
+) -> NoteVersion:
+    """Take the named note back from the groups. A room that has looked it up also loses its talk from then on."""
+    await reloader.sync_notes(body.name)
+    version = note_commands.unshare(body.name)
+    reloader.sync_from_disk()
+    return _describe_version(version, ledger, writer)
 
 
 def _require_readable(home: Home, ledger: Ledger, hand_edits: HandEdits, name: str) -> None:

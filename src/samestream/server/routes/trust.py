@@ -6,6 +6,7 @@ from samestream.agent.turn.notices import PendingNotices
 from samestream.core.api.trust import TrustInfo, TrustRequest, TrustResult, VisitSelector
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
+from samestream.resident.channels.chat_filter import ChatFilter
 from samestream.resident.channels.chats import Chats
 from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.trust.contract_setter import ContractSetter
@@ -40,6 +41,7 @@ async def grant_trust(
     lanes: Lanes,
     inbox: Inbox,
     notice_collector: NoticeCollector,
+    chat_filter: ChatFilter,
     reloader: Reloader,
 ) -> TrustResult:
     """Put the line, or the standing visit, under a contract."""
@@ -54,7 +56,27 @@ async def grant_trust(
         phrases = await notice_collector.collect_after_closing(closing_lane, wait=not line.chat)
     if released:
         inbox.wake()
-    return _describe_result(lanes, line.lane, line, phrases, released)
+    return _describe_result(lanes, line.lane, line, chat_filter.notices(line.chat, phrases), released)
+
+
+@routes.add("POST", "/v1/trust/back")
+async def go_back_on_record(
+    line: OpenLine,
+    trust_grants: ContractSetter,
+    chats: Chats,
+    lanes: Lanes,
+    notice_collector: NoticeCollector,
+    chat_filter: ChatFilter,
+    reloader: Reloader,
+) -> TrustResult:
+    """Leave `instant` for the contract and the bench that the line had before it."""
+    reloader.sync_from_disk()
+    closing_lane = line.lane
+    line.lane = trust_grants.go_back(line.lane)
+    if line.chat:
+        chats.record(line.chat, replace(chats[line.chat], lane=line.lane))
+    phrases = await notice_collector.collect_after_closing(closing_lane, wait=not line.chat)
+    return _describe_result(lanes, line.lane, line, chat_filter.notices(line.chat, phrases), released=[])
 
 
 @routes.add("POST", "/v1/trust/renew")
@@ -65,6 +87,7 @@ async def renew_trust(
     lanes: Lanes,
     inbox: Inbox,
     notices: PendingNotices,
+    chat_filter: ChatFilter,
     reloader: Reloader,
 ) -> TrustResult:
     """Start a visit's time and budget again, and let through the messages that it held."""
@@ -74,7 +97,7 @@ async def renew_trust(
     phrases = notices.take()
     if released:
         inbox.wake()
-    return _describe_result(lanes, lane, line, phrases, released)
+    return _describe_result(lanes, lane, line, chat_filter.notices(line.chat, phrases), released)
 
 
 @routes.add("POST", "/v1/trust/revoke")
@@ -84,6 +107,7 @@ async def revoke_trust(
     visit_manager: VisitManager,
     lanes: Lanes,
     notice_collector: NoticeCollector,
+    chat_filter: ChatFilter,
     reloader: Reloader,
 ) -> TrustResult:
     """Revoke the trust of one visit, or of all the owner's visits."""
@@ -92,7 +116,7 @@ async def revoke_trust(
     revoked_lane = None if body.everywhere else lane
     visit_manager.revoke(revoked_lane)
     phrases = await notice_collector.collect_after_closing(revoked_lane, wait=not line.chat)
-    return _describe_result(lanes, lane, line, phrases, released=[])
+    return _describe_result(lanes, lane, line, chat_filter.notices(line.chat, phrases), released=[])
 
 
 def _lane_closed_by(request: TrustRequest, line: OpenLine) -> int:

@@ -28,6 +28,7 @@ from samestream.home.clock import now
 from samestream.home.config import Config
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItem, WorkItems
+from samestream.resident.channels.chat_filter import ChatFilter
 from samestream.resident.custody.key_guard import KeyGuard
 from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.trust.lanes import Lanes
@@ -178,6 +179,7 @@ async def answer_order(
     key_guard: KeyGuard,
     work_items: WorkItems,
     order_manager: OrderManager,
+    chat_filter: ChatFilter,
     settings: Settings,
     reloader: Reloader,
 ) -> OrderInfo:
@@ -191,6 +193,8 @@ async def answer_order(
     reloader.reload_config()
     if body.act == "approve" and order.state == "waiting":
         key_guard.check_order(line, order)
+    if body.act == "approve" and not chat_filter.hears(line.chat, order.entry.audience):
+        raise RequestError("request.local_order", seq=order.seq)  # The chat has not been shown what it would do.
     if body.act == "undo":
         if order.body.action == ConfigureAction.declaration.name:
             key_guard.require_owner(line, f"undo {order.seq}")  # That too changes the config.

@@ -2,6 +2,7 @@
 import { useDraft } from "../components/drafts.js";
 import { DateTime, ErrorMessage, Section } from "../components/elements.js";
 import { html, useEffect, useRef, useState } from "../components/html.js";
+import { notify } from "../components/notices.js";
 import { useOperation } from "../components/operation.js";
 import { goToPage, NavLink, pageUrl } from "../components/page_links.js";
 import { call, useGet } from "../connection/api.js";
@@ -14,6 +15,7 @@ import { LineSources } from "./line_sources.js";
 import { MoveDialog } from "./move_dialog.js";
 import { NoteText } from "./note_text.js";
 import { isNote, isPersonaFile, isSnapshot } from "./paths.js";
+import { ShareDialog } from "./share_dialog.js";
 import { Versions } from "./versions.js";
 
 /** The file at `path`, with its versions. If it does not exist, it may be a new note, or one that has gone. */
@@ -72,6 +74,7 @@ export function Note({ path, heading, showsSources, opensEditor }) {
     ${file && html`<${Versions} path=${path} />`}
     ${dialog === "erase" && erasureDialog}
     ${dialog === "move" && html`<${MoveDialog} path=${path} onClose=${() => setDialog(null)} />`}
+    ${dialog === "share" && html`<${ShareDialog} path=${path} onClose=${() => setDialog(null)} />`}
   `;
 }
 
@@ -108,17 +111,24 @@ function NoteButtons({ note, operation, onOpenDialog }) {
   const { path } = note;
   const { handlerFor, busy } = operation;
   const deleteNote = handlerFor(() => call("POST", "memory/note", { path, text: null, base: note.seq }));
-  const share = handlerFor(() => call("POST", "memory/share", { name: path }));
+  const unshare = handlerFor(async () => {
+    await call("POST", "memory/unshare", { name: path });
+    notify(tell("memory.unshared"));
+  });
 
   const eraseButton = html`<button type="button" class="danger" onClick=${() => onOpenDialog("erase")}>
     ${tell("remove.erase")}…
   </button>`;
-  const shareButton = html`<button type="button" title=${tell("memory.share_how")} disabled=${busy} onClick=${share}>
-    ${tell("memory.share")}
+  const share = () => onOpenDialog("share");
+  const shareButton = html`<button type="button" title=${tell("memory.share_how")} onClick=${share}>
+    ${tell("memory.share")}…
+  </button>`;
+  const unshareButton = html`<button type="button" title=${tell("memory.unshare_how")} onClick=${unshare}>
+    ${tell("memory.unshare")}
   </button>`;
   const buttonsOfNote = html`
     <button type="button" disabled=${busy} onClick=${deleteNote}>${tell("memory.delete")}</button>
-    ${note.audience === "owner" && shareButton}
+    ${note.audience === "owner" && shareButton} ${note.audience === "shared" && unshareButton}
     <button type="button" onClick=${() => onOpenDialog("move")}>${tell("memory.move")}…</button>
   `;
   return html`${!isPersonaFile(path) && eraseButton}${isNote(path) && buttonsOfNote}`;

@@ -14,12 +14,14 @@ export function ContractDialog({ trust, onClose }) {
   const [scope, setScope] = useState(trust?.scope ?? DEFAULT_SCOPE);
   const { handlerFor, busy, error } = useOperation();
   const preset = presets[scope];
+  // Off the record, the scope from before stands for the terms from before.
+  const terms = trust?.returns_to?.scope === scope ? trust.returns_to : trust;
 
   async function setContract(contract) {
     await changeTrust("trust", { contract, to: "standing" });
     onClose();
   }
-  const submit = handlerFor((event) => setContract(readContract(event.target, { scope, preset, model: trust?.model })));
+  const submit = handlerFor((event) => setContract(readContract(event.target, { scope, preset, model: terms?.model })));
   const followConfig = handlerFor(() => setContract(null));
 
   const drawScope = (name) =>
@@ -35,7 +37,7 @@ export function ContractDialog({ trust, onClose }) {
         <legend>${tell("contract.for_all")}</legend>
         ${Object.keys(presets).map(drawScope)}
       </fieldset>
-      ${preset && html`<${TermFields} key=${scope} scope=${scope} preset=${preset} trust=${trust} />`}
+      ${preset && html`<${TermFields} key=${scope} scope=${scope} preset=${preset} trust=${terms} />`}
       <${ErrorMessage} error=${error} />
       <footer>
         <button type="button" disabled=${busy} onClick=${followConfig}>${tell("contract.default")}</button>

@@ -10,6 +10,7 @@ import { joinFacts } from "../i18n/formats.js";
 import { tell, tellDuration } from "../i18n/phrases.js";
 import { changeTrust } from "./api.js";
 import { ContractDialog } from "./contract_dialog.js";
+import { OffRecordBar } from "./off_record_bar.js";
 
 /** A card for each contract. The owner's comes first, and shows the errors of them all. */
 export function Contracts() {
@@ -24,6 +25,7 @@ export function Contracts() {
   return html`
     <${Section} title=${tell("contract.title")}>
       <${ErrorMessage} error=${operation.error ?? loadError} />
+      <${OffRecordBar} trust=${trust} />
       ${trust && html`<${Terms} trust=${trust} />`}
       <footer>
         <button type="button" class="danger" title=${tell("contract.revoke_how")} onClick=${revokeEverywhere}>
