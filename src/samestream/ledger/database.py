@@ -142,6 +142,10 @@ class Database:
         """Return the code for an error of the driver, or None if the error means damage."""
         raise NotImplementedError
 
+    def _explain_error(self, cause: BaseException) -> str:
+        """Return the first line of the driver's error. Further lines can quote a row's content."""
+        return str(cause).partition("\n")[0]
+
     def _creation_transaction(self) -> AbstractContextManager[Connection]:
         return self.writing()
 
@@ -158,9 +162,9 @@ class Database:
             yield
         except (DBAPIError, self.driver_error) as error:
             cause = error.orig if isinstance(error, DBAPIError) and error.orig else error
-            first_line = str(cause).partition("\n")[0]  # Further lines can quote a row's content.
+            why = self._explain_error(cause)
             code = self._classify_error(cause) or "ledger.damaged"
-            raise error_for(code, path=self.name, why=first_line) from error
+            raise error_for(code, path=self.name, why=why) from error
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise self.damaged(error) from error
 

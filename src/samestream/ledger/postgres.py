@@ -18,6 +18,7 @@ from sqlalchemy import Connection, StaticPool, create_engine, delete
 from sqlalchemy.exc import DBAPIError
 
 from samestream.errors import LedgerBusyError, LedgerError
+from samestream.i18n import tell
 from samestream.ledger.database import Database
 from samestream.ledger.postgres_watch import WatchedConnection
 from samestream.ledger.schema import stale_tables
@@ -75,6 +76,7 @@ class Postgres(Database):
         self.lease_token = ""  # The lease sets this once it is taken.
         self._first_deadline_seconds = deadline_seconds
         self._deadline = float("inf")
+        self._has_timed_out = False
         self._cut_timer: threading.Timer | None = None
         self._socket: socket.socket | None = None  # With this duplicate, any thread can cut the connection.
         self._lock = threading.Lock()  # It guards the deadline, the timer and the socket.
@@ -108,7 +110,7 @@ class Postgres(Database):
             if self._cut_timer:
                 self._cut_timer.cancel()
             self._deadline = time.clock_gettime(DEADLINE_CLOCK) + seconds
-            self._cut_timer = threading.Timer(seconds, self.cut)
+            self._cut_timer = threading.Timer(seconds, self._time_out)
             self._cut_timer.daemon = True
             self._cut_timer.start()
 
@@ -189,6 +191,14 @@ class Postgres(Database):
         with self._transaction() as connection:
             connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('samestream'))")
             yield connection
+
+    def _time_out(self) -> None:
+        self._has_timed_out = True
+        self.cut()
+
+    def _explain_error(self, cause: BaseException) -> str:
+        """After a time-out, the driver would say that the server had closed the connection."""
+        return tell("ledger.hangs") if self._has_timed_out else super()._explain_error(cause)
 
     def _classify_error(self, cause: BaseException) -> str | None:
         """Return the error's code, and cut the connection if the error shows that it can no longer be trusted."""
