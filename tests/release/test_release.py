@@ -128,6 +128,26 @@ def test_a_home_is_read_as_it_is_until_a_resident_starts(unpacked, release, tmp_
         assert json.load(tar.extractfile("manifest.json"))["format"] == versions["format"]
 
 
+@pytest.mark.parametrize("release", RELEASES[:1], ids=lambda path: path.name)
+def test_there_is_a_way_back_from_a_migration_which_an_erase_reaches(unpacked, start, release, tmp_path):
+    life = unpacked
+    file = tmp_path / "back.age"
+    assert "no state from before" in life.fails("backup", str(file), "--before-upgrade")
+    start(later=60)
+    first, *others = [entry for entry in life.entries("message") if entry["body"]]
+    life.attempt("erase", str(first["seq"]), "--yes")
+    life.say("Since the upgrade.")
+    life.run("backup", str(file), "--before-upgrade")
+
+    with tarfile.open(fileobj=io.BytesIO(pyrage.passphrase.decrypt(file.read_bytes(), PASSPHRASE))) as tar:
+        assert json.load(tar.extractfile("manifest.json"))["format"] == recorded(release, "types.json")["format"]
+        pages = [tar.extractfile(name).read() for name in tar.getnames() if name.startswith("ledger/")]
+    bodies = {header["seq"]: body for header, _, body in map(json.loads, b"".join(pages).splitlines())}
+    assert bodies[first["seq"]] is None
+    assert bodies[others[-1]["seq"]]["text"] == others[-1]["body"]["text"]
+    assert "Since the upgrade." not in dumped(bodies)
+
+
 def test_a_resident_of_the_first_release_is_replaced_by_any_command(life):
     life.say("One.")
     address = life.address

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from support.browser import NARROW
 from support.environment import PASSPHRASE
+from support.life import wait_for
 from support.machines import join, settings
 from support.tcp_relay import Relay, certificate, free_port
 
@@ -28,11 +29,12 @@ def test_a_backup_is_made_and_read_and_after_a_new_key_refused(tab, life, model,
     tab.shows("/<b>safe")
     tab.button("Back up now").click()
     tab.shows("Backing up")
-    tab.shows(".age")
+    tab.shows("read back and sound")
     tab.lacks("Backing up")
     copy = new_home("copy")
     copy.write("config.toml", f"[server]\nport = {urlsplit(tab.address).port}")
-    copy.run("restore", life.json("nodes")["backups"][0]["path"])
+    path = life.json("nodes")["backups"][0]["path"]
+    copy.run("restore", path)
     life.run("stop")
     copy.run("start")
     tab.shows("restored copy", ".told")
@@ -55,7 +57,7 @@ def test_a_backup_is_made_and_read_and_after_a_new_key_refused(tab, life, model,
     tab.get_by_label("Backup passphrase").fill(PASSPHRASE)
     tab.button("Go on").click()
     tab.shows("done", ".order > header")
-    tab.shows("may refuse it")
+    wait_for(lambda: life.json("nodes")["backups"][0]["path"] != path)  # A new key brings a new backup.
     tab.get_by_role("link", name="New key").click()
     tab.shows("has a new key", ".event.rotation")
     life.run("stop")

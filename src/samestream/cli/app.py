@@ -113,6 +113,7 @@ def _require_local_persona(home: Home) -> None:
 def _open_chat(context: click.Context, trust: str | None) -> None:
     """Chat until the owner leaves. On a new home, run `setup` first."""
     from samestream.cli.chat.chat_loop import TerminalChat
+    from samestream.cli.custody.backup_advice import advise_backups_once
     from samestream.cli.setup.setup_command import setup
 
     require_terminal("terminal.needed")
@@ -123,6 +124,7 @@ def _open_chat(context: click.Context, trust: str | None) -> None:
         chat_connection.set(connection)
         TerminalChat(connection, command_names=commands.commands, run_command=run).run()
         hang_up(connection, settle=True)
+    advise_backups_once(home)
 
 
 def _is_set_up(home: Home) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from samestream.core.memory import note_paths
+from samestream.custody.omissions import Omissions
 from samestream.errors import FileError
 from samestream.home.folder import Home
 
@@ -16,17 +17,24 @@ CONTRACT_SUFFIXES = (".yaml", ".yml")
 TOP_FILE_SUFFIXES = (*note_paths.NOTE_SUFFIXES, *CONTRACT_SUFFIXES)  # These are the persona files and the contracts.
 
 
-def list_names(home: Home) -> Iterator[str]:
+def list_names(home: Home, omissions: Omissions | None = None) -> Iterator[str]:
     """Yield the names of the files that belong in a backup, and of the links among them.
 
     The names in `SINGLE_FILES` come whether or not those files exist. An empty folder is named too, with a slash
-    at its end, because some programs need theirs. Git is one.
+    at its end, because some programs need theirs. Git is one. A folder that cannot be read must not pass for empty, so
+    it goes to `omissions`, or else raises. With `omissions`, so does a link to a disk that is not mounted.
     """
+
+    def on_error(error: OSError) -> None:
+        is_gone = isinstance(error, FileNotFoundError) and not (omissions and os.path.islink(error.filename))
+        if not is_gone:
+            (omissions or Omissions(fatal=True)).add(FileError("file.trouble", path=error.filename, why=error.strerror))
+
     top_names = {*SINGLE_FILES, *os.listdir(home.path)}
     yield from filter(is_bundled, sorted(top_names))
 
     for top in FOLDERS:
-        for folder, subfolders, file_names in os.walk(home.path / top, onerror=_raise_unless_gone):
+        for folder, subfolders, file_names in os.walk(home.path / top, onerror=on_error):
             folder_name = os.path.relpath(folder, home.path)
             linked_folders = [name for name in subfolders if os.path.islink(os.path.join(folder, name))]
             for name in sorted(file_names + linked_folders):
@@ -42,12 +50,6 @@ def is_in_persona_folder(home: Home, path: Path) -> bool:
     """Return whether the path lies in one of the folders that a backup takes, wherever a link has put that folder."""
     real_path = path.resolve()
     return any(real_path.is_relative_to((home.path / top).resolve()) for top in FOLDERS)
-
-
-def _raise_unless_gone(error: OSError) -> None:
-    """Raise for a folder that cannot be read, which must not pass for empty. A missing one has nothing to list."""
-    if not isinstance(error, FileNotFoundError):
-        raise FileError("file.trouble", path=error.filename, why=error.strerror)
 
 
 def is_bundled(name: str) -> bool:

@@ -20,7 +20,7 @@ from samestream.home.disk import atomic_writer, explain_file_errors
 from samestream.home.folder import Home
 from samestream.home.signing_keys import load_key, load_pin
 from samestream.ledger import audit, schema, sqlite
-from samestream.ledger.rows import insert_entries
+from samestream.ledger.rows import decode_entry, insert_entries
 from samestream.ledger.spare import Spare
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
@@ -66,7 +66,7 @@ def rebuild(
     spare_head = Spare(home).head()
     seen = max(pinned_state(pin), SeenState(spare_head.generation, spare_head.seq))
     surviving = SurvivingEntries(home, with_spare=with_spare)
-    checker, kept_count = fill(draft, surviving, first_key=pin.persona_key if pin else key.public)
+    checker, kept_count = fill(draft, surviving, lambda: first_key_of(home))
     if checker.key != key.public:
         raise ResidentError("resident.foreign_key", path=home.persona_key)
 
@@ -87,14 +87,16 @@ def rebuild(
     open_generation(draft, key, seen.generation, body, tuple(sorted(checker.bodiless)), revocations)
 
 
-def fill(draft: Ledger, entries: Iterable[audit.StoredEntry], first_key: str) -> tuple[audit.ChainChecker, int]:
+def fill(
+    draft: Ledger, entries: Iterable[audit.StoredEntry], first_key: Callable[[], str]
+) -> tuple[audit.ChainChecker, int]:
     """Copy the entries into an empty ledger. Return the checker that has seen them all, and how many they are."""
     checker = audit.ChainChecker()
     rest = iter(entries)
     first = next(rest, None)
     if not (first and first[0].seq == 1 and isinstance(first[0].body, Persona)):
         # The persona's id comes from the key in the first entry, so that entry is made anew.
-        appended = draft.append([EntryDraft(Persona(first_key), audience="shared")])
+        appended = draft.append([EntryDraft(Persona(first_key()), audience="shared")])
         checker.add(appended[0])
     if first and first[0].seq > checker.head.seq:
         rest = chain([first], rest)
@@ -108,6 +110,16 @@ def fill(draft: Ledger, entries: Iterable[audit.StoredEntry], first_key: str) ->
             kept_count += len(page)
     draft.head = checker.head
     return checker, kept_count
+
+
+def first_key_of(home: Home) -> str:
+    """Return the key from which the persona's id comes, without reading the ledger."""
+    first = next(Spare(home).entries(), None)
+    body = decode_entry(*first).entry.body if first else None
+    if isinstance(body, Persona):
+        return body.public_key
+    pin = load_pin(home)
+    return pin.persona_key if pin else load_key(home.persona_key).public
 
 
 def _reason_to_doubt(home: Home, draft: Ledger) -> Literal["moved", "copied"] | None:

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import closing
 from datetime import tzinfo
 from pathlib import Path
 from typing import TextIO
@@ -15,67 +16,74 @@ from samestream.core.history import entry_text
 from samestream.core.identity import signatures
 from samestream.core.media import attachments
 from samestream.core.timestamps import to_datetime
-from samestream.custody import backup_contents, ledger_access
+from samestream.custody import backup_contents
 from samestream.custody.backup_contents import SINGLE_FILES
+from samestream.custody.ledger_source import LedgerSource, run_on_best_source
+from samestream.custody.omissions import Omissions
 from samestream.custody.progress import Report, progress_meter
 from samestream.errors import SamestreamError
 from samestream.home.disk import explain_file_errors
 from samestream.home.folder import Home
 from samestream.i18n import tell
-from samestream.ledger.store import Ledger
 
 # The Markdown history has the entries of these kinds. `ledger.jsonl` has all.
 HISTORY_KINDS = ("message", "reply", "imported", "bulletin", "file", "order", "outcome", "failure", "sleep")
 MAX_FILE_NAME_CHARS = 60
 
 
-def export(home: Home, folder: Path, zone: tzinfo | None, report: Report) -> int:
-    """Export the life into a new or empty folder, and return the number of entries.
+def export(home: Home, folder: Path, zone: tzinfo | None, omissions: Omissions, report: Report) -> int:
+    """Export all that can be read into a new or empty folder, and return the number of entries.
 
     The export is not encrypted, so neither a key nor the config is in it.
     """
-    if not home.persona_key.exists():
+    if not home.has_persona:
         raise SamestreamError("backup.no_life", home=home.path)
 
-    with explain_file_errors(folder), ledger_access.open_for_reading(home) as ledger, ledger.database.snapshot():
-        _prepare_folder(home, folder)
-        ledger.catch_up()
-        _write_entries(ledger, folder, zone, report)
-        _copy_home_files(home, folder / "home")
+    def write_from(source: LedgerSource) -> tuple[str, int]:
+        for subfolder in (folder / "history", folder / "files"):
+            shutil.rmtree(subfolder, ignore_errors=True)  # An attempt on the damaged ledger may have begun them.
+            subfolder.mkdir(mode=0o700)
+        entry_count = _write_entries(source, folder, zone, report)
+        return signatures.persona_id(source.ledger.keys()[0]), entry_count
 
-        persona_id = signatures.persona_id(ledger.keys()[0])
-        about = tell("backup.export_about", persona=persona_id, entries=ledger.head.seq)
-        (folder / "README.md").write_text(about + "\n", encoding="utf-8")
-        return ledger.head.seq
+    with explain_file_errors(folder):
+        _prepare_folder(home, folder)
+        persona_id, entry_count = run_on_best_source(home, write_from, omissions, report)
+        _copy_home_files(home, folder / "home", omissions)
+
+        about = tell("backup.export_about", persona=persona_id, entries=entry_count)
+        if omissions.reasons:
+            about += f"\n\n{tell('backup.export_lacks')}\n" + "".join(f"\n- {reason}" for reason in omissions.reasons)
+        (folder / "README.md").write_text(about + "\n", encoding="utf-8", errors="replace")
+    return entry_count
 
 
 def _prepare_folder(home: Home, folder: Path) -> None:
-    """Make the export's folders. Refuse a place that lies in the home or that is not empty."""
+    """Make the export's folder. Refuse a place that lies in the home or that is not empty."""
     is_inside_home = folder.resolve().is_relative_to(home.path) or backup_contents.is_in_persona_folder(home, folder)
     if is_inside_home or (folder.exists() and any(folder.iterdir())):
         raise SamestreamError("backup.export_folder", path=folder)
-    for path in (folder, folder / "history", folder / "files"):
-        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
-def _write_entries(ledger: Ledger, folder: Path, zone: tzinfo | None, report: Report) -> None:
-    """Write `ledger.jsonl`, the history and the attached files, in one pass over the ledger."""
-    advance = progress_meter(report, "backup.writing", ledger.head.seq)
-    history = _MonthlyHistory(folder / "history", zone)
-    with (folder / "ledger.jsonl").open("wb") as lines:
-        for entry, _, is_sound in ledger.scan():
-            if not is_sound:
-                raise ledger.database.damaged(tell("flaw.digest", seq=entry.seq))
-
+def _write_entries(source: LedgerSource, folder: Path, zone: tzinfo | None, report: Report) -> int:
+    """Write `ledger.jsonl`, the history and the attached files in one pass, and return the number of entries."""
+    advance = progress_meter(report, "backup.writing", source.ledger.head.seq)
+    lost_seqs = source.flaws.bodiless if source.flaws else set()
+    entry_count = 0
+    with (folder / "ledger.jsonl").open("wb") as lines, closing(_MonthlyHistory(folder / "history", zone)) as history:
+        for entry, _ in source.entries():
             logged = entry_text.to_logged_entry(entry, None if entry.body else "erased")
             if isinstance(entry.body, File):
                 logged = _save_attachment(folder, entry.body, logged)
             lines.write(msgspec.json.encode(logged) + b"\n")
 
             if entry.kind in HISTORY_KINDS:
-                history.add(entry, logged.text if entry.body else tell("backup.erased"))
+                placeholder = "backup.lost" if entry.seq in lost_seqs else "backup.erased"
+                history.add(entry, logged.text if entry.body else tell(placeholder))
+            entry_count += 1
             advance(entry.seq)
-    history.close()
+    return entry_count
 
 
 def _save_attachment(folder: Path, file: File, logged: LoggedEntry) -> LoggedEntry:
@@ -90,18 +98,20 @@ def _save_attachment(folder: Path, file: File, logged: LoggedEntry) -> LoggedEnt
     return replace(logged, body=body, text=f"[{path}](../{path})")
 
 
-def _copy_home_files(home: Home, destination: Path) -> None:
+def _copy_home_files(home: Home, destination: Path, omissions: Omissions) -> None:
     """Copy the files that a backup would take, except the key, the config and the device's own records."""
-    for name in backup_contents.list_names(home):
+    for name in backup_contents.list_names(home, omissions):
         source = home.path / name
         target = destination / name
         if name.endswith("/"):
             target.mkdir(parents=True, exist_ok=True)
-        elif name not in SINGLE_FILES and source.is_file():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            # A persona file may be a link to its text. A link within a folder stays a link, as it could lead to a key.
-            is_at_top = "/" not in name
-            shutil.copy2(source, target, follow_symlinks=is_at_top)
+        elif name not in SINGLE_FILES:
+            with omissions.catching(), explain_file_errors(source):
+                if source.is_file():
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    # A persona file may be a link to its text. A link within a folder stays a link, as it could lead
+                    # to a key.
+                    shutil.copy2(source, target, follow_symlinks="/" not in name)
 
 
 class _MonthlyHistory:

@@ -206,10 +206,10 @@ def require_continuity(home: Home, ledger: Ledger) -> None:
         if pin.persona_key != ledger.keys()[0]:
             raise HandshakeError("handshake.impostor", pin=home.pin)
         _require_state_continued(pin.state, ledger)
-    _require_spare_continued(home, ledger)
+    require_spare_continued(home, ledger)
 
 
-def _require_spare_continued(home: Home, ledger: Ledger) -> None:
+def require_spare_continued(home: Home, ledger: Ledger) -> None:
     """Raise if the spare copy has entries that the ledger lacks. It knows that even where the pin was put back too."""
     try:
         head = Spare(home).head()

@@ -73,7 +73,7 @@ def atomic_writer(path: Path, *, keep: bool = False, durable: bool = True) -> It
     finally:
         Path(temporary_path).unlink(missing_ok=True)
     if durable:
-        _sync_folder(path.parent)
+        sync_folder(path.parent)
 
 
 class FileFormat(NamedTuple):
@@ -142,7 +142,7 @@ def reliable_stamps(*paths: Path) -> list[Stamp | None] | None:
     return None
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     os.fsync(descriptor)
     os.close(descriptor)

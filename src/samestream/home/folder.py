@@ -56,6 +56,8 @@ class Home:
         self.former_ledgers = device / "ledger.former"  # It lists the copies that changes of engine have left behind.
         self.config_copies = device / "configs"  # It holds config.toml as it was before each approved change.
         self.browser_profile = device / "browser.json"  # It holds the sign-ins that the owner made for the browser.
+        self.backup_records = device / "backups.json"  # It says what was found when each backup was last read.
+        self.backup_advice_marker = device / "advised"  # The owner has been told to make backups.
         self.move_snapshot = device / "snapshot.age"  # The snapshot of a move lies here until it is restored.
 
         # Each of these markers exists while some work is unfinished, so that a crash cannot lose that work.

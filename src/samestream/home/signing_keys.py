@@ -53,6 +53,7 @@ def save_pin(home: Home, pin: Pin) -> None:
 
 
 def _open_locked(path: Path, lock_mode: int) -> BinaryIO:
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    is_writing = lock_mode == fcntl.LOCK_EX
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT if is_writing else os.O_RDONLY, 0o600)
     fcntl.flock(descriptor, lock_mode)
-    return open(descriptor, "r+b")
+    return open(descriptor, "r+b") if is_writing else open(descriptor, "rb")

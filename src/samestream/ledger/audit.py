@@ -39,6 +39,7 @@ class ChainChecker:
         # A break is identified by the seq of the entry after it and the hash of the entry before it.
         self.breaks: dict[tuple[int, str], chain.Flaw] = {}
         self.bodiless: set[int] = set()
+        self.skipped_count = 0  # This many entries are missing from the chain since its last recovery.
 
     def add(self, entry: Entry) -> None:
         """Check the next entry against the one before it."""
@@ -49,8 +50,10 @@ class ChainChecker:
 
         flaw = chain.find_flaw(self.head, entry, self.key)
         if flaw:
+            self.skipped_count += max(entry.seq - self.head.seq - 1, 0)
             self.breaks[entry.seq, chain.hash_of(self.head).hex()] = flaw
         elif isinstance(body, Recovery):
+            self.skipped_count = 0
             self.breaks = {place: reason for place, reason in self.breaks.items() if place not in body.breaks}
             self.bodiless -= set(entry.cites)
         elif isinstance(body, Erase):

@@ -74,7 +74,7 @@ class Spare:
             head = self._head_within(ledger)
             if head.seq == ledger.head.seq:
                 return False
-            self._require_room()
+            self.require_room()
 
             starts = spare_segments.list_starts(self._folder)
             while starts and starts[-1] > head.seq:  # Nothing in these segments can be read.
@@ -83,10 +83,10 @@ class Spare:
                 self._record_followed(ledger.latest(Erase))  # What is copied from now on is erased already.
 
             start = starts[-1] if starts else 1
-            end = _segment_end(ledger, start)
+            end = segment_end(ledger, start)
             if end <= head.seq:  # The last segment is full.
                 start = head.seq + 1
-                end = _segment_end(ledger, start)
+                end = segment_end(ledger, start)
             self._copy_segment(ledger, start, end)
             return True
 
@@ -136,9 +136,9 @@ class Spare:
         """Copy a span again. It may take several segments, if some were lost."""
         while start <= end:
             with self._locked():
-                segment_end = min(_segment_end(ledger, start), end)
-                self._copy_segment(ledger, start, segment_end)
-            start = segment_end + 1
+                part_end = min(segment_end(ledger, start), end)
+                self._copy_segment(ledger, start, part_end)
+            start = part_end + 1
 
     def mark_upgrade(self, revision: str, seq: int) -> None:
         """Record that the entries up to this one are the ledger as an earlier release left it."""
@@ -212,8 +212,9 @@ class Spare:
         if erase:
             write(self._followed_file, f"{erase.seq} {chain.hash_of(erase).hex()}\n", durable=False)
 
-    def _require_room(self) -> None:
-        free_bytes = shutil.disk_usage(self._folder).free
+    def require_room(self) -> None:
+        """Raise if the disk has too little room for the spare copy to grow."""
+        free_bytes = shutil.disk_usage(self._folder if self._folder.exists() else self._home.path).free
         if free_bytes < RESERVED_DISK_BYTES:
             raise SamestreamError("spare.no_room", path=self._folder, free=free_bytes / 1e6)
 
@@ -257,7 +258,7 @@ def _group_by_segment(erases: list[Entry], starts: list[int]) -> dict[int, set[i
     return seqs_by_start
 
 
-def _segment_end(ledger: Ledger, start: int) -> int:
+def segment_end(ledger: Ledger, start: int) -> int:
     """Return the last seq of a segment that begins there. It has at least one entry, however large that is."""
     query = (
         select(entries.c.seq, func.length(bodies.c.content))

@@ -7,6 +7,7 @@ moves rows and leaves their old copies in the unused parts of that tree's pages.
 - Any other table with content is small, and is emptied and filled again, which frees all its pages.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -47,8 +48,11 @@ class SQLite(Database):
         self.name = str(path)
         self._path = path
         self._is_damaged = damaged
+        self._is_unshared = bool(path and not writable and _needs_unshared_reading(path))
         mode = "rwc" if writable else "ro"
         uri = f"{path.as_uri()}?mode={mode}" if path else ""
+        if path and self._is_unshared:
+            uri += "&vfs=unix-none" if files_of(path)[1].exists() else "&immutable=1"
         engine = create_engine(
             "sqlite://",
             creator=lambda: sqlite3.connect(
@@ -115,6 +119,8 @@ class SQLite(Database):
         pragmas = ["secure_delete=ON"]  # A reader needs this for any copy that it makes.
         if writable:
             pragmas.extend(WRITER_PRAGMAS)
+        if self._is_unshared:
+            pragmas.insert(0, "locking_mode=EXCLUSIVE")  # SQLite then keeps the journal's index in memory.
         if self._is_damaged:
             pragmas.append("writable_schema=ON")  # Without it, SQLite reads nothing from a file that was cut short.
         with self.reading() as connection:
@@ -134,6 +140,13 @@ class SQLite(Database):
         except (FileNotFoundError, NotADirectoryError):
             # The file may have been moved or deleted, which is what the caller checks for.
             return None
+
+
+def _needs_unshared_reading(database: Path) -> bool:
+    """Return whether the file is read-only and lacks the shared files which SQLite would make in order to read it."""
+    _, *journals = files_of(database)
+    is_read_only = not (os.access(database, os.W_OK) and os.access(database.parent, os.W_OK))
+    return os.path.exists(database) and is_read_only and not all(map(os.path.exists, journals))
 
 
 def files_of(database: Path) -> list[Path]:

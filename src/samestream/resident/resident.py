@@ -207,6 +207,7 @@ class Resident:
         self.backups = BackupSchedule(
             writer, ledger, settings, self.chats, self.identity.persona_id, self.sync_from_disk
         )
+        writer.subscribe(self.backups.on_entry)
 
     def _wire_memory(self) -> None:
         """Build the parts with which the owner changes, imports or erases memory."""

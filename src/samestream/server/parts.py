@@ -98,6 +98,7 @@ def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | No
         resident.role_keeper,
         resident.key_guard,
         resident.backups,
+        resident.spare_keeper,
     ]
     parts_by_type: dict[type, object] = {type(part): part for part in parts}
     # The resident itself is no part. A handler sees only those of its methods that a protocol names.

@@ -6,6 +6,7 @@ import os
 import random
 import tarfile
 import threading
+import zlib
 
 import pyrage
 import pytest
@@ -16,10 +17,11 @@ from samestream.custody import age_encryption, backup_format
 from samestream.custody.backup_contents import KEY_NAME
 from support.actions import DAY, act_that_asks, ask
 from support.http_caller import statement
-from support.life import KEY, tree, wait_for
+from support.life import KEY, dumped, tree, wait_for
 from support.machines import join, outward
 from support.sleep_answers import SISTER, fact, sleep_on
 from support.standin import Answer
+from support.terminal import Terminal
 from support.world import World
 
 PASSPHRASE = os.environ["SAMESTREAM_PASSPHRASE"]
@@ -172,7 +174,9 @@ def test_a_bad_backup_is_refused_with_its_cause_and_changes_nothing(life, new_ho
         assert "is no backup" in life.fails("backup", str(taken))
     (life.path / "skills").rmdir()
     (tmp_path / "unmounted").rename(life.path / "skills")
-    assert "skills" in life.fails("backup", str(tmp_path / "partial.age"))
+    partial = life.attempt("backup", str(tmp_path / "partial.age"))
+    assert "skills" in partial.stderr
+    assert partial.returncode == 1
     assert "not the snapshot of a move" in copy.fails("move", "in", str(path))
     copy.run("restore", str(path))
     assert copy.texts("message") == [SISTER]
@@ -221,6 +225,51 @@ def test_backups_keep_to_a_schedule_and_the_oldest_go(life, model, tmp_path):
     assert second["seq"] > first["seq"]
     assert len(list(folder.iterdir())) == 2
     assert len(life.texts("bulletin")) == 1
+
+
+@pytest.mark.sqlite_only
+def test_the_owner_is_told_once_and_one_command_sets_backups_up(life, model, tmp_path):
+    assert life.attempt("say", "In a script.").stderr == ""
+    for is_told in (True, False):
+        with Terminal(life, "say", "Hello.") as terminal:
+            terminal.see("Noted.")
+            terminal.status()
+            assert ("--to" in terminal.text) == is_told
+    assert "--to FOLDER" not in dumped(model.requests)
+    assert "! No backups are scheduled" in life.run("doctor")
+
+    config = life.read("config.toml")
+    assert "unplugged" in life.fails("backup", "--to", str(tmp_path / "unplugged/safe"))
+    assert "another disk" in life.fails("backup", "--to", str(life.path / "safe"))
+    assert life.read("config.toml") == config
+    path = life.run("backup", "--to", str(tmp_path / "safe")).strip()
+    assert PASSPHRASE in life.read("secrets.toml")
+    assert [(backup["path"], backup["state"]) for backup in life.json("nodes")["backups"]] == [(path, "sound")]
+    assert "was read and is sound" in life.run("doctor")
+    life.run("stop")
+    os.truncate(path, 0)
+    assert "empty or cut short" in life.attempt("doctor").stdout
+
+
+@pytest.mark.sqlite_only
+def test_an_erase_reaches_the_scheduled_backups_once_their_disk_is_back(life, tmp_path):
+    folder = tmp_path / "disk/safe"
+    folder.parent.mkdir()
+    life.say("wombat99")
+    earlier = life.run("backup", "--to", str(folder)).strip()
+    world = World(life)
+    folder.parent.rename(tmp_path / "unplugged")
+    erased = life.attempt("erase", "--text", "wombat99", "--yes")
+    assert erased.returncode == 1
+    assert f"{folder}/" in erased.stderr
+    wait_for(lambda: life.texts("bulletin"))
+    (tmp_path / "unplugged").rename(folder.parent)
+    world.wait(61)
+    wait_for(lambda: not os.path.exists(earlier))
+    life.run("erase", "--text", "wombat99", "--yes")
+    [backup] = folder.iterdir()
+    with backup.open("rb") as file:
+        assert b"wombat99" not in zlib.decompressobj(31).decompress(b"".join(age_encryption.decrypt(file, PASSPHRASE)))
 
 
 @pytest.mark.sqlite_only

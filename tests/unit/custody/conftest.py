@@ -3,6 +3,7 @@
 import pytest
 
 from samestream.core.entries import EntryDraft, Lease
+from samestream.custody import age_encryption
 from samestream.home.folder import Home
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
@@ -22,3 +23,9 @@ def ledger(home):
         startup.load_persona_key(home, ledger)
         ledger.append([EntryDraft(Lease("here", ledger.database.site))])
         yield ledger
+
+
+@pytest.fixture
+def quick_passphrases(monkeypatch):
+    encrypt = age_encryption.encrypt
+    monkeypatch.setattr(age_encryption, "encrypt", lambda pieces, passphrase, *_: encrypt(pieces, passphrase, 2))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from samestream.agent.erasure.backup_leftovers import with_backups
 from samestream.agent.erasure.leftovers import Leftovers, find_leftovers
 from samestream.agent.erasure.plan_walk import PlanWalk
 from samestream.agent.erasure.selections import LastSearch, Selection, Selector
@@ -94,6 +95,8 @@ class Preparation:
             unsummed = plan.summaries.talk_to_sum_up(summary, plan.gone)
             prepared.summaries.append(ShortenedSummary(summary, plan.summaries.rest_of(summary), unsummed))
         prepared.shown = self._describe(prepared)
+        if with_leftovers and requests[0].erase:
+            prepared.shown = with_backups(prepared.shown, self._settings, self.ledger)
         return prepared
 
     def _make_plan(self, requests: Sequence[ErasureRequest]) -> ErasurePlan:

@@ -81,6 +81,8 @@ class RetractionPlanner:
         if not seqs and not diffs and retraction.how != "off_record":
             parts.append(tell("retraction.nothing_else"))
         parts.append(tell("retraction.also"))
+        if result.backups:
+            parts.append(tell("removal.backups", folder=result.backups))
         if result.left:
             parts.append(tell("removal.left", paths=", ".join(result.left[:MAX_LISTED_PATHS])))
         return RetractionPlan(

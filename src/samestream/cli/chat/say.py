@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import click
 
+from samestream.cli.custody.backup_advice import advise_backups_once
 from samestream.cli.media.attachments import read_attachments
 from samestream.cli.terminal.confirmations import has_terminal
 from samestream.cli.terminal.connection import hang_up
@@ -47,6 +48,8 @@ def say(text: str, attach: tuple[str, ...], trust: str | None, as_json: bool) ->
             _print_reply(connection, events, as_json=as_json)
         _print_missed_updates(connection, message_seq)
         hang_up(connection)
+    if is_attended:
+        advise_backups_once(Home())
 
 
 def _read_message_from_stdin() -> str:

@@ -3,7 +3,7 @@
 from samestream.cli.terminal.connection import call_resident
 from samestream.cli.terminal.options import group_with_default, json_option, yes_option
 from samestream.cli.terminal.output import join_facts, paint, print_item, print_notice, sanitize
-from samestream.core.api.custody import NodeInfo, NodesOverview
+from samestream.core.api.custody import BackupInfo, NodeInfo, NodesOverview
 from samestream.home.folder import Home
 from samestream.i18n import format_local_time, tell
 
@@ -40,10 +40,19 @@ def _print_overview(overview: NodesOverview) -> None:
         print(paint(f"#{event.seq} {format_local_time(event.at)} {event.kind} {event.text}"))
     for backup in overview.backups:
         megabytes = backup.bytes / 1e6
-        print(paint(f"{format_local_time(backup.at)} {megabytes:,.1f} MB {backup.path}"))
-    for problem in (overview.problem, overview.backup_problem):
+        print(paint(f"{format_local_time(backup.at)} {megabytes:,.1f} MB {backup.path}"), _describe_backup(backup))
+    if overview.spare_seq is not None:
+        print(tell("spare.upto", seq=overview.spare_seq))
+    if not overview.backup_folder:
+        print(tell("backup.needed"))
+    for problem in (overview.problem, overview.backup_problem, overview.spare_problem):
         if problem:
             print_notice(problem, colour="yellow")
+
+
+def _describe_backup(backup: BackupInfo) -> str:
+    finding = backup.problem or tell(f"backup.is_{backup.state}")
+    return sanitize(join_facts(finding, tell("backup.is_outdated") if backup.holds_erased else None))
 
 
 def _describe_state(node: NodeInfo) -> str | None:

@@ -1,8 +1,12 @@
 """This module gets the passphrase with which a backup, or the file of a move, is encrypted."""
 
+import os
+
 import click
 
 from samestream.cli.terminal.confirmations import require_terminal
+from samestream.cli.terminal.output import print_notice
+from samestream.errors import FileError
 from samestream.home.folder import Home
 from samestream.home.secrets import PASSPHRASE_VARIABLE, Secrets
 from samestream.i18n import tell
@@ -13,7 +17,12 @@ def obtain_passphrase(home: Home, *, ask_twice: bool) -> str:
 
     Ask twice before writing a file, since a slip in the passphrase would make that file useless.
     """
-    stored_passphrase = Secrets(home).get(PASSPHRASE_VARIABLE)
+    try:
+        stored_passphrase = Secrets(home).get(PASSPHRASE_VARIABLE)
+    except FileError as error:
+        # A home with a broken secrets.toml needs its backup all the more.
+        print_notice(str(error), colour="yellow")
+        stored_passphrase = os.environ.get(PASSPHRASE_VARIABLE, "").strip()
     if stored_passphrase:
         return stored_passphrase
 

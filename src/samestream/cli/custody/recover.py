@@ -1,5 +1,7 @@
 """This module holds `samestream recover`, by which the owner decides that this copy is the persona."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from samestream.cli.terminal.confirmations import require_consent
@@ -10,6 +12,9 @@ from samestream.core.timestamps import to_iso_time
 from samestream.errors import NodeError, SamestreamError
 from samestream.home.folder import Home
 from samestream.i18n import format_local_time, tell
+
+if TYPE_CHECKING:
+    from samestream.custody.recovery import RecoveryLoss
 
 
 @click.command()
@@ -42,7 +47,9 @@ def recover(ledger_only: bool, yes: bool) -> None:
             print_notice(tell("spare.offer", path=home.spare, at=format_local_time(to_iso_time(loss.spare_at))))
         elif ledger_only and needs_rebuild and home.spare.exists():
             print_notice(tell("spare.given_up"))
-        print_notice(tell("recover.damaged" if loss.spare_at else f"recover.{condition}", **loss._asdict()))
+        print_notice(tell(_phrase_for(loss, condition), **loss._asdict()))
+        if needs_rebuild and loss.lost and not ledger_only:
+            print_notice(tell("recover.try_backup"))
         if loss.doubt:
             print_notice(tell(f"recover.{loss.doubt}"))
         if loss.possible:
@@ -64,3 +71,9 @@ def recover(ledger_only: bool, yes: bool) -> None:
     print_notice(tell("recover.done" if loss.possible else "recover.awake"))
     if loss.possible and not (had_spare and (ledger_only or not loss.lost)):
         print_notice(tell("recover.look_again"))
+
+
+def _phrase_for(loss: "RecoveryLoss", condition: str) -> str:
+    if not loss.spare_at:
+        return f"recover.{condition}"
+    return "recover.damaged" if loss.lost or loss.bodiless else "spare.whole"

@@ -146,6 +146,8 @@ def _print_plan(request: ErasureRequest, plan: ErasureResult) -> None:
         print(tell("removal.deleting" if request.with_files else "removal.workspace"))
         for path in offered:  # All are listed, since any of them may be deleted.
             print(f"  {sanitize(path)}")
+    if plan.backups:
+        print(sanitize(tell("removal.backups", folder=plan.backups)))
     left = [path for path in plan.left if path not in offered]
     if left:
         print(sanitize(tell("removal.left", paths=_listed(left))))

@@ -17,14 +17,16 @@ from samestream.cli.setup.model_calls import call_model
 from samestream.client.connection import Connection
 from samestream.core.api.status import Status
 from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.errors import SamestreamError, StandbyError, relayed_error
+from samestream.custody import backup_health
+from samestream.errors import HistoryBehindError, LedgerDamagedError, SamestreamError, StandbyError, relayed_error
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.contract_files import load_contract
 from samestream.home.disk import LOW_DISK_BYTES, explain_file_errors
 from samestream.home.folder import Home
-from samestream.home.secrets import Secrets
+from samestream.home.secrets import PASSPHRASE_VARIABLE, Secrets
 from samestream.i18n import tell, tell_cause
+from samestream.ledger.spare import Spare
 from samestream.memory import files
 from samestream.models import probe
 from samestream.models.embedded.model import EmbeddedModel
@@ -36,7 +38,7 @@ from samestream.resident.telemetry import switch
 from samestream.work.browser import programs
 from samestream.work.sandbox import runner as sandbox
 
-Check: TypeAlias = Callable[[], str]
+Check: TypeAlias = Callable[[], str | backup_health.Verdict]
 
 ACCESS_BY_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
@@ -62,6 +64,10 @@ def list_checks(home: Home) -> list[Check]:
     if home.path.is_dir():
         checks += [partial(_check_persona_file, home, name) for name in PERSONA_FILES]
     checks.append(partial(_check_ledger, home))
+    if home.has_key:
+        checks.append(partial(_check_spare, home))
+        if config:
+            checks.append(partial(_check_backups, home, config))
     checks.append(partial(_check_resident, home))
     return checks
 
@@ -217,6 +223,18 @@ def _check_persona_file(home: Home, name: str) -> str:
 def _check_ledger(home: Home) -> str:
     entry_count, seal_count = offline_views.verify(home)
     return tell("doctor.ledger", entries=entry_count, seals=seal_count)
+
+
+def _check_spare(home: Home) -> str | backup_health.Verdict:
+    try:
+        return backup_health.check_spare(home)
+    except (LedgerDamagedError, HistoryBehindError):
+        # The check of the ledger has reported that already, and what matters now is how far this copy goes.
+        return tell("spare.upto", seq=Spare(home).head().seq)
+
+
+def _check_backups(home: Home, config: Config) -> backup_health.Verdict:
+    return backup_health.check_backups(home, config.backup, Secrets(home).get(PASSPHRASE_VARIABLE))
 
 
 def _check_resident(home: Home) -> str:

@@ -56,12 +56,21 @@ class NodeInfo(Struct, frozen=True):
 
 
 class BackupInfo(Struct, frozen=True):
-    """A backup in the configured folder. It holds the ledger up to `seq`."""
+    """A backup in the configured folder. It holds the ledger up to `seq`.
+
+    `state` is what reading it found at `checked_at`, and is `unchecked` if the file is new or has changed since. A
+    `partial` one opens, but lacks something that could not be read in the home. One that `holds_erased` may have text
+    that was erased after it was made, and is deleted as soon as a new one has been read back.
+    """
 
     path: str
     at: str
     seq: int
     bytes: int
+    state: Literal["sound", "partial", "damaged", "unchecked"] = "unchecked"
+    checked_at: str | None = None
+    problem: str | None = None
+    holds_erased: bool = False
 
 
 class NodeEvent(Struct, frozen=True):
@@ -78,7 +87,8 @@ class NodesOverview(Struct, frozen=True):
     """Where the persona is, and how it is kept safe.
 
     `events` and `backups` have the newest first. `problem` says why this node does not write. `moving_here` says that
-    the move which has begun is to the device that asks.
+    the move which has begun is to the device that asks. `spare_seq` is the last sound entry of the spare copy in the
+    home, and is null on PostgreSQL.
     """
 
     persona_id: str
@@ -94,3 +104,5 @@ class NodesOverview(Struct, frozen=True):
     backing_up: bool = False
     problem: str | None = None
     moving_here: bool = False
+    spare_seq: int | None = None
+    spare_problem: str | None = None

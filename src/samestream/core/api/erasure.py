@@ -49,7 +49,8 @@ class ErasureResult(Struct, frozen=True):
     `kinds` counts the entries of each kind, and `preview` holds the first few that were said. `files` has the diff of
     each file that changes, and `summary` that of the summary on the bench. `left` lists the places that still hold the
     words or could not be searched, so an erase is complete only if it is empty. `workspace` lists the files that
-    `with_files` deletes. `plan` is a digest of all that goes.
+    `with_files` deletes. `plan` is a digest of all that goes. `backups` is the folder whose scheduled backups an erase
+    replaces by a new one, in the background.
     """
 
     done: bool
@@ -60,3 +61,4 @@ class ErasureResult(Struct, frozen=True):
     left: list[str]
     workspace: list[str] = []
     plan: str = ""
+    backups: str | None = None

@@ -43,6 +43,16 @@ class SpareKeeper:
         if entry.kind == "seal":
             self._is_sealed.set()
 
+    async def copied_seq(self) -> int | None:
+        """Read the end of the spare copy, and return its last sound seq. Return None where none is kept."""
+        if self._ledger.database.is_shared:
+            return None
+        try:
+            return (await asyncio.to_thread(self._spare.head)).seq
+        except SamestreamError:
+            # The next copy fails too, and `problem` then says why.
+            return 0
+
     async def run(self) -> None:
         """Copy whenever the ledger has grown, until cancelled."""
         if self._ledger.database.is_shared:

@@ -23,8 +23,8 @@ from samestream.core.text import make_encodable
 from samestream.core.timestamps import to_iso_time
 from samestream.core.trust import contracts
 from samestream.custody import backup_writer
-from samestream.custody.backup_folder import backup_folder_of
 from samestream.errors import SamestreamError, UnapprovedError
+from samestream.home import backup_records
 from samestream.home.clock import now
 from samestream.home.config import Config
 from samestream.i18n import tell
@@ -32,6 +32,7 @@ from samestream.ledger.store import Ledger
 from samestream.resident.custody.backup_schedule import BackupSchedule
 from samestream.resident.custody.key_guard import KeyGuard
 from samestream.resident.custody.role_keeper import RoleKeeper
+from samestream.resident.custody.spare_keeper import SpareKeeper
 from samestream.resident.identity.node_identity import NodeIdentity
 from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.work import work_views
@@ -53,6 +54,7 @@ async def get_nodes(
     line: OpenLine,
     role_keeper: RoleKeeper,
     backups: BackupSchedule,
+    spare_keeper: SpareKeeper,
     identity: NodeIdentity,
     ledger: Ledger,
     writer: LedgerWriter,
@@ -77,12 +79,14 @@ async def get_nodes(
         engine="postgresql" if ledger.database.is_shared else "sqlite",
         nodes=nodes,
         events=events,
-        backups=backups.list_backups(),
-        backup_folder=str(backup_folder_of(settings.home, config.backup)) if config.backup else None,
+        backups=await backups.list_backups(),
+        backup_folder=str(backup_records.folder_of(settings.home, config.backup)) if config.backup else None,
         backup_problem=backups.problem or None,
         backing_up=backups.busy,
         problem=str(writer.pause_reason) if writer.pause_reason else None,
         moving_here=role_keeper.is_moving_to(line.device),
+        spare_seq=await spare_keeper.copied_seq(),
+        spare_problem=spare_keeper.problem or None,
     )
 
 
@@ -91,6 +95,7 @@ async def start_backup(
     line: OpenLine,
     role_keeper: RoleKeeper,
     backups: BackupSchedule,
+    spare_keeper: SpareKeeper,
     identity: NodeIdentity,
     ledger: Ledger,
     writer: LedgerWriter,
@@ -100,7 +105,7 @@ async def start_backup(
     """Begin a backup into the configured folder. The response does not wait for it."""
     reloader.sync_from_disk()
     backups.start_now()
-    return await get_nodes(line, role_keeper, backups, identity, ledger, writer, settings, reloader)
+    return await get_nodes(line, role_keeper, backups, spare_keeper, identity, ledger, writer, settings, reloader)
 
 
 @routes.add("POST", "/v1/nodes/orders")

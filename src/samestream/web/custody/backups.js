@@ -8,7 +8,7 @@ import { formatBytes } from "../i18n/formats.js";
 import { tell } from "../i18n/phrases.js";
 
 const MAX_BACKUPS = 50;
-const EXAMPLE_CONFIG = '[backup]\nfolder = "/mnt/safe/samestream"\nhours = 24\nkeep = 7';
+const EXAMPLE_COMMAND = "samestream backup --to /mnt/safe/samestream";
 /** These events change neither the generation nor the key, so devices still accept a backup from before them. */
 const HARMLESS_EVENTS = ["freeze", "archive"];
 
@@ -19,8 +19,9 @@ export function Backups({ custody, onStarted }) {
   if (!folder) {
     return html`<${Section} title=${tell("backups.title")}>
       <p>${tell("backups.unset")}</p>
-      <${CodeBlock} text=${EXAMPLE_CONFIG} language="config.toml" />
+      <${CodeBlock} text=${EXAMPLE_COMMAND} language="sh" />
       <p class="quiet">${withInlineCode(tell("backups.passphrase"))}</p>
+      ${drawSpare(custody)}
     <//>`;
   }
 
@@ -46,12 +47,24 @@ export function Backups({ custody, onStarted }) {
     <${ErrorMessage} error=${error ?? lastProblem} />
     <ul class="list">${custody.backups.slice(0, MAX_BACKUPS).map(drawBackup)}</ul>
     <p class="quiet">${withInlineCode(tell("backups.folder", { folder }))}</p>
-    ${isPrimary && footer}
+    ${drawSpare(custody)} ${isPrimary && footer}
   <//>`;
 }
 
+function drawSpare(custody) {
+  if (custody.spare_seq === null) {
+    return null;
+  }
+  return html`<p class="quiet">${withInlineCode(tell("backups.spare", { seq: custody.spare_seq }))}</p>
+    <${ErrorMessage} error=${custody.spare_problem} />`;
+}
+
+function latestSoundBackup(custody) {
+  return custody.backups.find((backup) => backup.state === "sound");
+}
+
 function describeLatestBackup(custody) {
-  const [latest] = custody.backups;
+  const latest = latestSoundBackup(custody);
   if (custody.backing_up) {
     return tell("backups.running");
   }
@@ -62,7 +75,7 @@ function describeLatestBackup(custody) {
 }
 
 function isLatestBackupOutdated(custody) {
-  const [latest] = custody.backups;
+  const latest = latestSoundBackup(custody);
   if (!latest) {
     return false;
   }
@@ -75,5 +88,7 @@ function drawBackup(backup) {
     <${DateTime} at=${backup.at} />
     <code class="quiet">${fileName}</code>
     <small>${formatBytes(backup.bytes)}</small>
+    <small class=${backup.problem ? "warning" : "quiet"}>${backup.problem ?? tell(`backups.${backup.state}`)}</small>
+    ${backup.holds_erased && html`<small class="warning">${tell("backups.holds_erased")}</small>`}
   </li>`;
 }

@@ -135,6 +135,7 @@ function ErasurePlan({ plan, offered }) {
     <ul class="excerpts">${plan.preview.map(drawExcerpt)}</ul>
     ${Object.entries(diffByTitle).map(([title, diff]) => html`<h3>${title}</h3><${Diff} text=${diff} />`)}
     <p>${counts.length > 0 ? tell("removal.kinds", { kinds: counts.join(", ") }) : tell("removal.nothing")}</p>
+    ${plan.backups && html`<p>${tell("removal.backups", { folder: plan.backups })}</p>`}
     ${leftPaths.length > 0 && html`<p>${tell("removal.left", { paths: listPaths(leftPaths) })}</p>`}
     <p class="quiet">${tell("remove.beyond")}</p>
   `;
