@@ -48,9 +48,9 @@ class Spare:
         """Return the last sound entry, or `BEFORE_FIRST` if there is none."""
         with explain_file_errors(self._folder):
             for start in reversed(spare_segments.list_starts(self._folder)):
-                segment = spare_segments.read(self._folder, start)
-                if segment.entries:
-                    return segment.entries[-1].header
+                last = spare_segments.read_last(self._folder, start)
+                if last:
+                    return last.header
         return chain.BEFORE_FIRST
 
     def entries(self) -> Iterator[SpareEntry]:

@@ -56,13 +56,14 @@ def path_of(folder: Path, start: int) -> Path:
 
 
 def read(folder: Path, start: int) -> Segment:
-    try:
-        lines = path_of(folder, start).read_bytes().removesuffix(b"\n").split(b"\n")
-    except OSError:
-        # The caller makes up for it from the ledger, or reports it.
-        return Segment([], is_damaged=True)
+    lines = _read_lines(folder, start)
     entries = [entry for entry in map(_decode_line, lines) if entry]
-    return Segment(entries, is_damaged=len(entries) < len(lines))
+    return Segment(entries, is_damaged=not entries or len(entries) < len(lines))
+
+
+def read_last(folder: Path, start: int) -> SpareEntry | None:
+    """Return the last sound entry of a segment, without decoding the others."""
+    return next(filter(None, map(_decode_line, reversed(_read_lines(folder, start)))), None)
 
 
 def write(folder: Path, start: int, entries: Iterable[SpareEntry]) -> None:
@@ -80,6 +81,14 @@ def remove_drafts(folder: Path) -> None:
     for name in os.listdir(folder):
         if name.endswith(".tmp") and name[1:2].isdecimal():
             (folder / name).unlink()
+
+
+def _read_lines(folder: Path, start: int) -> list[bytes]:
+    try:
+        return path_of(folder, start).read_bytes().splitlines()
+    except OSError:
+        # The segment then counts as damaged, and is copied again or reported.
+        return []
 
 
 def _decode_line(line: bytes) -> SpareEntry | None:
