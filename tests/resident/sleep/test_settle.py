@@ -31,16 +31,15 @@ def test_leaving_a_chat_settles_and_a_one_shot_call_does_not(life, model):
 
 
 def test_after_a_quiet_half_hour_it_settles_on_the_new_turns_and_their_notes_alone(life, model):
-    life.write("silt/bees.md", "The hive faces south.")
     life.write("silt/tax.md", "The return is due in May.")
     resident = life.serve_until("after:recovery")
-    sleep_on(life, model, ["old one", "old two"])
+    sleep_on(life, model, ["The hive faces south.", "old two"], fact("The hive faces south.", note="bees"))
     life.say("The hive has a new queen.")
     resident.send_signal(signal.SIGUSR1)
     wait_for(lambda: len(life.entries("settle")) == 2)
     sent = dumped(model.asides[-1])
     assert "new queen" in sent
-    assert "faces south" in sent
+    assert "<silt/bees.md>\\n- The hive faces south." in sent
     assert "old two" not in sent
     assert "due in May" not in sent
     assert life.json("context", "--at", str(life.entries("settle")[-1]["seq"]))["request"] == model.asides[-1]
