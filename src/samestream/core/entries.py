@@ -837,6 +837,7 @@ class Erase(Body, frozen=True, tag="erase"):
     """The cited entries have lost their bodies."""
 
     # These name the erased messages as `Quote.post` does, so that they are ignored if a chat app sends them again.
+    # An imported message is named by its time and a digest of its id, for the same reason.
     posts: tuple[str, ...] = ()
 
 

@@ -39,6 +39,7 @@ from samestream.ledger.schema import (
     KEY_START_CHARS,
     UNBOUNDED,
     entries,
+    erased_posts,
     erasing,
     files,
     forgotten,
@@ -287,6 +288,13 @@ class Ledger:
     def is_post_erased(self, post: str) -> bool:
         """Tell whether the content of a chat app's post has been erased."""
         return bool(self._fetch_rows(queries.ERASES_OF_POST, post=hash_key(post)))
+
+    def erased_posts_among(self, posts: Collection[str]) -> set[str]:
+        """Return those of the posts whose content has been erased."""
+        post_by_hash = {hash_key(post): post for post in posts}
+        query = select(erased_posts.c.post).where(erased_posts.c.post.in_(post_by_hash))
+        with self.database.reading() as connection:
+            return {post_by_hash[bytes(found)] for found in connection.scalars(query)}
 
     def imported_among(self, keys: Collection[str]) -> set[str]:
         """Return those of the keys whose messages have been imported already."""

@@ -8,6 +8,7 @@ import msgspec
 
 from samestream.core.api.imports import JSONL_SOURCE, ImportMessage, ImportRequest
 from samestream.core.entries import EntryDraft, Imported
+from samestream.core.imports.second_import import erased_name
 from samestream.core.imports.size_limits import find_import_problem
 from samestream.core.recall.ranks import CONVERSATION_PAUSE_MS
 from samestream.core.timestamps import to_milliseconds
@@ -21,7 +22,7 @@ KEY_CHARS = 24
 def new_message_drafts(
     ledger: Ledger, request: ImportRequest, zone: tzinfo | None, redact: Callable[[str], str], of: int
 ) -> list[EntryDraft]:
-    """Return entries for the messages that are not on the ledger yet. `of` is the seq of the import.
+    """Return entries for the messages that are neither on the ledger nor erased. `of` is the seq of the import.
 
     Each cites the import. It also cites the message before it, if that is so near in time that the two count as one
     conversation.
@@ -31,6 +32,7 @@ def new_message_drafts(
         body = _body_of(message, request.source, zone, redact)
         body_by_key.setdefault(body.key, body)
     stored_keys = ledger.imported_among(list(body_by_key))
+    erased_names = ledger.erased_posts_among([erased_name(body) for body in body_by_key.values()])
 
     last_stored = ledger.latest(Imported)
     previous = last_stored.body if last_stored else None
@@ -38,7 +40,7 @@ def new_message_drafts(
 
     drafts = []
     for key, body in body_by_key.items():
-        if key in stored_keys:
+        if key in stored_keys or erased_name(body) in erased_names:
             continue
         is_same_conversation = isinstance(previous, Imported) and abs(body.at - previous.at) < CONVERSATION_PAUSE_MS
         drafts.append(EntryDraft(body, cites=(of, previous_cite) if is_same_conversation else (of,)))

@@ -59,3 +59,12 @@ def test_an_import_shows_progress_keeps_secrets_out_and_outlives_a_crash(life):
 def test_twelve_digits_that_could_be_a_date_are_not_taken_for_unix_time(life):
     assert "more than one day" in bring(life, jsonl([(202401051230, "Ada", "Lisbon, by train.")]), "fails")
     assert life.entries("imported") == []
+
+
+def test_a_second_import_does_not_bring_back_what_was_erased(life):
+    bring(life, jsonl())
+    life.run("erase", "--text", "kettle", "--with-files", "--yes")
+    bring(life, jsonl())
+    assert len([text for text in life.texts("imported") if text]) == len(HISTORY) - 1
+    assert "kettle" not in life.run("log", "--json")
+    life.run("verify")

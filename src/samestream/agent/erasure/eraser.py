@@ -10,10 +10,11 @@ from samestream.agent.settings import Settings
 from samestream.agent.turn.notices import PendingNotices
 from samestream.core.api.erasure import ErasureRequest
 from samestream.core.channels.chat_message import post_names
-from samestream.core.entries import MAIN, Actor, Entry, EntryDraft, Erase, Forget, Seclusion, Sleep
+from samestream.core.entries import MAIN, Actor, Entry, EntryDraft, Erase, Forget, Imported, Seclusion, Sleep
 from samestream.core.erasure.summaries import NOTHING_YET
 from samestream.core.erasure.text_matches import to_comparable
 from samestream.core.history import entry_text
+from samestream.core.imports.second_import import erased_name
 from samestream.core.memory import note_paths, versions
 from samestream.core.memory.lineage import traces_of
 from samestream.errors import SamestreamError
@@ -62,7 +63,9 @@ class Eraser:
         if request.erase:
             self._wipe_traces(request, prepared, messages)
 
-        mark = mark or (Erase(post_names(messages)) if request.erase else Forget())
+        mark = mark or (
+            Erase((*post_names(messages), *self._imported_names(request, prepared))) if request.erase else Forget()
+        )
         entries = self._writer.commit(MAIN, [*drafts, *erasure_marks(mark, "owner", sorted(gone)), *after])
         self._notices.discard(gone)
 
@@ -71,6 +74,13 @@ class Eraser:
             if new_versions:
                 self._tree.record_written(new_versions[-1])
             self._head.refresh()
+
+    def _imported_names(self, request: ErasureRequest, prepared: PreparedErasure) -> list[str]:
+        """Name the imported messages that go, so that no later import brings them back. An undone import may return."""
+        if any(prepared.plan.gone.get(seq) == "import" for seq in request.seqs):
+            return []
+        imported = self._ledger.get_many(seq for seq, kind in prepared.plan.gone.items() if kind == "imported")
+        return [erased_name(entry.body) for entry in imported if isinstance(entry.body, Imported)]
 
     def _rewrite_files(self, request: ErasureRequest, prepared: PreparedErasure) -> list[EntryDraft]:
         """Change the files on the disk, and return their new versions."""

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 import msgspec
 
 from samestream.core.api.imports import ImportRecord
+from samestream.core.entries import Imported
 
 Fate: TypeAlias = Literal["add", "replace", "skip", "clash"]
 
@@ -18,6 +19,11 @@ def digest(content: object) -> str:
     """Return a short digest of bytes, or of anything else as JSON."""
     data = content if isinstance(content, bytes) else msgspec.json.encode(content, order="sorted")
     return hashlib.sha256(data).hexdigest()[:DIGEST_CHARS]
+
+
+def erased_name(message: Imported) -> str:
+    """Return the name by which an erased message is known if it is imported again. It holds none of its words."""
+    return f"import/{message.at}/{digest(message.source_id)}"
 
 
 def secret_digest(secret: str) -> str:
