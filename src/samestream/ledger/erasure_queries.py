@@ -9,7 +9,7 @@ from samestream.core.ledger import chain
 from samestream.i18n import Phrase
 from samestream.ledger import citations, prepared_statements
 from samestream.ledger.rows import decode_row
-from samestream.ledger.schema import bench, bodies, entries
+from samestream.ledger.schema import UNBOUNDED, bench, bodies, entries
 from samestream.ledger.store import Ledger, seq_pages
 from samestream.ledger.tasks import is_in_task
 
@@ -24,9 +24,12 @@ _CITED_WHEN_REPEATED = ("sleep", "instructions", "memory_commit")
 _ENTRIES_AFTER = (
     select(entries, bodies.c.salt, case((entries.c.kind != "file", bodies.c.content)))
     .outerjoin(bodies, bodies.c.seq == entries.c.seq)
-    .where(entries.c.seq > bindparam("after"))
+    .where(entries.c.seq > bindparam("after"), entries.c.kind != "model_request", entries.c.kind != "usage")
     .order_by(entries.c.seq)
     .limit(PAGE_ENTRIES)
+)
+_FIRST_OF_KIND = select(func.min(entries.c.seq)).where(
+    entries.c.kind == bindparam("kind"), entries.c.seq > bindparam("after")
 )
 _BODIES_OF_KIND = (
     select(entries.c.seq, bodies.c.content)
@@ -38,10 +41,11 @@ _BODIES_OF_KIND = (
 
 
 def entries_after(ledger: Ledger, after: int) -> Iterator[Entry]:
-    """Yield the entries after that seq, in order. A file comes without its body."""
+    """Yield the entries after that seq, in order, but no requests or usage. A file comes without its body."""
     while True:
         with ledger.database.reading() as connection:
-            page = [decode_row(row, ledger.erasing) for row in connection.execute(_ENTRIES_AFTER, {"after": after})]
+            rows = prepared_statements.run(connection, _ENTRIES_AFTER, {"after": after}).fetchall()
+            page = [decode_row(row, ledger.erasing) for row in rows]
         if not page:
             return
         for entry, _, is_sound in page:
@@ -70,6 +74,15 @@ def bodies_of_kind(ledger: Ledger, kind: str, after: int = 0) -> Iterator[tuple[
             return
         yield from page
         after = rows[-1][0]
+
+
+def first_of_kinds(ledger: Ledger, kinds: Sequence[str], after: int) -> int:
+    """Return the first entry of any of these kinds after that seq, or UNBOUNDED."""
+    with ledger.database.reading() as connection:
+        cursors = (
+            prepared_statements.run(connection, _FIRST_OF_KIND, {"kind": kind, "after": after}) for kind in kinds
+        )
+        return min(cursor.fetchall()[0][0] or UNBOUNDED for cursor in cursors)
 
 
 def seqs_where(ledger: Ledger, *conditions: ColumnElement[bool]) -> list[int]:

@@ -1,13 +1,19 @@
 """An erase takes what was shown and no more, and succeeds only when all of it is gone."""
 
 import json
+from itertools import count
 
 import pytest
 
+from samestream.agent.erasure.plan_walk import PlanWalk
 from samestream.client.connection import Connection
+from samestream.core.erasure.plan import ErasurePlan
 from samestream.home.folder import Home
+from samestream.ledger.sqlite import SQLite
+from samestream.ledger.store import Ledger
+from support.erasure_plans import planned
 from support.life import dumped, wait_for
-from support.sleep_answers import FILLER, dream
+from support.sleep_answers import FILLER, dream, fact
 from support.standin import Answer
 from support.terminal import Terminal
 
@@ -119,3 +125,38 @@ def test_an_erase_fails_while_the_vault_is_away_and_finishes_when_it_is_back(lif
     assert life.files_holding("Brindle") == []
     life.run("erase", "--text", "Brindle", "--yes")
     life.run("verify")
+
+
+@pytest.mark.sqlite_only
+def test_a_plan_leaves_out_the_turns_that_cannot_matter_and_takes_what_reading_all_would(life, model):
+    model.dream = dream(fact(LOAN, note="money"), summary=LOAN)
+    life.say(LOAN, *[FILLER] * 3)
+    life.run("sleep")
+    model.dream = dream()
+    life.say(*[FILLER] * 3)
+    life.run("sleep")
+    imported = [{"id": n, "at": "2020-01-01T00:00:00", "speaker": "Bo", "text": f"Line {n}."} for n in range(600)]
+    life.run("import", "-", stdin="\n".join(map(json.dumps, imported)).encode())
+    life.say(*["Well."] * 10)
+    model.script(Answer(calls=[("recall", {"query": "loan"})]), Answer("It is from Brindle."))
+    life.say("Whose loan is it?")
+    life.write("silt/pasted.md", life.read("silt/money.md"))
+    life.say("Good night.")
+    life.run("stop")
+
+    with Ledger(SQLite(life.path / "ledger.db", writable=False)) as ledger:
+        everything = ledger.after(0, limit=ledger.head.seq)
+        told = next(entry.seq for entry in everything if entry.kind == "message")
+        for seq in (told, ledger.head.seq // 2):
+            walked, looks = walked_plan(ledger, seq)
+            assert walked.gone == planned(everything, seq).gone
+            assert looks < ledger.head.seq / 4
+        assert len(walked_plan(ledger, told)[0].struck) == 2
+
+
+def walked_plan(ledger, seq):
+    """Return the plan for an entry, and how many entries were looked at."""
+    plan = ErasurePlan(lambda entry: entry.seq == seq, ledger.get_many)
+    looks = count()
+    PlanWalk(ledger, plan, {seq}, looks.__next__).run()
+    return plan, next(looks)

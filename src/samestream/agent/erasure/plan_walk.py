@@ -6,9 +6,16 @@ from itertools import islice
 
 from samestream.core.entries import Entry
 from samestream.core.erasure.plan import MARK_KINDS, ErasurePlan
+from samestream.core.erasure.side_turns import ENDING_KINDS
 from samestream.ledger import erasure_queries
 from samestream.ledger.schema import UNBOUNDED, entries
 from samestream.ledger.store import Ledger
+
+OPENING_KINDS = ("turn", "errand", "candidate")  # Entries that must be seen together begin with one of these.
+SIDE_TURN_ENDINGS = (*ENDING_KINDS, "opinion", "failure")
+# Outside a turn, nothing that follows an entry of these kinds belongs with what came before it.
+STANDALONE_KINDS = ("reply", "sleep", "instructions", "imported", "bulletin")
+MIN_SKIPPED_ENTRIES = 20  # To read fewer than these costs less than to skip them.
 
 
 class PlanWalk:
@@ -28,7 +35,7 @@ class PlanWalk:
         self._check_wanted = check_wanted
         self._position = 0  # The entries up to this one have been added or left out.
         self._wanted = sorted(seeds)  # This is a heap.
-        self._read_all_upto = 0
+        self._in_view_upto = 0  # Something that goes was on a bench up to this entry.
         self._followed: set[int] = set()  # What cites these entries is wanted already.
         self._gone_count = 0
         self._gaps: list[tuple[int, int]] = []  # The entries between each pair, and the second, were left out.
@@ -41,17 +48,20 @@ class PlanWalk:
     def run(self) -> None:
         """Add all that matters to the plan, and close it."""
         while (wanted := self._next_wanted()) != UNBOUNDED:
-            start = erasure_queries.end_of_turn_before(self._ledger, wanted)
+            after = max(self._position, erasure_queries.end_of_turn_before(self._ledger, wanted))
+            start = min(wanted, self._next_opening(after)) - 1
             if start > self._position:
                 self._gaps.append((self._position, start))
                 self._position = start
-            self._read_all_upto = max(self._read_all_upto, wanted)
+            heapq.heappush(self._wanted, wanted)
             if not self._read_turns():
                 break
         self._plan.close()
 
     def _read_turns(self) -> bool:
-        """Add entries until a turn ends after which some may be left out. Return False at the end of the ledger."""
+        """Add entries until a place comes after which some may be left out. Return False at the end of the ledger."""
+        is_in_turn = False
+        is_in_side_turn = False
         for entry in erasure_queries.entries_after(self._ledger, self._position):
             self._check_wanted()
             is_in_task = self._is_in_task(entry)
@@ -59,11 +69,34 @@ class PlanWalk:
                 self._fill_gaps_of_task(entry.visit)
             self._add(entry)
             self._position = entry.seq
-            if entry.kind == "reply" and not is_in_task and entry.seq >= self._read_all_upto:
-                self._follow_what_goes()
-                if entry.seq >= self._read_all_upto and self._plan.is_between_turns:
-                    return True
+            if is_in_task:
+                continue
+
+            is_in_turn = (is_in_turn or entry.kind == "turn") and entry.kind not in ("reply", "failure")
+            is_in_side_turn = (is_in_side_turn or entry.kind == "errand") and entry.kind not in SIDE_TURN_ENDINGS
+            if not (is_in_turn or is_in_side_turn) and self._may_skip_after(entry):
+                return True
         return False
+
+    def _may_skip_after(self, entry: Entry) -> bool:
+        """Return whether the walk may jump ahead from an entry that is in no turn."""
+        is_hand_edit = entry.kind == "memory_commit" and entry.actor == "owner"
+        if entry.kind not in STANDALONE_KINDS and not is_hand_edit:
+            return False
+        # While something that goes is in view, the next turn is wanted too, and reading on is the cheapest way to it.
+        is_read_on = entry.kind in ("reply", "sleep", "instructions")
+        if self._first_wanted() <= entry.seq + MIN_SKIPPED_ENTRIES or (is_read_on and entry.seq < self._in_view_upto):
+            return False
+        self._follow_what_goes()
+        return self._plan.is_between_turns and not (is_read_on and entry.seq < self._in_view_upto)
+
+    def _next_opening(self, after: int) -> int:
+        return erasure_queries.first_of_kinds(self._ledger, OPENING_KINDS, after)
+
+    def _first_wanted(self) -> int:
+        while self._wanted and self._wanted[0] <= self._position:
+            heapq.heappop(self._wanted)
+        return self._wanted[0] if self._wanted else UNBOUNDED
 
     def _add(self, entry: Entry) -> None:
         if entry.kind == "file" and (entry.seq in self._seeds or not self._plan.gone.keys().isdisjoint(entry.cites)):
@@ -74,16 +107,18 @@ class PlanWalk:
         newly_gone = list(islice(reversed(self._plan.gone), len(self._plan.gone) - self._gone_count))
         self._gone_count = len(self._plan.gone)
         seqs = [seq for seq in {*newly_gone, *self._plan.summaries.followed_seqs} if seq not in self._followed]
+        if not seqs:
+            return
         self._followed.update(seqs)
         for seq in erasure_queries.citing(self._ledger, seqs):
             heapq.heappush(self._wanted, seq)
-        self._read_all_upto = max(self._read_all_upto, erasure_queries.in_view_until(self._ledger, seqs))
+        self._in_view_upto = max(self._in_view_upto, erasure_queries.in_view_until(self._ledger, seqs))
 
     def _next_wanted(self) -> int:
         """Return the next entry whose turn must be read, or UNBOUNDED if there is none."""
-        while self._wanted and self._wanted[0] <= self._position:
-            heapq.heappop(self._wanted)
-        wanted = self._wanted[0] if self._wanted else UNBOUNDED
+        wanted = self._first_wanted()
+        if self._position < self._in_view_upto:
+            wanted = min(wanted, self._next_opening(self._position), self._in_view_upto)
         for entry in self._glance_before(wanted):
             self._check_wanted()
             if entry.kind in MARK_KINDS:
