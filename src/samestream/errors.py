@@ -103,6 +103,7 @@ class NotFoundError(RequestError):
         "request.no_task",
         "request.no_task_request",
         "request.no_order",
+        "request.no_pasted_key",
         "request.no_route",
         "request.no_symbol",
         "request.no_visit",
@@ -119,6 +120,7 @@ class ConflictError(RequestError):
         "request.conflict",
         "request.place_taken",
         "request.retired",
+        "request.secret_taken",
         "request.undone",
     )
     http_status = 409

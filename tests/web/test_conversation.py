@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 import samples
 from support.life import dumped, wait_for
+from support.made_up_keys import KEYS
 from support.standin import Answer, Fault
 
 pytestmark = pytest.mark.xdist_group("web_stream")
@@ -177,3 +178,16 @@ def test_a_draft_too_large_to_store_outlives_a_visit_to_another_page(tab, life):
     expect(tab.locator(".composer textarea")).to_have_value("Too much.")
     tab.button("Send").click()
     wait_for(lambda: life.texts("message") == ["Too much."])
+
+
+def test_a_pasted_key_is_stored_with_one_click(tab, life, model):
+    tab.say(f"Use {KEYS['github']} or {KEYS['groq']}.")
+    offers = tab.locator(".pasted-key")
+    expect(offers).to_have_count(2)
+    assert tab.faults() == []
+    offers.last.get_by_role("button", name="Do not store").click()
+    expect(offers).to_have_count(1)
+    offers.get_by_role("button", name="Store", exact=True).click()
+    tab.shows("Stored as GITHUB_TOKEN")
+    assert life.read("secrets.toml") == f'GITHUB_TOKEN = "{KEYS["github"]}"\n'
+    assert KEYS["github"] not in tab.content()

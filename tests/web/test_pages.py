@@ -9,6 +9,7 @@ from support import example_life
 from support.browser import NARROW
 from support.http_caller import Caller
 from support.life import KEY, dumped, wait_for
+from support.made_up_keys import KEYS
 from support.sleep_answers import FILLER, dream, fact, sleep_on, write
 from support.standin import Answer
 from support.standin.telegram import Telegram
@@ -194,6 +195,10 @@ def test_an_edit_keeps_to_the_notes_and_loses_no_key(life):
     base = caller.call("GET", "/v1/memory/note?name=silt/key.md")[1]["seq"]
     assert edit("silt/key.md", base=base) == "request.holds_key"
     assert life.notes() == {"key.md": KEY}
+    life.write("silt/token.md", f"Old: {KEYS['github']}\n")
+    note = caller.call("GET", "/v1/memory/note?name=silt/token.md")[1]
+    edit("silt/token.md", note["text"].replace("Old", "New"), base=note["seq"])
+    assert life.read("silt/token.md") == f"New: {KEYS['github']}\n"
 
 
 def test_contracts_are_set_revoked_and_renewed_and_devices_revoked(tab, new_tab, life):

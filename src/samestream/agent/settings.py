@@ -29,5 +29,9 @@ class Settings:
         return self.config.zone
 
     def redact(self, text: str) -> str:
-        """Remove every known secret from the text."""
+        """Remove every known secret and every recognised key from the text."""
         return self.secrets.redact(text)
+
+    def redact_answer(self, text: str) -> str:
+        """Do so for what a model wrote. See `Secrets.redact_answer`."""
+        return self.secrets.redact_answer(text)

@@ -15,7 +15,7 @@ from samestream.i18n import tell
 
 OFFERED_COMMANDS = (
     "status", "trust", "model", "crosscheck", "sleep", "recall", "memory", "symbols", "jobs", "orders", "grants",
-    "receipts", "tasks", "undo", "usage", "forget", "erase",
+    "receipts", "tasks", "undo", "usage", "forget", "erase", "secret",
 )  # fmt: skip
 # These change how the next message is treated, so that message waits for them, and they have a time limit.
 BLOCKING_COMMANDS = ("trust", "model")

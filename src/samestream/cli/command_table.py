@@ -23,6 +23,7 @@ COMMAND_LOCATIONS = {
     "join": "identity.pair_and_join:join_persona",
     "devices": "identity.devices:devices",
     "save": "media.save:save",
+    "secret": "secrets.secret:secret",
     "log": "history.log:log",
     "context": "bench.context:context",
     "usage": "models.usage:usage",

@@ -73,7 +73,7 @@ def _read_changes(changes: Mapping[str, Any]) -> dict[KeyPath, Any]:
         raise RequestError("request.config_many", limit=MAX_CHANGES)
     for path, value in values.items():
         # A model that copies a value back from what it was shown would overwrite the secret.
-        if any(mark in str(value) for mark in (config_values.HIDDEN, "[secret]")):
+        if any(mark in str(value) for mark in (config_values.HIDDEN, "[secret]", "[secret: ")):
             raise RequestError("request.config_secret", key=".".join(path)[:MAX_KEY_CHARS])
     return values
 

@@ -8,6 +8,7 @@ from functools import cache
 
 import msgspec
 
+from samestream.core.secrets.placeholders import KNOWN_PLACEHOLDER, hide_keys
 from samestream.errors import FileError
 from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
@@ -36,8 +37,13 @@ class Secrets:
         in_environment = [os.environ.get(name, "") for name in (*names, *_well_known_variables())]
         in_ledger_url = re.findall(_PASSWORD_IN_URL, read_text(home.ledger_url_file) or "")
         values = {value.strip() for value in (*self._in_file.values(), *in_environment, *in_ledger_url)}
-        # These are all the values that `redact` replaces, longest first.
+        # These are all the values that `redact_known` replaces, longest first.
         self.known_values = sorted(filter(looks_secret, values), key=len, reverse=True)
+
+    @property
+    def names(self) -> set[str]:
+        """The variables that have a value, in the file or in the environment."""
+        return {name for name in (*self._in_file, *os.environ) if self.get(name)}
 
     def get(self, name: str) -> str | None:
         """Return the value of a variable, or None if it is missing or blank."""
@@ -49,7 +55,7 @@ class Secrets:
 
     def save(self, name: str, value: str) -> None:
         """Write a value to secrets.toml, keeping the file's comments. This object goes on with the old values."""
-        import tomlkit  # Only set-up and imports need it, so start-up does not load it.
+        import tomlkit  # Few commands need it, so start-up does not load it.
 
         with explain_file_errors(self._home.secrets):
             document = tomlkit.parse(read_text(self._home.secrets) or "")
@@ -57,6 +63,18 @@ class Secrets:
             write(self._home.secrets, tomlkit.dumps(document))
 
     def redact(self, text: str) -> str:
+        """Return the text with a placeholder in place of each known secret, and of each key that is recognised."""
+        return hide_keys(self.redact_known(text))
+
+    def redact_answer(self, text: str) -> str:
+        """Redact what a model wrote. It is shown no password, so one in its example or its code is made up."""
+        return hide_keys(self.redact_known(text), by_context=False)
+
+    def redact_shown(self, shown: str, arguments: str) -> str:
+        """Redact what the owner is shown of an order. What its stored arguments hold must not be hidden from them."""
+        return self.redact_answer(shown) if hide_keys(arguments) != arguments else self.redact(shown)
+
+    def redact_known(self, text: str) -> str:
         """Return the text with a placeholder in place of each known secret."""
         return redact_secrets(text, self.known_values)
 
@@ -94,5 +112,5 @@ def _well_known_variables() -> list[str]:
 def redact_secrets(text: str, secrets: Iterable[str]) -> str:
     """Return the text with a placeholder for each secret. The longest goes first, in case it contains another."""
     for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, "[secret]")
+        text = text.replace(secret, KNOWN_PLACEHOLDER)
     return text

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from samestream.core.api.imports import ImportJob, ImportMessage
 from samestream.core.imports.speakers import is_owner
+from samestream.core.secrets.placeholders import hide_keys
 from samestream.home.secrets import looks_secret, redact_secrets
 
 # This gives the name under which each source is shown.
@@ -93,8 +94,8 @@ class Findings:
             self.left_out[reason].update(map(str, names))
 
     def redact(self, text: str) -> str:
-        """Replace every secret that has been seen so far."""
-        return redact_secrets(text, self.seen_secrets)
+        """Replace every secret that has been seen so far, and every key that is recognised."""
+        return hide_keys(redact_secrets(text, self.seen_secrets))
 
     def note_secret(self, value: str) -> None:
         """Remember a value for `redact`, unless it is too much like an ordinary word."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from samestream.core.media import text_edits
 from samestream.core.media.file_limits import MAX_READ_FILE_BYTES
+from samestream.core.secrets.placeholders import placeholders_in, restore_keys
 from samestream.errors import FileError
 from samestream.home import disk
 from samestream.media.reader_process import find_encoding
@@ -43,7 +44,9 @@ async def _replace_passage(path: Path, old: str, new: str) -> Edit:
     encoding = await find_encoding(data)
     if not encoding:
         raise FileError("file.edit_not_text")
-    spans = text_edits.find_passage(data.decode(encoding), old)
+    old_text = data.decode(encoding)
+    new = _with_keys_of(old_text, new)
+    spans = text_edits.find_passage(old_text, restore_keys(old, [old_text]))
     if not spans:
         raise FileError("file.edit_absent")
     if len(spans) > 1:
@@ -60,8 +63,9 @@ async def _replace_whole(path: Path, text: str) -> Edit:
     is_replaced = path.is_file() and path.stat().st_size <= MAX_READ_FILE_BYTES
     data = path.read_bytes() if is_replaced else b""
     encoding = await find_encoding(data)
+    old_text = data.decode(encoding) if encoding else ""
+    text = _with_keys_of(old_text, text)
     if encoding and encoding != "utf-8":
-        old_text = data.decode(encoding)
         start = 1 if old_text.startswith(BYTE_ORDER_MARK) else 0
         whole = text_edits.Span(start, len(old_text))
         try:
@@ -71,3 +75,12 @@ async def _replace_whole(path: Path, text: str) -> Edit:
         else:
             return Edit(path, edited)
     return Edit(path, text)
+
+
+def _with_keys_of(old_text: str, new: str) -> str:
+    """Put the file's keys in the place of their placeholders, which is all that a model has seen of them."""
+    restored = restore_keys(new, [text_edits.with_line_feeds(old_text)])
+    unfilled = placeholders_in(restored) - placeholders_in(old_text)
+    if unfilled:
+        raise FileError("file.edit_placeholder", placeholder=min(unfilled))
+    return restored

@@ -14,6 +14,7 @@ from samestream.core.memory import note_paths
 from samestream.core.memory.links import fold_name
 from samestream.core.memory.note_format import MAX_NOTE_BYTES
 from samestream.core.memory.persona_files import MAX_PERSONA_FILE_BYTES, PERSONA_FILES
+from samestream.core.secrets.placeholders import placeholders_in, restore_keys
 from samestream.core.text import make_encodable
 from samestream.errors import FileError
 from samestream.home import disk
@@ -101,8 +102,13 @@ def read(home: Home, name: str) -> str | None:
 
 
 def write(home: Home, name: str, text: str | None, file_format: FileFormat | None = None) -> None:
-    """Write the text with one line break at its end, or delete the file if the text is None."""
+    """Write the text with one line break at its end, or delete the file if the text is None.
+
+    A version has placeholders for the file's keys, so those are put back.
+    """
     path = locate(home, name)
+    if text and placeholders_in(text):
+        text = restore_keys(text, [read(home, name) or ""])
     with explain_file_errors(path):
         if text is None:
             path.unlink(missing_ok=True)

@@ -73,6 +73,7 @@ from samestream.resident.turn.message_intake import MessageIntake
 from samestream.resident.turn.notice_collector import NoticeCollector
 from samestream.resident.turn.operations import OperationQueue
 from samestream.resident.turn.owner_commands import OwnerCommands
+from samestream.resident.turn.pasted_keys import PastedKeys
 from samestream.resident.turn.turn_runner import TurnRunner
 from samestream.resident.turn.visit_contexts import VisitContexts
 from samestream.resident.turn.work_preparation import WorkPreparation
@@ -167,8 +168,9 @@ class Resident:
         closings = CloseQueue(writer, notices, self.contexts, backlog, self._feeds, self._operations)
         self.inbox = Inbox(backlog, turns, closings, self._operations, self._feeds, self._expiry, self._update_presence)
         self.attendance = Attendance(self.inbox, backlog, self._feeds)
+        self.pasted_keys = PastedKeys(self.settings)
         self.intake = MessageIntake(
-            ledger, self.settings, notices, self.visit_manager, self.contexts, backlog, self.inbox
+            ledger, self.settings, notices, self.visit_manager, self.contexts, backlog, self.inbox, self.pasted_keys
         )
         self.settle_timer = SettleTimer(writer, self.contexts, self.inbox)
         self.commands = OwnerCommands(

@@ -27,7 +27,7 @@ PHRASES_PATH = "words.json"
 # The pages use the phrases of these families besides their own. A family is the part of a code before the dot.
 SHARED_PHRASE_FAMILIES = (
     "route", "doubt", "usage", "removal", "remote", "trust", "message", "terminal", "symbol", "work", "job", "state",
-    "asker", "undo", "when", "proposed", "question",
+    "asker", "undo", "when", "proposed", "question", "secret",
 )  # fmt: skip
 
 

@@ -60,6 +60,7 @@ def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | No
         resident.commands,
         resident.notice_collector,
         resident.settle_timer,
+        resident.pasted_keys,
         TurnStreams(
             resident.inbox,
             resident.attendance,

@@ -11,6 +11,7 @@ import pytest
 import samples
 from support.chat_apps import SERVICES, connect, echo
 from support.life import dumped, is_gone, wait_for
+from support.made_up_keys import KEYS
 from support.standin import Answer
 from support.terminal import Terminal
 
@@ -63,6 +64,20 @@ def test_pictures_files_and_voice_come_and_files_go(life, model, app):
     assert "wombat99" in dumped(model.requests[1])
     assert life.texts("message")[-1] == "My sister keeps bees."
     assert model.recordings[0]["file"][1] == samples.SPEECH
+
+
+@pytest.mark.parametrize("app", SERVICES[:1], indirect=True)
+def test_a_pasted_key_can_be_stored_from_the_chat_and_a_guests_cannot(life, model, app):
+    connect(life, model, app)
+    app.post(f"Mine is {KEYS['groq']}", app.ANN, app.GROUP)
+    wait_for(lambda: app.received(app.GROUP))
+    app.post(f"Use {KEYS['github']}")
+    wait_for(lambda: "Delete your message there" in dumped(app.received()))
+    app.post("/secret GITHUB_TOKEN")
+    wait_for(lambda: "Stored as" in dumped(app.received()))
+    assert life.lines("secret") == []
+    assert life.files_holding(KEYS["github"]) == ["secrets.toml"]
+    assert life.files_holding(KEYS["groq"]) == []
 
 
 def test_downtime_is_made_up_for_and_nothing_erased_or_done_comes_again(life, model, app):

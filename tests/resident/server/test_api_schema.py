@@ -12,6 +12,7 @@ from support.actions import act, at_rest
 from support.api_schema import EVENT_STREAM, CheckedCaller, SchemaChecker
 from support.http_caller import Caller
 from support.life import wait_for
+from support.made_up_keys import KEYS
 from support.sleep_answers import FILLER, SISTER, dream, fact
 from support.standin import Answer, Fault
 
@@ -64,6 +65,9 @@ def talk(owner, model):
     owner.ok("POST", "/v1/models", {"name": "main"})
     owner.ok("POST", "/v1/crosscheck", {"name": "second"})
     owner.ok("POST", "/v1/drops", {"seqs": [newest(owner, "tool_result")]})
+    owner.follow(owner.ok("POST", "/v1/messages", message(KEYS["github"]))["seq"])
+    owner.ok("GET", "/v1/secrets/pasted")
+    owner.ok("POST", "/v1/secrets/pasted", {"discard": True})
 
 
 def remember(owner, model):

@@ -101,7 +101,8 @@ class Preparation:
 
     def _make_plan(self, requests: Sequence[ErasureRequest]) -> ErasurePlan:
         """Walk the ledger. An order that has waited can be older than the attachment that it opened."""
-        text = SoughtText(self._settings.redact(requests[0].text or ""), partial=requests[0].partial)
+        # A key is sought as it is, since an earlier version may have stored it.
+        text = SoughtText(self._settings.secrets.redact_known(requests[0].text or ""), partial=requests[0].partial)
         form = forms.key_of(requests[0].symbol or "")
         selector = Selector(self.ledger, self._settings.zone, self._last_search, self._check_wanted)
         selection = selector.select(requests, text)

@@ -46,8 +46,8 @@ class NoteCommands:
         current_seq = version.seq if version and versions.text_of(version) is not None else 0
         if current_seq != request.base or (on_disk and not request.base):
             raise ConflictError("request.conflict", path=path)
-        # The editor was shown the text without its secrets, so saving that would destroy them.
-        if on_disk and text is not None and self._settings.redact(on_disk) != on_disk:
+        # The editor was shown the text without its secrets. Only a recognised key's placeholder says which one it is.
+        if on_disk and text is not None and self._settings.secrets.redact_known(on_disk) != on_disk:
             raise RequestError("request.holds_key", path=path)
         if not version and text is None:
             raise NotFoundError("request.no_note", name=path)

@@ -16,6 +16,7 @@ from samestream.core.memory.merges import Intent, Merges
 from samestream.core.memory.note_format import line_key
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.rewrites import Rewrite, TracedText
+from samestream.core.secrets import placeholders
 from samestream.core.trust import audiences
 from samestream.errors import FileFullError, RequestError
 from samestream.ledger.store import Ledger
@@ -214,9 +215,10 @@ class NoteDrafts:
         redacted = self._settings.redact(text)
         if redacted == text:
             return text
-        if redacted.count("\n") != text.count("\n"):
+        lines = placeholders.split_lines(text)
+        if redacted.count("\n") != len(lines) - 1:
             raise RequestError("request.holds_key", path=path)
-        for shown, line in zip(redacted.split("\n"), text.split("\n"), strict=True):
+        for shown, line in zip(redacted.split("\n"), lines, strict=True):
             # Two lines that differ only in their secrets could not be told apart again.
             if shown != line and self._lines_with_secrets.setdefault(shown, line) != line:
                 raise RequestError("request.holds_key", path=path)

@@ -107,7 +107,7 @@ class SecondOpinions:
             draft = build_question()
             question = self._live_visit.stage(EntryDraft(draft.body, draft.actor, draft.cites, audience))
             answer, usage = await self._requester.ask_aside(question, purpose, emit)
-            return self._settings.redact(answer.text), usage
+            return self._settings.redact_answer(answer.text), usage
 
         candidates = [RoutedModel(role, "agent" if purpose == "consult" else "owner") for role in others]
         return await with_any_model(self._selector, candidates, work, emit)

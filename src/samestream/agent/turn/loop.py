@@ -196,7 +196,7 @@ class RunningTurn:
         The calls are stored before any of them runs, so that after a crash the ledger shows what may have been done.
         """
         audience = answer_audience_of(self.live_visit.bench)
-        drafts = draft_round(answer, usage, self._selector.target, audience, self._settings.redact)
+        drafts = draft_round(answer, usage, self._selector.target, audience, self._settings.redact_answer)
         _usage, _remark, *calls = self.live_visit.append(usage, *drafts)
         return calls
 

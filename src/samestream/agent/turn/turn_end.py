@@ -43,7 +43,7 @@ class TurnEnd:
         stop = answer.stop or "end"
         if stop == "end" and is_at_step_limit(self._live_visit.bench):
             stop = "step_limit"
-        reply = Reply(self._settings.redact(answer.text), stop, native)
+        reply = Reply(self._settings.redact_answer(answer.text), stop, native)
         return self._end(reply, "agent", (*usage.cites, *self._messages), usage)
 
     def sum_up(self, answer: Answer, usage: EntryDraft) -> Entry:
@@ -57,7 +57,7 @@ class TurnEnd:
         """End the turn with what was said so far, unless that is nothing or trust was taken back."""
         if self._live_visit.state.is_void:
             return self.fail("closed")
-        text = self._settings.redact(partial_text)
+        text = self._settings.redact_answer(partial_text)
         if not text:
             return self.fail("interrupted")
         [request] = history.requests(self._ledger, self._live_visit.view.bench, self._ledger.tip.seq + 1, count=1)

@@ -23,6 +23,7 @@ from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.memory.versions import text_of
 from samestream.core.memory.voices import SPOKEN_KINDS
 from samestream.core.recall.terms import split_sentences
+from samestream.core.secrets.placeholders import split_lines
 
 # Such a line is a rule, a fence or the edge of front matter. It says nothing, and the lines that stay may need it.
 _MARKUP = re.compile(r"[-*_=`~|:>\s]*|(```|~~~)[\w+#-]*")
@@ -296,6 +297,15 @@ def _without_empty_blocks(text: str) -> str:
     return "\n".join(kept)
 
 
+def _lines_to_judge(text: str, struck: Collection[str], redact: Callable[[str], str]) -> list[str]:
+    """Return a file's lines. A private key whose placeholder is struck stays in one piece, so that all of it goes."""
+    lines = []
+    for line in split_lines(text.removesuffix("\n")) if text else ():
+        is_struck_block = "\n" in line and line_key(redact(line)) in struck
+        lines += [line] if is_struck_block else f"{line}\n".splitlines()
+    return lines
+
+
 def without_struck_lines(
     text: str, struck: Collection[str], returning: Mapping[str, list[OldLine]], redact: Callable[[str], str]
 ) -> str:
@@ -303,9 +313,10 @@ def without_struck_lines(
     present_keys = set(line_keys(text)).difference(struck)
     kept: list[str] = []
     follows_struck = False
-    for text_line in text.splitlines():
+    for text_line in _lines_to_judge(text, struck, redact):
         is_spare = follows_struck and not text_line.strip() and not (kept and kept[-1].strip())
-        key = line_key(redact(text_line))
+        # A version that an earlier release made may have a key where a later one has its placeholder.
+        key = line_key(text_line) if line_key(text_line) in struck else line_key(redact(text_line))
         follows_struck = key in struck
         if not follows_struck and not is_spare:
             kept.append(text_line)

@@ -12,6 +12,7 @@ from samestream.resident.trust.visit_manager import VisitManager
 from samestream.resident.turn.backlog import Backlog
 from samestream.resident.turn.inbox import Inbox
 from samestream.resident.turn.incoming_message import IncomingMessage
+from samestream.resident.turn.pasted_keys import HOLD_SECONDS, PastedKeys
 from samestream.resident.turn.visit_contexts import VisitContexts
 
 
@@ -27,6 +28,7 @@ class MessageIntake:
         contexts: VisitContexts,
         backlog: Backlog,
         inbox: Inbox,
+        pasted_keys: PastedKeys,
     ) -> None:
         self._ledger = ledger
         self._settings = settings
@@ -35,6 +37,7 @@ class MessageIntake:
         self._contexts = contexts
         self._backlog = backlog
         self._inbox = inbox
+        self._pasted_keys = pasted_keys
 
     def accept(self, lane: int, message: IncomingMessage, pause: float = 0) -> int:
         """Put a message on the disk, and return its seq. Its turn may wait `pause` seconds for more to come."""
@@ -60,8 +63,19 @@ class MessageIntake:
         if isinstance(drafts[-1].body, Closing) and live_visit.held_messages():
             self._notices.add(Phrase("trust.unsent"))
         entry = live_visit.append(*drafts)[0]
+        if entry.actor == "owner" and live_visit.state.is_trusted:
+            self._offer_to_store_keys(message)
         self._backlog.add(entry)
         self._inbox.make_way()
         if live_visit.state.farewell_seq == entry.seq:
             self._inbox.on_closing()
         return entry.seq
+
+    def _offer_to_store_keys(self, message: IncomingMessage) -> None:
+        """Tell the owner of each key that was kept out of their message, and how to store it."""
+        offers = self._pasted_keys.hold_from(message.text)
+        for offer in offers:
+            facts = {"placeholder": offer.placeholder, "name": offer.name, "minutes": HOLD_SECONDS // 60}
+            self._notices.add(Phrase("secret.offer", **facts))
+        if offers and message.via:
+            self._notices.add(Phrase("secret.in_chat_app"))

@@ -29,12 +29,13 @@ from samestream.work.actions.reschedule import RescheduleAction
 
 
 async def draft_order(
-    context: ActionContext, name: str, raw_arguments: dict[str, Any]
+    context: ActionContext, name: str, raw_arguments: dict[str, Any], is_by_model: bool
 ) -> tuple[Order, grant_rules.ActionEffect]:
     """Check an action's arguments, and return its order and what it would do. Nothing is recorded."""
     raw_json = _encode_arguments(raw_arguments)
     origin = context.origin
-    arguments = msgspec.json.decode(context.secrets.redact(raw_json))
+    redact = context.secrets.redact_answer if is_by_model else context.secrets.redact
+    arguments = msgspec.json.decode(redact(raw_json))
     action = catalogue.resolve_action(context.config, name, arguments)
     if isinstance(action, ScheduleAction | RescheduleAction):
         # Fix a time such as "in an hour" here, so that it does not move while the order waits.
@@ -43,7 +44,7 @@ async def draft_order(
 
     effect = await action.effect(context)
     arguments_json = msgspec.json.encode(arguments, order="sorted").decode()
-    shown = escape_invisible(context.secrets.redact(make_encodable(effect.shown)))
+    shown = escape_invisible(context.secrets.redact_shown(make_encodable(effect.shown), arguments_json))
     may_become_grant = context.audience == "owner" and origin.contract.scope != "instant"
     lendable = effect.narrowest_grant if may_become_grant else None
     order = Order(name, arguments_json, shown, origin, expires=now() + ORDER_LIFETIME_MS, lendable=lendable)

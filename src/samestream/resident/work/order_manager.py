@@ -124,7 +124,7 @@ class OrderManager:
             for earlier in self._work_items.since(cites[0]):
                 if earlier.entry.cites[:1] == cites[:1]:
                     return earlier  # This call raised it before its task was cut off.
-        order, effect = await self._draft_order(origin, view.audience, name, raw_arguments)
+        order, effect = await self._draft_order(origin, view.audience, name, raw_arguments, is_by_model=True)
         self.advance_all()
 
         # Nothing is awaited from here on, so orders that are raised together are counted one after another.
@@ -302,10 +302,10 @@ class OrderManager:
         return order
 
     async def _draft_order(
-        self, origin: Origin, audience: Audience, name: str, raw_arguments: dict[str, Any]
+        self, origin: Origin, audience: Audience, name: str, raw_arguments: dict[str, Any], is_by_model: bool = False
     ) -> tuple[Order, grant_rules.ActionEffect]:
         self._writer.require("write")
-        return await order_drafts.draft_order(self.action_context(origin, audience), name, raw_arguments)
+        return await order_drafts.draft_order(self.action_context(origin, audience), name, raw_arguments, is_by_model)
 
     def _find_duplicate(self, order: Order, cites: tuple[int, ...]) -> WorkItem[Order] | None:
         """Return the earlier order that this one would only repeat."""

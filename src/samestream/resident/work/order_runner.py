@@ -186,7 +186,7 @@ class OrderRunner:
             arguments = msgspec.json.decode(order.body.arguments)
             action = catalogue.resolve_action(context.config, order.body.action, arguments)
             effect = await action.effect(context)
-            if escape_invisible(context.secrets.redact(effect.shown)) != order.body.shown:
+            if escape_invisible(context.secrets.redact_shown(effect.shown, order.body.arguments)) != order.body.shown:
                 raise SamestreamError("work.changed")  # It would no longer do what was approved.
             is_from_outside = action.declaration.outside
             result = await action.perform(context, self._make_running_order(order))

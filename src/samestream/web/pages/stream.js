@@ -8,6 +8,7 @@ import { tell } from "../i18n/phrases.js";
 import { Composer } from "../stream/composer.js";
 import { Conversation } from "../stream/conversation.js";
 import { useLiveTurn } from "../stream/live_turn.js";
+import { PastedKeys } from "../stream/pasted_keys.js";
 import { SearchBar } from "../stream/search.js";
 import { OffRecordBar } from "../trust/off_record_bar.js";
 
@@ -38,6 +39,7 @@ export function StreamPage({ query }) {
       controllerRef=${scrollControllerRef}
     />
     <p class="unseen" role="status">${turn.announcement}</p>
+    <${PastedKeys} />
     <${Composer} isTurnRunning=${turn.isRunning} onSent=${onSent} />
     ${openedSeq && html`<${EntryDialog} seq=${openedSeq} onClose=${() => setOpenedSeq(null)} />`}
   `;

@@ -25,6 +25,7 @@ const NOTICES_SHOWN_IN_PLACE = [
   "notice.settled",
   "notice.distilled",
   "notice.waiting",
+  "secret.offer",
 ];
 
 /**

@@ -69,7 +69,8 @@ async def _move(step: Step, action_context: ActionContext, order: Order, order_s
     """Plan the step once more, now that no other can come between, and take it if it is still the same."""
     tab = _tab_of(action_context)
     plan = await plan_step(step, tab, action_context.home)
-    if escape_invisible(action_context.secrets.redact(make_encodable(plan.effect.shown))) != order.shown:
+    shown = action_context.secrets.redact_shown(make_encodable(plan.effect.shown), order.arguments)
+    if escape_invisible(shown) != order.shown:
         raise SamestreamError("work.changed")
     if plan.address:
         fitting_tab = await _tab_for_opening(tab, plan, action_context)

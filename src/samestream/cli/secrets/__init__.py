@@ -1,0 +1,1 @@
+"""The command that stores a pasted key as a secret."""

@@ -1,0 +1,1 @@
+"""Recognising keys in a text by their formats, and the placeholders that stand for them."""
