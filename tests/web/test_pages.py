@@ -105,6 +105,23 @@ def test_the_history_stands_beside_what_the_model_has(new_tab, home, model, told
     tab.shows("stand-in · sleep")
 
 
+def test_an_erase_shows_a_changed_plan_again_and_names_what_it_leaves(tab, life):
+    tab.say("The safe opens with numbat55.")
+    tab.shows("Noted.")
+    life.write("skills/safe/notes.txt", "The safe opens with numbat55.")
+    tab.button(f"More on #{life.entries('message')[0]['seq']}").click()
+    tab.button("Erase…").click()
+    tab.shows("skills/safe/notes.txt", "dialog >> nth=-1")
+    life.write("workspace/copy.txt", "The safe opens with numbat55.")
+    tab.button("Erase for good").click()
+    tab.shows("no longer the one that you saw", "dialog >> nth=-1")
+    tab.get_by_label("Also delete these files").check()
+    assert tab.faults() == []
+    tab.button("Erase for good").click()
+    tab.shows("not complete", ".notices")
+    assert life.files_holding("numbat55") == ["notes.txt"]
+
+
 def test_lines_are_dropped_forgotten_and_erased(tab, life, model):
     model.script(*[Answer("Noted.")] * 3, Answer("Yes, numbat55."))
     life.say("wombat99", "quokka77", "Keep this.")

@@ -6,6 +6,7 @@ Throughout, `holds` tells whether a text has the words that are being erased.
 import os
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from samestream.home import disk
@@ -27,6 +28,13 @@ def wipe_traces(home: Home, holds: Callable[[str], bool], typed: Iterable[str], 
                 os.truncate(log, 0)
     for path in deleted:
         files.remove_empty_folders(home, path)
+
+
+def look_ahead(home: Home, holds: Callable[[str], bool]) -> None:
+    """Ask `holds` of the logs, as `wipe_traces` will, and change nothing. It may keep its answers."""
+    for log in (home.log, home.model_log):
+        with suppress(OSError):  # There may be no such log, and `wipe_traces` reports anything else.
+            holds(log.read_text(errors="replace"))
 
 
 def delete_from_workspace(home: Home, names: Iterable[str]) -> None:

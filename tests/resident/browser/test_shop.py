@@ -163,6 +163,8 @@ def test_files_land_in_the_workspace_and_can_be_undone(agent, life, model, shop)
     )
     life.say("Look at it.")
     assert "data:image/" in json.dumps(model.requests[-1])
+    assert life.json("erase", "--text", "Look at it", "--yes", "--with-files")["workspace"] == [path]
+    assert not (life.path / path).exists()
 
 
 def test_a_page_gives_back_no_words_that_are_erased_or_private(agent, life, model, shop):

@@ -28,7 +28,8 @@ from samestream.errors import InterruptionError
 from samestream.ledger import benches, erasure_queries, file_queries
 from samestream.ledger.schema import UNBOUNDED, entries, forgotten
 from samestream.ledger.store import Ledger, seq_pages
-from samestream.memory import files
+from samestream.memory import erase_leftovers, files
+from samestream.work.undo import erasing as undo_erasing
 
 MAX_PREVIEWED_ENTRIES = 10
 DIGEST_CHARS = 32
@@ -84,6 +85,10 @@ class Preparation:
             prepared.leftovers = find_leftovers(
                 self._settings.home, self.ledger, plan, changed_paths, self._unreadable, self._check_wanted
             )
+            if requests[0].erase and plan.gone:
+                # The erase itself runs without a pause, so what it has to search is searched here first.
+                undo_erasing.look_ahead(self._settings.home, plan.holds)
+                erase_leftovers.look_ahead(self._settings.home, plan.holds)
 
         # The files are read last, so that little time is left for an edit to come between this and their rewriting.
         prepared.texts = {versions.path_of(each): self._text_after(each, plan) for each in self._each(paths.values())}

@@ -5,6 +5,7 @@ except two kinds of order, which come earlier and take another pass: that of an 
 that which holds the words of a task's brief or steering.
 """
 
+import hashlib
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -33,6 +34,7 @@ from samestream.core.work import task_rules
 # These kinds are written during a turn, between its messages and its end, and they go with it.
 TURN_TRAFFIC_KINDS = kinds.names_where(lambda kind: kind.erase in ("turn", "round"))
 PROPOSAL_KINDS = ("tool_call", "candidate", "correction")
+MIN_REMEMBERED_CHARS = 500
 MARK_KINDS = ("forget", "restoration", "seclusion")  # These decide which replaced lines may come back.
 
 
@@ -80,6 +82,7 @@ class ErasurePlan:
         self._gone_orders = gone_orders
         self._is_chosen = chosen
         self._get_many = get_many
+        self._answers: dict[bytes, bool] = {}
         # Under each bench, these entries go and no summary or drop has replaced them yet.
         self._gone_in_view: dict[int, set[int]] = {}
         # These imports were chosen whole. One that goes only for a word in the name of a file keeps its messages.
@@ -175,8 +178,16 @@ class ErasurePlan:
         self.gone |= self._side_turns.gone_steps()
 
     def holds(self, text: str) -> bool:
-        """Return whether a text has a copy of something that goes."""
-        return self.words.is_copied_in(text)
+        """Return whether a text has a copy of something that goes. Ask this once the plan is closed.
+
+        The answers for long texts are kept, so that a thread can work them out before they are needed.
+        """
+        if len(text) < MIN_REMEMBERED_CHARS:
+            return self.words.is_copied_in(text)
+        digest = hashlib.sha256(text.encode(errors="replace")).digest()
+        if digest not in self._answers:
+            self._answers[digest] = self.words.is_copied_in(text)
+        return self._answers[digest]
 
     def _get(self, seq: int) -> Entry | None:
         return next(iter(self._get_many([seq])), None)

@@ -49,7 +49,6 @@ export function ErasureDialog({ request, onClose, onDone }) {
   const [plan, setPlan] = useState(null);
   const [hasChanged, setHasChanged] = useState(false);
   const [withFiles, setWithFiles] = useState(false);
-  const [left, setLeft] = useState(null);
 
   const loadPlan = handlerFor(async () => setPlan(await call("POST", "removals", request)));
   useEffect(() => {
@@ -66,27 +65,19 @@ export function ErasureDialog({ request, onClose, onDone }) {
     setHasChanged(!result.done);
     if (!result.done) {
       setPlan(result);
-    } else if (request.erase && result.left.length > 0) {
-      setLeft(result.left);
+      return;
+    }
+    if (request.erase && result.left.length > 0) {
+      // The dialog goes with the entry that it was opened from, so this cannot be told there.
+      notify(tell("remove.incomplete", { paths: listPaths(result.left) }));
     } else {
       notify(request.erase ? tell("removal.erased") : tell("removal.forgotten"));
-      finish();
     }
-  });
-
-  function finish() {
     onClose();
     onDone();
-  }
+  });
 
   const verb = request.erase ? "erase" : "forget";
-  if (left) {
-    return html`<${Dialog} title=${tell("remove.erase")} onClose=${finish}>
-      <p role="alert">${tell("remove.incomplete", { paths: listPaths(left) })}</p>
-      <footer><button type="button" autofocus onClick=${finish}>${tell("page.close")}</button></footer>
-    <//>`;
-  }
-
   const offered = request.erase && plan ? plan.workspace : [];
   const takesSomething = plan !== null && (Object.keys(plan.kinds).length > 0 || withFiles);
   return html`<${Dialog} title=${tell(`remove.${verb}`)} onClose=${onClose}>

@@ -33,6 +33,14 @@ def erase_from(home: Home, gone_seqs: Collection[int], holds: Callable[[str], bo
             _clean_record(record, search, holds)
 
 
+def look_ahead(home: Home, holds: Callable[[str], bool]) -> None:
+    """Ask `holds` of the copies that `erase_from` will ask it of, and change nothing. It may keep its answers."""
+    search = _Search(holds)
+    with suppress(OSError):  # A command may be changing the records, and `erase_from` asks again in any case.
+        for record in store.records_newest_first(home):
+            search.clean_among(record / change.copy for change in store.read_changes(record) or [] if change.copy)
+
+
 class _Search:
     """This reads copies until it has read as much as one erase may."""
 
