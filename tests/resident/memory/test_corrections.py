@@ -345,10 +345,17 @@ def test_a_private_correction_reaches_only_those_who_may_hear_it(life, model):
     assert "corrected" not in call(life, model, ("recall", {"query": "Leeds"}), trust=terms)
 
 
-def test_a_note_that_has_since_become_private_is_not_named_to_others(life, model):
+def correct_and_make_private(life, model):
+    """Return a message that only repeats the old words, and so does not follow the note into the private folder."""
     note(life, model)
+    life.say(ENGLISH.noted)
     edit(life)
     life.run("memory", "move", "sister", "silt/private/otto.md")
+    return life.entries("message")[-1]["seq"]
+
+
+def test_a_note_that_has_since_become_private_is_not_named_to_others(life, model):
+    correct_and_make_private(life, model)
     terms = life.contract(scope="continuity", permissions={"recall_private_notes": False})
     result = call(life, model, ("recall", {"query": "Leeds"}), trust=terms)
     assert "since corrected" in result
@@ -357,9 +364,7 @@ def test_a_note_that_has_since_become_private_is_not_named_to_others(life, model
 
 @pytest.mark.parametrize("tool", ["recall", "read"])
 def test_a_turn_that_is_told_the_name_of_a_private_note_is_private(life, model, tool):
-    seq = note(life, model)
-    edit(life)
-    life.run("memory", "move", "sister", "silt/private/otto.md")
+    seq = correct_and_make_private(life, model)
     arguments = {"query": "Leeds"} if tool == "recall" else {"path": f"#{seq}"}
     assert "silt/private/otto.md" in call(life, model, (tool, arguments))
     assert "otto.md" not in next_request(life, model)
