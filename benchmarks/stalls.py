@@ -2,7 +2,7 @@
 
     ./run python benchmarks/stalls.py FOLDER [--entries N] [--only WORD...]
 
-The home is built in FOLDER the first time, as `large_home.py` describes. Each run works on a copy of it, and needs 6 GB
+The home is built in FOLDER the first time, as `large_home.py` describes. Each run works on a copy of it, and needs 7 GB
 of free disk. While an operation runs, one line asks for the status every 20 ms, and a reminder falls due every second.
 A reminder's lateness is the time from when it was due to its entry in the ledger. Each operation is the command itself,
 except those with a bar of their own: they are timed through the API, five times each, and the slowest counts.
@@ -200,6 +200,7 @@ def copy_of(original: Path, config: str) -> Iterator[Path]:
     with homes.fresh() as home:
         shutil.copytree(original, home, dirs_exist_ok=True, ignore=shutil.ignore_patterns("run"))
         (home / "config.toml").write_text(config)
+        os.sync()  # The first commits would otherwise wait for the copy to reach the disk.
         command(home, "start")
         yield home
 

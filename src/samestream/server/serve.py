@@ -36,6 +36,8 @@ from samestream.server.process import ServerProcess
 STANDBY_ERRORS = (LeaseTakenError, OldKeyError, LedgerAwayError, LedgerBusyError, HistoryBehindError, SupersededError)
 RETRY_PAUSE_SECONDS = 0.1
 OWNER_ONLY_UMASK = 0o077
+# After each query the event loop waits this long for a busy thread, such as one that plans an erase. Python has 5 ms.
+THREAD_SWITCH_SECONDS = 0.0005
 STDOUT = 1
 STDERR = 2
 
@@ -46,6 +48,7 @@ def serve(home: Home, on_ready: Callable[[str], None]) -> None:
     A resident ends whenever its role changes, as in a move or a failover, and the next is started from the ledger.
     """
     os.umask(OWNER_ONLY_UMASK)
+    sys.setswitchinterval(THREAD_SWITCH_SECONDS)
     with home.locked():
         config = load_config(home.config)
         i18n.current_language.set(config.language or i18n.current_language.get())

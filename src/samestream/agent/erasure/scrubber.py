@@ -1,6 +1,7 @@
 """The scrub after an erase, which removes the last bytes of erased entries from the database and the spare copy."""
 
 import asyncio
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -14,7 +15,9 @@ from samestream.ledger.spare import Spare
 from samestream.ledger.store import Ledger
 
 STEPS_AT_ONCE = 10  # These are enough for an erase of a few hundred entries that are near each other.
-PAUSE_SECONDS = 0.01  # Between two steps there is time to answer a request, which takes several rounds of the loop.
+# After this much work comes a pause, which is long enough for a request's several rounds of the loop.
+WORK_SECONDS = 0.03
+PAUSE_SECONDS = 0.01
 # A reader of the database, such as a backup, is waited for this often and this long, and then the scrub fails.
 READER_WAITS = 20
 READER_WAIT_SECONDS = 0.2
@@ -84,8 +87,11 @@ class Scrubber:
 
     async def _take_all_steps(self) -> None:
         if self._is_needed():
+            resumed_at = time.monotonic()
             for _ in self._steps():
-                await asyncio.sleep(PAUSE_SECONDS)
+                if time.monotonic() - resumed_at > WORK_SECONDS:
+                    await asyncio.sleep(PAUSE_SECONDS)
+                    resumed_at = time.monotonic()
             self._conclude()
 
     def _steps(self) -> Iterator[None]:
