@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from support.life import dumped, wait_for
+from support.plain_words import note
 from support.sleep_answers import dream, fact, write
 from support.standin import Answer, Fault
 from support.visits import SUMMED, closed, snapshots
@@ -92,13 +93,14 @@ def test_erase_reaches_snapshots_and_what_was_carried_from_them(past, model):
     past.run("verify")
 
 
-def test_erasing_a_note_takes_it_from_a_snapshot_whose_request_showed_it(past, model):
+def test_erasing_a_note_takes_it_from_a_snapshot_whose_request_showed_it(life, model):
+    note(life, model, "The bees swarmed in May.", "silt/bees.md")
     model.dream = Answer(json.dumps(SUMMED | {"topics": ["The fence", "A swarm came, in May"]}))
-    past.say("What of the bees?", trust="session")
+    life.say("What of the bees?", trust="session")
     assert "swarmed" in dumped(model.asides)
-    past.run("erase", "--note", "bees", "--yes")
-    assert snapshots(past)[0]["topics"] == ["The fence"]
-    assert past.files_holding("swarm") == []
+    life.run("erase", "--note", "bees", "--yes")
+    assert snapshots(life)[0]["topics"] == ["The fence"]
+    assert life.files_holding("A swarm came") == []
 
 
 def test_a_slow_snapshot_keeps_no_other_lines_command_waiting(past, model, meanwhile):
