@@ -78,5 +78,6 @@ def test_log_since(life):
 def test_a_resident_whose_home_is_deleted_ends(life):
     life.run("start")
     pid = life.address["pid"]
+    wait_for(lambda: life.json("nodes")["spare_seq"] != 0)  # After its first copy the resident makes no more files.
     shutil.rmtree(life.path)
     wait_for(lambda: is_gone(pid))

@@ -163,7 +163,7 @@ def test_a_contract_that_was_lost_to_damage_does_not_give_way_to_a_wider_one(pas
     visit = past.json("trust", "set", "instant")["visit"]
     past.run("stop")
     past.sql("DELETE FROM bodies WHERE seq = ?", visit)
-    past.run("recover", "--yes")
+    past.run("recover", "--ledger-only", "--yes")
     assert "revoked" in " ".join(map(str, past.say("Hello.").notices))
     assert "Ada" not in dumped(model.requests[-1])
 

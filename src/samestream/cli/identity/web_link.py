@@ -5,11 +5,13 @@ import sys
 
 import click
 
+from samestream.cli.custody.backup_advice import advise_backups_once
 from samestream.cli.terminal.connection import connect
 from samestream.cli.terminal.output import print_notice
 from samestream.client.transports import RemoteTransport
 from samestream.core.api.identity import InviteRequest, PairingCode
 from samestream.errors import SamestreamError
+from samestream.home.folder import Home
 from samestream.i18n import tell
 
 
@@ -28,6 +30,7 @@ def web(remote: bool) -> None:
     link = f"{address}/#{pairing.code}"
     print_notice(tell("remote.link", minutes=pairing.seconds // 60))
     print(link, flush=True)
+    advise_backups_once(Home())
     if _can_open_browser() and sys.stdout.isatty() and not remote:
         import webbrowser
 

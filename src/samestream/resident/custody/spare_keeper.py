@@ -3,6 +3,7 @@
 import asyncio
 import random
 import threading
+import time
 from contextlib import suppress
 
 from samestream.core.entries import Entry
@@ -16,8 +17,7 @@ from samestream.ledger.store import Ledger
 # New entries wait this long, so that those of a turn are copied together. A seal ends the wait.
 GATHER_SECONDS = 3
 RETRY_SECONDS = 60
-# Between two segments of a long copy, the event loop and an erase get their turn.
-PAUSE_SECONDS = 0.005
+CHECK_SECONDS = 60  # While the ledger grows, one segment is checked this often.
 # A stop copies at most this many segments, so that it never waits for a first copy of a long life.
 MAX_SEGMENTS_AT_STOP = 20
 
@@ -36,6 +36,7 @@ class SpareKeeper:
         self._is_sealed = asyncio.Event()
         self._is_stopping = threading.Event()
         self._is_running = False
+        self._checked_at = time.monotonic()
         self.problem = ""  # This says why the last copy failed, if it did.
 
     def on_entry(self, entry: Entry) -> None:
@@ -84,17 +85,29 @@ class SpareKeeper:
             self._copy_key(self._ledger)
 
     def _copy(self) -> None:
-        """Bring the spare copy up to date, and then check one of its segments, so that in time all are checked."""
+        """Bring the spare copy up to date."""
         with ledger_access.open_for_reading(self._home) as ledger:
             self._copy_key(ledger)
+            step_count = 0
+            began = time.monotonic()
             while self._spare.copy_more(ledger):
-                if self._is_stopping.wait(PAUSE_SECONDS):
+                step_count += 1
+                # A long copy rests for as long as it works, which leaves the disk and the lock to others.
+                rest_seconds = time.monotonic() - began if step_count > 1 else 0
+                if self._is_stopping.wait(rest_seconds):
                     return
-            spans = self._spare.spans()
-            if spans:
-                span = random.choice(spans)
-                if not self._spare.is_sound(ledger, *span):
-                    self._spare.mend(ledger, *span)
+                began = time.monotonic()
+            if time.monotonic() - self._checked_at > CHECK_SECONDS:
+                self._checked_at = time.monotonic()
+                self._check_any_segment(ledger)
+
+    def _check_any_segment(self, ledger: Ledger) -> None:
+        """Read one segment, chosen by chance so that in time all are read, and copy it again if it is damaged."""
+        spans = self._spare.spans()
+        if spans:
+            span = random.choice(spans)
+            if not self._spare.is_sound(ledger, *span):
+                self._spare.mend(ledger, *span)
 
     def _copy_key(self, ledger: Ledger) -> None:
         # This raises for a key that is damaged or foreign, which must not replace the good one.
