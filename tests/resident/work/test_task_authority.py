@@ -202,4 +202,4 @@ def test_a_task_goes_on_without_what_is_erased_from_its_bench(life, workers):
     life.run("erase", "--text", "quokka", "--yes", "--with-files")
     assert workers.ended(seq)["output"] == "No word."
     assert len(results_in(workers.requests("Find the word.")[-1])) == 1
-    assert life.files_holding("quokka") == ["leaflet.txt"]
+    assert life.files_holding("quokka") == []
