@@ -15,6 +15,10 @@ from samestream.core.models.spend import Amount
 from samestream.home.hosts_and_ports import is_loopback_url
 from samestream.home.key_and_type_checks import Variable
 
+# Nobody can run these on their own hardware. Behind a loopback address they are reached through a gateway or a tunnel,
+# or through Ollama, which passes a model whose tag ends in "cloud" on to its own servers.
+CLOUD_ONLY_MODELS = r"(?i)(^|[/.])(claude-|gemini-|gpt-[3-9]|chatgpt-|o[134](-|$)|grok-[3-9])|:(.*-)?cloud$"
+
 OLLAMA_PORT = 11434
 # This is Ollama's own default, which a request to its /v1 cannot change.
 OLLAMA_V1_WINDOW = 4096
@@ -123,8 +127,8 @@ class ModelConfig(Struct, frozen=True):
         if self.local is not None:
             return self.local
         is_served_here = is_loopback_url(self.base_url) if self.base_url else APIS[self.kind].is_local
-        # Ollama passes a model whose tag ends in "cloud" on to its own servers.
-        return is_served_here and not re.search(r":(.*-)?cloud$", self.model or "")
+        may_be_gateway = self.kind != "embedded"
+        return is_served_here and not (may_be_gateway and re.search(CLOUD_ONLY_MODELS, self.model or ""))
 
     @property
     def is_ollama_v1(self) -> bool:
