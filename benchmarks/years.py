@@ -1,6 +1,6 @@
 """Run seeds of the simulated year (tests/support/simulation/year.py), and report those in which a promise fails.
 
-./run python benchmarks/years.py 0 200 [--steps 60] [--memory] [--without SAFEGUARD] [--keep]
+./run python benchmarks/years.py 0 200 [--steps 72] [--memory] [--without SAFEGUARD] [--keep]
 """
 
 import argparse
@@ -51,7 +51,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("first", type=int)
     parser.add_argument("last", type=int)
-    parser.add_argument("--steps", type=int, default=60, help="moves in a year, besides the turn of each month")
+    parser.add_argument("--steps", type=int, default=72, help="moves in a year, besides the turn of each month")
     parser.add_argument("--memory", action="store_true", help="make most of the random moves about memory")
     parser.add_argument("--without", default="", choices=[*FILTERS, *SAFEGUARDS], help="sabotage the resident")
     parser.add_argument("--keep", action="store_true", help="keep the homes of those that fail")

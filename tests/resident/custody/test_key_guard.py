@@ -2,27 +2,17 @@
 
 import pytest
 
-from samestream.core.identity.pairing_codes import split_pairing_code
 from support import telegram_chats
 from support.actions import act, act_that_asks, ask, waiting
 from support.environment import PASSPHRASE
 from support.http_caller import Caller
 from support.life import dumped
-from support.machines import join, outward
+from support.machines import browser_invited_by, join, outward
 
 pytestmark = pytest.mark.sqlite_only
 
 APPROVE = {"act": "approve"}
 CODING = {"action": "code", "where": {"agent": "helper", "repo": "site"}, "duration": "1h"}
-
-
-def browser_invited_by(life, inviter):
-    """Return a caller that is signed in as a browser on the resident's own machine is."""
-    _, invitation = inviter.call("POST", "/v1/devices", {"name": "browser", "browser": True})
-    browser = Caller(life)
-    proof = browser.proof(code=split_pairing_code(invitation["code"])[1])
-    browser.token = browser.call("POST", "/v1/handshake", proof)[1]["token"]
-    return browser
 
 
 def refusal(caller, path, body):

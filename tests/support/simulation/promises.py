@@ -19,6 +19,7 @@ from support.simulation.note_keeper import DOOMED, FACT, facts_in, notes_in, sai
 UNSAID = "⛵"
 REWRITES = ("instructions", "manner", "drop", "trim", "sleep")  # These change one bench only.
 REMOVALS = ("erase", "forget", "seclusion")
+NEW_GENERATIONS = ("handover", "recovery")
 SUMMARY = re.compile(r"\[Summary of earlier talk.*?\[End of summary", re.DOTALL)
 # An erased body is an empty row in the copy that erased it, and has no row in a later copy.
 ROWS = """SELECT entries.*, nullif(salt, x''), nullif(content, x'')
@@ -110,7 +111,7 @@ class Promises:
         for entry in self.added("message"):
             demand(ends[entry.seq] == 1, 1, f"#{entry.seq} has {ends[entry.seq]} answers")
         for entry in [each for each in self.added("failure") if each.body]:
-            excused = year.current_move == "outage" or (
+            excused = year.current_move in ("outage", "refuse_for_a_while") or (
                 year.current_move in ("revoke", "set") and entry.body.cause == "closed"
             )
             demand(excused, 1, f"#{entry.seq} is {entry.body}, and nothing was done to cause a failure")
@@ -301,7 +302,7 @@ class Promises:
         for entry in [each for each in self.new if each.seq > 1]:
             step = entry.epoch - self.entries[entry.seq - 1].epoch
             expected = 1 if entry.kind == "lease" else 0
-            demand(step == expected or entry.kind == "handover", 8, f"#{entry.seq} is out of its epoch")
+            demand(step == expected or entry.kind in NEW_GENERATIONS, 8, f"#{entry.seq} is out of its epoch")
         before = self.pid
         self.pid = self.year.world.resident.pid
         demand(self.year.is_resident(), 8, "another resident has taken over")
@@ -315,7 +316,7 @@ class Promises:
         now = self.receipt["state_version"]
         demand(self.receipt["persona_id"] == before["persona_id"], 9, "it is another persona")
         demand(now["hash"] == chain.hash_of(self.entries[now["seq"]]).hex(), 9, "the receipt is of another ledger")
-        moved = len(self.added("handover"))
+        moved = len(self.added(*NEW_GENERATIONS))
         demand(now["seq"] >= was["seq"], 9, f"the ledger has gone back: {now} after {was}")
         demand(now["generation"] == was["generation"] + moved, 9, f"the generation is wrong: {now} after {was}")
 

@@ -28,6 +28,7 @@ from support.simulation.canaries import CANARY, CONTRACTS, Heard, Run, in_room
 from support.simulation.memory_moves import MemoryMoves
 from support.simulation.note_keeper import INVENTED, notes_in
 from support.simulation.promises import UNSAID, Promises, demand
+from support.simulation.safety_moves import SafetyMoves
 from support.standin import Answer, Fault, Raw, StandIn, discord, feishu, slack, telegram
 from support.standin.server import side_turn_of
 
@@ -72,11 +73,12 @@ UNFINISHED_WORK_SQL = """
     UNION SELECT kind, agenda.seq FROM agenda
         JOIN (SELECT seq, nullif(CAST(content AS TEXT), '') AS body FROM bodies) AS marks ON marks.seq = mark
         WHERE open AND (json_extract(body, '$.state') IN ('approved', 'begun', 'running')
-        OR json_extract(body, '$.state') = 'active' AND json_extract(body, '$.due') <= ?)
+        OR json_extract(body, '$.state') = 'active'
+        AND (json_extract(body, '$.due') <= ? OR json_extract(body, '$.extra')))
 """
 
 
-def live_year(new_home, seed, steps=60, without="", is_about_memory=False):
+def live_year(new_home, seed, steps=72, without="", is_about_memory=False):
     """Live one year, and return it."""
     with new_year(new_home, seed, without) as year:
         year.live(steps, is_about_memory)
@@ -137,6 +139,7 @@ class Year(Run):
         self.briefs = {}
         self.askers = {}
         self.memory = MemoryMoves(self)
+        self.safety = SafetyMoves(self)
         tables += ['arguments = { name = "string" }', hook]
         api = "anthropic" if seed % 5 in (2, 4) else "openai"
         super().__init__(life, cloud, local, seed, without, "\n".join(tables), api)
@@ -647,7 +650,7 @@ class Year(Run):
         once += [self.hook, self.symbol, self.cut_erase, self.ask_for_actions, self.outage, self.edit]
         of_memory = [*self.memory.stories, self.memory.tell, self.memory.tidy]
         moves += of_memory * (10 if is_about_memory else 1)
-        once += self.memory.stories
+        once += [*self.memory.stories, *self.safety.stories]
         moves = once + self.chance.choices(moves, k=max(steps - len(once), 0))
         self.chance.shuffle(moves)
         plan = [self.say]
