@@ -122,6 +122,10 @@ class Promises:
                 got = [chat for chat, texts in chats.items() if mark in texts]
                 asked = year.places.get(self.messages[entry.cites[-1]])
                 expected = [asked] if asked else []
+                is_local = "local" in entry.audience or (year.private_is_local and "private" in entry.audience)
+                if asked and is_local:
+                    demand(f"#{entry.seq}" in chats[asked], 1, f"{asked} is not told that #{entry.seq} waits")
+                    expected = []
                 demand(got == expected, 1, f"#{entry.seq} was asked for in {asked} and went to {got}")
                 if asked:
                     self.compared[1] += 1

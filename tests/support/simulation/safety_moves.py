@@ -80,7 +80,7 @@ class SafetyMoves:
             year.check()
         year.down = None
         self.say()
-        dropped = [each.cites for each in self.added_since(head, "drop") if each.body.why == "refused"]
+        dropped = [each.cites for each in self.added_since(head, "drop") if each.body.why == "set_aside"]
         demand(not dropped, "of refusals", f"{dropped} left the bench")
 
     def erase_too_much(self):
