@@ -146,6 +146,7 @@ def _may_copy(connection: Connection, name: str) -> bool:
     try:
         connection.exec_driver_sql(f"DELETE FROM {name}_data WHERE 0")
     except OperationalError:
+        # The caller then takes the slower way.
         return False
     return True
 
