@@ -16,6 +16,7 @@ from samestream.cli.terminal.connection import chat_connection, hang_up
 from samestream.cli.terminal.options import trust_option
 from samestream.cli.terminal.output import print_notice
 from samestream.client.connection import Connection, open_connection
+from samestream.client.transports import IfOutdated
 from samestream.errors import SamestreamError
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
@@ -47,7 +48,9 @@ def commands(context: click.Context, trust: str | None) -> None:
     # When the owner types a command in a chat app, the resident runs this program with the chat's number set.
     chat_number = os.environ.get("SAMESTREAM_CHAT", "")
     if chat_number.isdecimal():
-        chat_connection.set(Connection(Home(), start=False, chat=int(chat_number)))
+        # A resident of an earlier version is replaced once its work has ended, which may wait for an order's answer.
+        if_outdated: IfOutdated = "use" if command_name == "orders" else "replace_later"
+        chat_connection.set(Connection(Home(), start=False, chat=int(chat_number), if_outdated=if_outdated))
 
     if command_name is None:
         _open_chat(context, trust)

@@ -65,6 +65,7 @@ class Connection:
         chat: int = 0,
         tool: bool = False,
         stay: bool = False,
+        if_outdated: IfOutdated = "replace",
         transport: Transport | None = None,
     ) -> None:
         """Find the persona and shake hands with it. `LineOptions` explains `chat`, `tool` and `stay`.
@@ -78,7 +79,6 @@ class Connection:
         self._stays = stay
         # A line that has a visit of its own goes back to this lane after a restart, and not to the standing visit.
         self.lane = 0
-        if_outdated: IfOutdated = "replace_later" if chat else "replace"
         transports = [transport] if transport else transports_for(home, start=start, if_outdated=if_outdated)
         self.finder = NodeFinder(
             transports,

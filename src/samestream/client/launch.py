@@ -93,6 +93,15 @@ def replace_outdated(home: Home, *, wait: bool) -> None:
         _require_ready(home, output)
 
 
+def replace_outdated_if_idle(home: Home) -> None:
+    """Begin the hand-over, and wait for it only briefly. A resident that is at work may be waiting for the caller."""
+    if home.is_upgrading():
+        return
+    with _start_program(home, SUCCESSOR_PROGRAM) as output:
+        if _has_output(output, UPGRADE_NOTICE_SECONDS):
+            _require_ready(home, output)
+
+
 def _read_address(home: Home) -> ResidentAddress | None:
     try:
         return msgspec.json.decode(read_text(home.address_file) or "", type=ResidentAddress)

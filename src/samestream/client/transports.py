@@ -44,6 +44,7 @@ KEEPALIVE_INTERVAL_SECONDS = 5
 IfOutdated: TypeAlias = Literal[
     "replace",
     "replace_later",  # The caller is that resident's child, and would be ended with it.
+    "use_if_busy",  # The caller shows or answers orders, for which that resident's work may be waiting.
     "use",
 ]
 
@@ -77,7 +78,10 @@ class LocalTransport:
         """Find the resident, and return the address that both sides sign in the handshake: its URL."""
         resident = launch.find(self._home, start=self._may_start)
         if resident and resident.is_outdated and self._if_outdated != "use":
-            launch.replace_outdated(self._home, wait=self._if_outdated == "replace")
+            if self._if_outdated == "use_if_busy":
+                launch.replace_outdated_if_idle(self._home)
+            else:
+                launch.replace_outdated(self._home, wait=self._if_outdated == "replace")
             resident = launch.find(self._home, start=self._may_start)
         if not resident:
             raise ResidentStoppedError("resident.stopped")

@@ -20,8 +20,8 @@ from samestream.core.timestamps import to_datetime, to_iso_time, to_milliseconds
 from samestream.custody import backup_check, backup_writer, damaged_ledger, ledger_access
 from samestream.custody.omissions import Omissions
 from samestream.custody.progress import Report
-from samestream.errors import LedgerError
-from samestream.home import backup_records
+from samestream.errors import LedgerError, SamestreamError
+from samestream.home import anchor, backup_records
 from samestream.home.backup_records import BackupRecord, folder_of
 from samestream.home.config import BackupConfig
 from samestream.home.disk import explain_file_errors, sync_folder
@@ -48,6 +48,9 @@ def add_backup_to_folder(
     home: Home, config: BackupConfig, passphrase: str, omissions: Omissions, report: Report
 ) -> Path:
     """Write a new backup into the folder, and return its path. Others are deleted only once it has been read back."""
+    if anchor.is_copy(home):
+        # It would pass for the original's newest backup, push out newer ones, and bring back what was erased since.
+        raise SamestreamError("backup.copied")
     folder = folder_of(home, config)
     persona_id = persona_id_of(home)
     # The drafts have a folder of their own, so that those which a crash has left can be told from any other file.

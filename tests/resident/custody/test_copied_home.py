@@ -37,3 +37,17 @@ def test_a_renamed_home_goes_on(life, new_home):
     renamed = new_home("renamed")
     life.path.rename(renamed.path)
     assert renamed.say("Two.").receipt.state_version.generation == 1
+
+
+def test_a_stale_copy_does_not_rotate_the_originals_backups_out(life, model, new_home, tmp_path):
+    life.say("One.")
+    life.run("stop")
+    life.configure(model, top=f'[backup]\nfolder = "{tmp_path}/safe"\nkeep = 1')
+    copy = new_home("copy")
+    subprocess.run(["cp", "-a", f"{life.path}/.", copy.path], check=True)
+    life.run("backup")
+    backups = list((tmp_path / "safe").iterdir())
+
+    assert "samestream backup FILE" in copy.fails("backup")
+    assert list((tmp_path / "safe").iterdir()) == backups
+    copy.run("backup", str(tmp_path / "copy.age"))

@@ -3,6 +3,8 @@
 import threading
 
 from samestream.home.folder import Home
+from support.actions import waiting
+from support.coding_tasks import hand_over
 from support.life import is_gone, wait_for
 from support.standin import Answer
 
@@ -44,7 +46,20 @@ def test_a_command_from_a_chat_app_is_answered_before_its_resident_is_replaced(l
     life.say("One.")
     old = life.pass_for_release(0, 1, 0)
     life.env["SAMESTREAM_CHAT"] = "5"
+    life.run("orders")
+    assert not Home(life.path).is_upgrading()
     assert "give it again" in life.fails("status")
     del life.env["SAMESTREAM_CHAT"]
     wait_for(lambda: is_gone(old) and not Home(life.path).is_upgrading())
     assert life.json("status")["pid"] not in (None, old)
+
+
+def test_what_holds_the_hand_over_up_can_be_seen_and_answered(life, model, git):
+    hand_over(life, model, "write 42")
+    [permit] = wait_for(lambda: waiting(life))
+    old = life.pass_for_release(0, 1, 0)
+    assert waiting(life) == [permit]
+    assert not is_gone(old)
+    life.run("orders", "approve", str(permit["seq"]))
+    wait_for(lambda: is_gone(old) and not Home(life.path).is_upgrading())
+    assert [order["action"] for order in waiting(life)] == ["merge"]

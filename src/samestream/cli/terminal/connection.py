@@ -9,6 +9,7 @@ from samestream.cli.terminal.output import print_notice
 from samestream.cli.terminal.unlock import with_passphrase
 from samestream.client.connection import Connection
 from samestream.client.exchange import REQUEST_TIMEOUT_SECONDS
+from samestream.client.transports import IfOutdated
 from samestream.home.folder import Home
 
 Response = TypeVar("Response")
@@ -21,7 +22,7 @@ def is_in_chat() -> bool:
     return chat_connection.get() is not None
 
 
-def connect(*, start: bool = True) -> AbstractContextManager[Connection]:
+def connect(*, start: bool = True, if_outdated: IfOutdated = "replace") -> AbstractContextManager[Connection]:
     """Connect to the resident for the length of a `with` block. With `start`, a stopped resident is started.
 
     A command that is typed in a chat borrows the chat's connection, so that it acts on the chat's visit.
@@ -29,7 +30,7 @@ def connect(*, start: bool = True) -> AbstractContextManager[Connection]:
     connection = chat_connection.get()
     if connection:
         return nullcontext(connection)  # The end of the block leaves it open.
-    return Connection(Home(), start=start)
+    return Connection(Home(), start=start, if_outdated=if_outdated)
 
 
 def call_resident(

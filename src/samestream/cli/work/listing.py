@@ -7,15 +7,22 @@ from zoneinfo import ZoneInfo
 
 import click
 
-from samestream.cli.terminal.connection import call_resident
+from samestream.cli.terminal.connection import connect
 from samestream.cli.terminal.options import group_with_default, json_option
 from samestream.cli.terminal.output import print_items
+from samestream.client.transports import IfOutdated
 
 Item = TypeVar("Item")
 
 
 def listing_group(
-    name: str, summary: str, *, path: str, response_type: type[list[Item]], print_plain: Callable[[Item], None]
+    name: str,
+    summary: str,
+    *,
+    path: str,
+    response_type: type[list[Item]],
+    print_plain: Callable[[Item], None],
+    if_outdated: IfOutdated = "replace",
 ) -> click.Group:
     """Make a group whose default command, `list`, prints the items that the resident serves at `path`."""
     group = group_with_default(name, summary, default="list")
@@ -24,7 +31,8 @@ def listing_group(
     @json_option
     def list_items(as_json: bool) -> None:
         """List them."""
-        items = call_resident("GET", path, response_type, timeout=None)
+        with connect(if_outdated=if_outdated) as connection:
+            items = connection.call("GET", path, response_type, timeout=None)
         print_items(items, print_plain, as_json=as_json, if_empty=f"work.no_{name}")
 
     return group

@@ -37,7 +37,7 @@ def print_order(order: OrderInfo, *, in_full: bool = False) -> None:
     if is_waiting:
         expiry = tell("work.expires", at=format_owners_time(order.expires_at, order.timezone))
         lend_code = "work.yes_lends" if order.yes_lends else "work.lend"
-        grant_hint = tell(lend_code, grant=order.lendable_words) if order.lendable else ""
+        grant_hint = tell(lend_code, grant=order.lendable_words or order.lendable) if order.lendable else ""
         print(paint(f"{expiry} {grant_hint}"))
 
     # An order that waits is never shortened, because the owner must see all that they would approve.
@@ -63,6 +63,7 @@ orders = listing_group(
     path="/v1/orders",
     response_type=list[OrderInfo],
     print_plain=print_order,
+    if_outdated="use_if_busy",
 )
 receipts = listing_group(
     "receipts",
@@ -108,7 +109,7 @@ def cancel(seq: int, as_json: bool) -> None:
 def show(seq: int, follow: bool, as_json: bool) -> None:
     """Show one, with its output."""
     path = f"/v1/orders/{seq}"
-    with connect() as connection:
+    with connect(if_outdated="use_if_busy") as connection:
         order = connection.call("GET", path, OrderInfo)
         printed_output = ""
         while follow and order.state in OPEN_STATES:
@@ -187,7 +188,7 @@ def _print_answered(order: OrderInfo) -> None:
 
 def _answer_orders(seqs: Sequence[int], answer: OrderAnswerRequest, *, as_json: bool) -> None:
     """Send the answer for each order. Exit with status 1 if one has failed, or may have."""
-    with connect() as connection:
+    with connect(if_outdated="replace" if answer.act == "undo" else "use_if_busy") as connection:
         if not send_answers(connection, [(seq, answer) for seq in dict.fromkeys(seqs)], as_json=as_json):
             raise click.exceptions.Exit(1)
 
