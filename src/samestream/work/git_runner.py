@@ -51,10 +51,14 @@ class Git:
     async def changes_from(self, commit: str, base: str) -> str | None:
         """Return the diff of all that merging a commit would bring to `base`, or None if it is too large to show.
 
-        It is never cut, since lines would then seem to belong to another file.
+        It is never cut, since lines would then seem to belong to another file. Git's attributes can have a text pass
+        for a binary file, so all files are taken for texts, unless that shows that one of them is none.
         """
         arguments = ["--stat", "--patch", *WHOLE_DIFF_OPTIONS, f"{base}...{commit}", "--"]
-        result = await self._attempt("diff", *arguments, kept_bytes=MAX_DIFF_MB * 1_000_000 // 2)
+        kept_bytes = MAX_DIFF_MB * 1_000_000 // 2
+        result = await self._attempt("diff", "--text", *arguments, kept_bytes=kept_bytes)
+        if result.is_cut or "\N{REPLACEMENT CHARACTER}" in result.text:
+            result = await self._attempt("diff", *arguments, kept_bytes=kept_bytes)
         return None if result.is_cut else self._output_of("diff", result)
 
     async def head(self) -> str:

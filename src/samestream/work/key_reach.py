@@ -24,6 +24,9 @@ from samestream.work.actions.write_file import WriteFileAction
 from samestream.work.grant_syntax import normalise_grant
 from samestream.work.real_paths import is_within_any, real_path
 
+# What is written in these folders of the user's is run later, or lets someone log in.
+USERS_PROGRAM_FOLDERS = (".config", ".local/bin", ".ssh", "Library/LaunchAgents")
+
 
 def action_reaches_key(
     home: Home, config: Config, work_items: WorkItems, name: str, arguments: dict[str, Any], shown: str = ""
@@ -75,7 +78,9 @@ def _folders_with_programs(home: Home, config: Config) -> list[Path]:
 
 
 def _holds_programs(folder: Path) -> bool:
-    """Say whether the folder has the resident's own code in it, or the files that start a shell or a service."""
+    """Say whether the folder has any of the resident's own code, or of the files that start a shell or a service."""
     user_folder = Path.home()
-    places = [Path(sys.prefix), Path(__file__), user_folder / ".config", user_folder / "Library"]
-    return any(real_path(place).is_relative_to(folder) for place in (user_folder, *places))
+    own_code = [Path(sys.prefix), Path(__file__).parents[1]]
+    places = [real_path(place) for place in (*own_code, *(user_folder / name for name in USERS_PROGRAM_FOLDERS))]
+    holds_one = any(place.is_relative_to(folder) for place in (real_path(user_folder), *places))
+    return holds_one or any(folder.is_relative_to(place) for place in places)

@@ -83,3 +83,14 @@ def test_a_chat_app_cannot_approve_it_although_its_commands_run_in_the_home(life
 
     telegram_chats.ask(telegram, "/trust set keys/persona.key")
     assert life.read("keys/persona.key").strip() not in dumped(telegram.texts())
+
+
+def test_a_browser_cannot_renew_a_jobs_coding_grant_by_resuming_it(life, git):
+    job = ["jobs", "add", "Tidy.", "--kind", "task", "--every", "1d"]
+    coding = life.json(*job, "--grant", "code agent=coder repo=app")["seq"]
+    fetching = life.json(*job, "--grant", "fetch host=example.org")["seq"]
+    browser = browser_invited_by(life, Caller(life).shake())
+    assert refusal(browser, f"/v1/jobs/{coding}", {"act": "pause"}) == (200, None)
+    assert refusal(browser, f"/v1/jobs/{coding}", {"act": "resume"}) == (403, "request.needs_passphrase")
+    assert refusal(browser, f"/v1/jobs/{fetching}", {"act": "resume"}) == (200, None)
+    assert life.json("jobs", "resume", str(coding))["state"] == "active"

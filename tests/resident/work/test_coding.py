@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import telegram_chats
 from support.actions import act, approve, ask, at_rest, processes, waiting
 from support.coding_tasks import hand_over
 from support.life import dumped, wait_for
@@ -96,3 +97,24 @@ def test_a_merge_does_not_bring_back_what_the_owner_has_since_taken_off_the_bran
     git("reset", "-q", "--hard", "HEAD~")
     assert "no coding task has shown" in approve(life)["output"]
     assert not (tmp_path / "repo/mistake").exists()
+
+
+def test_no_attribute_hides_a_text_from_the_diff_and_the_merge_names_each_binary_file(life, model, git, tmp_path):
+    (tmp_path / "repo/.git/info/attributes").write_text("part* -diff\n")
+    assert "+A line of part 0." in ended(life, hand_over(life, model, "add 1"))["output"]
+    ended(life, hand_over(life, model, "draw logo.png"))
+    texts, picture = wait_for(lambda: waiting(life)[1:] and waiting(life))
+    assert "not shown" not in texts["shown"]
+    assert picture["shown"].endswith("\nnot shown: Binary files /dev/null and b/logo.png differ")
+
+
+def test_a_chat_app_approves_a_merge_only_if_it_can_show_the_whole_diff(life, model, git, telegram):
+    coding_config = life.read("config.toml").partition("[models.main]")[0]
+    telegram_chats.connect(life, model, telegram, settings=f"owner = 11\n{coding_config}")
+    ended(life, hand_over(life, model, "add 1"))
+    ended(life, hand_over(life, model, "add 0"))
+    long, short = wait_for(lambda: waiting(life)[1:] and waiting(life))
+    telegram_chats.ask(telegram, f"/orders approve {long['seq']}")
+    wait_for(lambda: "too long for this app" in dumped(telegram.texts()))
+    telegram_chats.ask(telegram, f"/orders approve {short['seq']}")
+    wait_for(lambda: waiting(life) == [long])

@@ -34,6 +34,10 @@ class Coder:
                 (self._folder / f"part{number}").write_text(f"A line of part {number}.\n" * 2000)
             (self._folder / "answer").write_text("42\n")
             return schema.PromptResponse(stop_reason="end_turn")
+        if verb == "draw":
+            (self._folder / text).write_bytes(b"\x89PNG\0\0")
+            (self._folder / "answer").write_text("42\n")
+            return schema.PromptResponse(stop_reason="end_turn")
         if verb in ("hang", "crash"):
             subprocess.Popen(["sleep", text], start_new_session=True, stdin=subprocess.DEVNULL)
             (self._folder / "half").write_text("done")

@@ -117,7 +117,7 @@ def resume(seq: int, as_json: bool) -> None:
 @number_argument
 @json_option
 def run(seq: int, as_json: bool) -> None:
-    """Make it due now."""
+    """Run it once now. Its schedule stays as it is."""
     _control_job(seq, JobControlRequest("run"), as_json=as_json)
 
 

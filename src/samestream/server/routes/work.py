@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
+from samestream.channels import slash_commands
 from samestream.core.api.work import (
     GrantInfo,
     GrantRequest,
@@ -39,13 +40,15 @@ from samestream.resident.work.task_host import TaskHost
 from samestream.server.parts import Reloader
 from samestream.server.route_table import RouteTable
 from samestream.work import catalogue, time_parser
+from samestream.work.actions import merge
 from samestream.work.actions.configure import ConfigureAction
-from samestream.work.actions.jobs import ScheduleAction
+from samestream.work.actions.jobs import RenewJobAction, ScheduleAction
 from samestream.work.actions.reschedule import RescheduleAction
 
 MAX_JOB_BODY_BYTES = 64_000
 MAX_GRANT_BODY_BYTES = 16_000
 MAX_LISTED_OUTPUT_CHARS = 2000
+MAX_CHAT_RECEIPT_CHARS = slash_commands.MAX_OUTPUT_CHARS - 500  # The rest is for its heading.
 ANSWER_WAIT_SECONDS = 3  # An answer to an order waits so long for what comes of it.
 
 routes = RouteTable("work")
@@ -88,6 +91,8 @@ async def add_job(
 async def control_job(
     body: JobControlRequest,
     query: WorkQuery,
+    line: OpenLine,
+    key_guard: KeyGuard,
     scheduler: JobTimer,
     work_items: WorkItems,
     settings: Settings,
@@ -95,6 +100,8 @@ async def control_job(
 ) -> JobInfo:
     """Pause, resume, run or cancel a job."""
     reloader.reload_config()
+    if body.act == "resume":  # That renews its grants.
+        key_guard.check_action(line, RenewJobAction.declaration.name, {"job": query.seq}, f"jobs resume {query.seq}")
     scheduler.control(query.seq, body.act)
     job = work_items.get(Job, query.seq)
     assert job
@@ -195,6 +202,8 @@ async def answer_order(
         key_guard.check_order(line, order)
     if body.act == "approve" and not chat_filter.hears(line.chat, order.entry.audience):
         raise RequestError("request.local_order", seq=order.seq)  # The chat has not been shown what it would do.
+    if body.act == "approve" and line.is_for_chat_app:
+        _require_diff_fits_chat(work_items, order)
     if body.act == "undo":
         if order.body.action == ConfigureAction.declaration.name:
             key_guard.require_owner(line, f"undo {order.seq}")  # That too changes the config.
@@ -294,6 +303,14 @@ def _check_reason(answer: OrderAnswerRequest) -> None:
         raise RequestError("request.reason_without_no")
     if len(answer.reason) > MAX_REASON_CHARS or "\0" in answer.reason:
         raise RequestError("request.bad_reason", limit=MAX_REASON_CHARS)
+
+
+def _require_diff_fits_chat(work_items: WorkItems, order: WorkItem[Order]) -> None:
+    """Refuse a merge whose diff `/tasks show` would cut short."""
+    task_seq = merge.task_named_in(order.body)
+    task = work_items.get(Order, task_seq) if task_seq else None
+    if task and task.receipt and len(task.body.shown) + len(task.receipt.text) > MAX_CHAT_RECEIPT_CHARS:
+        raise RequestError("request.long_diff", seq=order.seq)
 
 
 def _find_order(work_items: WorkItems, seq: int) -> WorkItem[Order]:

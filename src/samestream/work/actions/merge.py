@@ -1,10 +1,11 @@
 """This module holds the `merge` action, which brings a coding agent's work into one of the owner's branches."""
 
+import re
 from typing import Annotated
 
 from msgspec import Meta
 
-from samestream.core.entries import Contract
+from samestream.core.entries import Contract, Order
 from samestream.core.trust import contracts
 from samestream.core.work.grant_rules import ActionEffect
 from samestream.errors import RequestError
@@ -13,6 +14,7 @@ from samestream.i18n import tell
 from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder
 from samestream.work.git_runner import Git, find_repo
 
+DIFF_LINE = "diff: tasks show "  # In an order, the number of the task follows this.
 SHORT_COMMIT_CHARS = 12
 
 
@@ -46,8 +48,8 @@ class MergeAction(Action):
         task = _task_that_shows(diff, self.commit, action_context) if diff else None
         if not task:
             raise RequestError("request.unshown_merge", commit=self.commit[:SHORT_COMMIT_CHARS], path=path)
-        shown = f"merge {self.commit} into {self.into} of {path}\ndiff: tasks show {task}"
-        return ActionEffect(self.declaration.name, shown=shown, risk="high")
+        lines = [f"merge {self.commit} into {self.into} of {path}", f"{DIFF_LINE}{task}", *_binary_files_in(diff or "")]
+        return ActionEffect(self.declaration.name, shown="\n".join(lines), risk="high")
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Make a merge commit even where a fast-forward would do, so that an undo has one commit to revert."""
@@ -58,6 +60,17 @@ class MergeAction(Action):
         new_head = await repo.run_or_abort("merge", "--no-ff", self.commit)
         text = tell("work.merged", commit=new_head[:SHORT_COMMIT_CHARS], into=branch)
         return ActionResult(ok=True, text=text, commit=new_head)
+
+
+def task_named_in(order: Order) -> int | None:
+    """Return the coding task whose diff a merge order refers to. Any other order refers to none."""
+    match = re.search(rf"^{DIFF_LINE}(\d+)$", order.shown, re.MULTILINE)
+    return int(match[1]) if match and order.action == MergeAction.declaration.name else None
+
+
+def _binary_files_in(diff: str) -> list[str]:
+    """Return a line for each file whose content the diff leaves out. Lines of content begin with a sign or a space."""
+    return [f"not shown: {line}" for line in diff.split("\n") if line.startswith("Binary files ")]
 
 
 def _task_that_shows(diff: str, commit: str, action_context: ActionContext) -> int | None:
