@@ -97,7 +97,7 @@ class Preparation:
         prepared.vanishing = frozenset(vanishing)
 
         for summary in (summary for summary in benches.summaries(self.ledger) if summary.seq in plan.gone):
-            unsummed = plan.summaries.talk_to_sum_up(summary, plan.gone)
+            unsummed = plan.summaries.talk_to_sum_up(summary, plan.gone, set(self._forgotten("message")))
             prepared.summaries.append(ShortenedSummary(summary, plan.summaries.rest_of(summary), unsummed))
         prepared.shown = self._describe(prepared)
         if with_leftovers and requests[0].erase:
@@ -127,16 +127,19 @@ class Preparation:
             lambda entry: entry.seq in selection.chosen, self._get_many, text, form, followed, gone_orders
         )
         # An erase after a forget must look as closely at the summaries that were on a bench then.
-        is_forgotten = entries.c.seq.in_(select(forgotten.c.seq))
         plan.present_summaries = {
             *(summary.seq for summary in benches.summaries(self.ledger)),
-            *erasure_queries.seqs_where(self.ledger, entries.c.kind == "sleep", is_forgotten),
+            *self._forgotten("sleep"),
         }
         seeds = selection.chosen | selection.found | gone_orders
         first_seed = min(seeds, default=UNBOUNDED)
         later_summaries = {seq for seq in plan.present_summaries if seq > first_seed}
         PlanWalk(self.ledger, plan, seeds | later_summaries, self._check_wanted).run()
         return plan
+
+    def _forgotten(self, kind: str) -> list[int]:
+        is_forgotten = entries.c.seq.in_(select(forgotten.c.seq))
+        return erasure_queries.seqs_where(self.ledger, entries.c.kind == kind, is_forgotten)
 
     def _get_many(self, seqs: Iterable[int]) -> list[Entry]:
         return self.ledger.get_many(seqs)

@@ -79,7 +79,7 @@ class WithheldSentences:
             withheld = heir.sentences = sentences
         elif self._words.text.is_in(kept):
             withheld = sentences  # The text runs over the end of a sentence.
-        elif not withheld and not self._words.is_text_in_entry(summary):
+        elif not (withheld or self._words.is_text_in_entry(summary) or self._awaits_unsafe_reply(summary.body, gone)):
             return False
         self._withheld[summary.seq] = withheld
         self._descents[summary.seq] = heir
@@ -97,20 +97,36 @@ class WithheldSentences:
                 kept_lines.append(" ".join(kept))
         return "\n".join(kept_lines)
 
-    def talk_to_sum_up(self, summary: Entry, gone: Mapping[int, str]) -> tuple[int, ...]:
-        """Return what stays of the talk that a summary's withheld sentences may have told of."""
+    def talk_to_sum_up(
+        self, summary: Entry, gone: Mapping[int, str], forgotten: Set[int] = frozenset()
+    ) -> tuple[int, ...]:
+        """Return what stays of the talk that a summary's withheld sentences may have told of.
+
+        A reply may also repeat a message that was erased or `forgotten` before, whose words this plan does not know.
+        So one that came after such a message is left out, unless the plan of that time has let it through.
+        """
         descent = self._descents.get(summary.seq)
         if not descent or not isinstance(summary.body, Sleep) or summary.seq in self._unwanted:
             return ()
-        seqs = {*descent.talk, *seqs_replaced_by(summary), *summary.body.unsummed}
-        staying = [entry for entry in self._get_many(seqs - gone.keys()) if entry.body]
-        said_terms = terms_of_entries(filter(_is_first_hand, staying))
+        talk = self._get_many({*descent.talk, *seqs_replaced_by(summary), *summary.body.unsummed} - gone.keys())
+        taken_before = [
+            each.seq for each in talk if each.kind == "message" and (each.seq in forgotten or not each.body)
+        ]
+        first_taken = min(taken_before, default=summary.seq)
+        unchecked = {each.seq for each in talk if each.kind == "reply" and each.seq > first_taken}
+        left_out = self._replies_that_draw_on_gone(talk) | unchecked.difference(summary.body.unsummed)
+        quotable = [each.seq for each in talk if each.body and each.kind in ("message", "reply", "sleep")]
+        return tuple(seq for seq in quotable if seq not in left_out)
 
-        def is_safe(entry: Entry) -> bool:
-            """A reply was written with what goes in view, and may repeat it."""
-            return entry.kind != "reply" or not self._words.is_drawn_on_by(words_of(entry.body), said_terms)
+    def _awaits_unsafe_reply(self, body: Sleep, gone: Mapping[int, str]) -> bool:
+        """Return whether a summary is yet to be completed from a reply that repeats what goes."""
+        return bool(self._replies_that_draw_on_gone(self._get_many(set(body.unsummed) - gone.keys())))
 
-        return tuple(entry.seq for entry in staying if entry.kind in ("message", "reply", "sleep") and is_safe(entry))
+    def _replies_that_draw_on_gone(self, talk: Sequence[Entry]) -> set[int]:
+        """A reply was written with what goes in view, and may repeat it."""
+        said_terms = terms_of_entries(filter(_is_first_hand, talk))
+        replies = [entry for entry in talk if entry.kind == "reply"]
+        return {reply.seq for reply in replies if self._words.is_drawn_on_by(words_of(reply.body), said_terms)}
 
     def _inherited_by(self, summary: Entry, replaced: Iterable[int]) -> _Descent:
         descent = _Descent()

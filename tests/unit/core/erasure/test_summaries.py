@@ -53,6 +53,22 @@ def test_what_was_withheld_is_written_again_from_the_talk_that_stays_without_rep
     assert plan.summaries.talk_to_sum_up(last, plan.gone) == (4, 6, 7)
 
 
+def test_a_second_erase_takes_a_reply_that_repeats_it_out_of_the_talk_that_waits():
+    waiting = entry(11, e.Sleep(1, NOTHING_YET, "owner", (4, 6, 7, 9)), actor="owner", cites=[0, 10])
+    talk = [*exchange(4, CHOIR, "Lovely."), *exchange(7, "Anything else?", "Only Ghent.")]
+    plan = planned([*talk, erased(summary(10, "", *range(4, 10))), waiting], 4)
+    assert plan.summaries.talk_to_sum_up(waiting, plan.gone) == (7,)
+
+
+@pytest.mark.parametrize("was_erased", [True, False])
+def test_a_reply_that_may_repeat_what_was_taken_before_is_not_quoted_by_a_later_erase(was_erased):
+    first = map(erased, TALK[:3]) if was_erased else TALK[:3]
+    last = summary(10, "The owner has hobbies.", *range(1, 10))
+    plan = planned([*first, *TALK[3:], *exchange(7, "Anything else?", "Only Brindle."), last], 4)
+    assert 9 not in plan.summaries.talk_to_sum_up(last, plan.gone, forgotten=set() if was_erased else {1})
+    assert 7 in plan.summaries.talk_to_sum_up(last, plan.gone)
+
+
 @pytest.mark.parametrize(
     ("sentence", "stays"),
     [
