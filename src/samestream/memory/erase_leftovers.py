@@ -41,6 +41,7 @@ def delete_from_workspace(home: Home, names: Iterable[str]) -> None:
     for name in names:
         with explain_file_errors(home.path / name):
             (home.path / name).unlink(missing_ok=True)
+        files.remove_empty_folders(home, name)  # The words may be in a folder's name.
 
 
 def _wipe_input_history(history: Path, holds: Callable[[str], bool], erased_messages: set[str]) -> None:

@@ -1,5 +1,7 @@
 """The search of the home's files for words that are being erased."""
 
+import gzip
+import lzma
 import zipfile
 
 import pytest
@@ -16,8 +18,8 @@ def workspace(tmp_path):
     return tmp_path / "workspace"
 
 
-def searched(workspace):
-    search = FileSearch(Home(workspace.parent), SoughtText("loan").is_in, lambda: None)
+def searched(workspace, words="loan"):
+    search = FileSearch(Home(workspace.parent), SoughtText(words).is_in, lambda: None)
     search.search_folder("workspace", skips=lambda _: False)
     return search
 
@@ -31,6 +33,8 @@ def searched(workspace):
         param("a.txt", "a loan".encode("utf-16"), True, id="in UTF-16"),
         param("a.db", b"\0\1the loan is due soon\0", True, id="text in a binary file"),
         param("a.db", b"\0\1loan\2", False, id="noise in a binary file"),
+        param("a.log.gz", gzip.compress(b"bees " * 50 + b"loan"), True, id="packed with gzip"),
+        param("a.xz", lzma.compress(b"bees " * 50 + b"loan"), True, id="packed with xz"),
         param("a.ts", b"// loan", True, id="TypeScript"),
         param("my loan.jpg", b"\0", True, id="a picture's name"),
         param("a.jpg", b"the loan is due soon", False, id="a picture is not read"),
@@ -39,6 +43,19 @@ def searched(workspace):
 def test_words_are_found_in_files_of_any_size(workspace, name, content, is_found):
     (workspace / name).write_bytes(content)
     assert bool(searched(workspace).holding) is is_found
+
+
+@pytest.mark.parametrize(
+    ("words", "content", "is_found"),
+    [
+        ("张三丰", "姓名,金额\n张三丰,300".encode("gbk"), True),
+        ("Müller", "name,sum\nMüller,300".encode("cp1252"), True),
+        ("Ann", b"\xb0\xa1\xc4\xd1\xd1\xa1", False),
+    ],
+)
+def test_words_are_found_in_the_encodings_of_windows(workspace, words, content, is_found):
+    (workspace / "a.csv").write_bytes(content)
+    assert bool(searched(workspace, words).holding) is is_found
 
 
 def test_words_are_found_in_an_office_document_though_a_tag_splits_them(workspace):

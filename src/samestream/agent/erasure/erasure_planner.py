@@ -69,7 +69,8 @@ class ErasurePlanner:
             return False
         gone = prepared.plan.gone
         for entry in self._ledger.where(is_new, entries.c.kind != "file"):
-            if entry.seq not in gone and not gone.keys().isdisjoint(entry.cites):
+            may_go = not gone.keys().isdisjoint(entry.cites) or prepared.plan.words.is_text_in_entry(entry)
+            if may_go and entry.seq not in gone:
                 return False
         in_tasks = self._ledger.where(is_new, is_in_task(), entries.c.kind.in_(("remark", "tool_call", "tool_result")))
         return not any(prepared.plan.has_part_of_task(entry.visit) for entry in in_tasks if entry.seq not in gone)

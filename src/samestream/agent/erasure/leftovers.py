@@ -18,7 +18,7 @@ from samestream.memory.file_search import FileSearch
 from samestream.models.answer import parse_call_arguments
 
 BROWSER_ACTION = "browser"  # Its own module cannot be imported without Playwright.
-SEARCHED_FOLDERS = ("workspace", "skills", "silt", "snapshots", "set-aside")
+SEARCHED_FOLDERS = ("workspace", "skills", "silt", "snapshots", "set-aside", "tasks")
 
 
 class Leftovers(NamedTuple):

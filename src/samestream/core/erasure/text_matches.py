@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Set
 from typing import cast
+from urllib.parse import unquote
 
 from samestream.core import entries as e
 from samestream.core import kinds
@@ -31,6 +32,8 @@ MIN_OVERLAP_CHARS = 1000
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 _SPACED_LETTER = rf"[^\W_{_UNSPACED}]"
 _REST_OF_WORD = re.compile(f"{_SPACED_LETTER}{{0,100}}")
+# JSON and web addresses write some characters so. That hides a word, or joins it to the letter or digit before it.
+_ESCAPE = re.compile(r"\\[nrt]|\\u[0-9a-fA-F]{4}|(?:%[0-9a-fA-F]{2})+")
 
 # Nearly every summary has some of these words, so having one is no sign of having come from any message.
 _COMMONPLACE_WORDS = """
@@ -92,6 +95,12 @@ class SoughtText:
         return bool(self.comparable) and any(map(self._is_in_piece, _pieces_of(text, 2 * len(self.comparable))))
 
     def _is_in_piece(self, piece: str) -> bool:
+        if self._is_written_in(piece):
+            return True
+        may_have_escapes = "\\" in piece or "%" in piece
+        return may_have_escapes and self._is_written_in(_ESCAPE.sub(_unescaped, piece))
+
+    def _is_written_in(self, piece: str) -> bool:
         folded = fold_text(piece)
         # The first test is the fastest by far, and nearly every text fails it.
         if self._unspaced not in "".join(folded.split()) or self.comparable not in to_comparable(piece):
@@ -169,6 +178,12 @@ def _pieces_of(text: str, overlap: int) -> Iterator[str]:
 def _end_of_word(text: str, position: int) -> int:
     rest = _REST_OF_WORD.match(text, position)
     return rest.end() if rest else position
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    if escape[0].startswith("%"):
+        return unquote(escape[0])
+    return chr(int(escape[0][2:], 16)) if escape[0].startswith("\\u") else " "
 
 
 def _whole_words_pattern(comparable: str) -> re.Pattern[str]:

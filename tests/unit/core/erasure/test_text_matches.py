@@ -36,6 +36,12 @@ def test_a_distinctive_term_says_what_a_text_is_about(text, terms):
         ("44719920", "card 4471 9920 18", True),
         ("4471", "card 144718", False),
         ("C++", "in C++17", True),
+        ("loan", r'{"text": "Dear Bo,\nLoan due."}', True),
+        ("loan", r'{"text": "\ud83d\nloans"}', False),
+        ("贷款", r'{"text": "\u8d37\u6b3e"}', True),
+        ("a loan", "https://example.org/?q=for%20a%20loan", True),
+        ("贷款", "https://example.org/%E8%B4%B7%E6%AC%BE", True),
+        ("nora", r"C:\nora", True),
     ],
 )
 def test_whole_words_are_not_found_inside_others(words, text, is_found):
