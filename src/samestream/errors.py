@@ -48,7 +48,7 @@ class RequestError(SamestreamError):
 class VagueSelectionError(RequestError):
     """The request does not say exactly enough what to forget or erase."""
 
-    codes = ("request.choose", "request.short_text")
+    codes = ("request.choose", "request.partial_alone", "request.short_text")
 
 
 class ForbiddenError(RequestError):
@@ -118,6 +118,7 @@ class ConflictError(RequestError):
     codes: ClassVar[tuple[str, ...]] = (
         "request.changed_since",
         "request.conflict",
+        "request.later_forget",
         "request.place_taken",
         "request.retired",
         "request.secret_taken",

@@ -72,6 +72,18 @@ def test_the_undo_of_a_forget_brings_back_the_talk_the_summary_and_a_reminder(li
     life.run("verify")
 
 
+def test_an_undo_brings_back_no_line_that_another_forget_covers_and_tells_of_an_erase(life):
+    life.write("silt/a.md", "- Annika met Brindle.\n- Tax is due.\n- Rent is paid.\n")
+    life.run("forget", "--text", "Annika")
+    life.run("forget", "--text", "Brindle")
+    first, second = (str(entry["seq"]) for entry in life.entries("forget"))
+    assert f"--undo {second}" in life.fails("forget", "--undo", first)
+    assert "Brindle" not in life.read("silt/a.md")
+    life.run("forget", "--undo", second)
+    life.run("erase", "--text", "tax", "--yes")
+    assert "a part of it for good" in life.attempt("forget", "--undo").stderr
+
+
 def test_a_plan_that_has_changed_is_shown_again_and_earlier_requests_stay_exact(life):
     life.say("The annual fair is on.", "Ann has my key.")
     shown = remove(life, erase=True, text="Ann")
@@ -89,6 +101,7 @@ def test_a_plan_that_has_changed_is_shown_again_and_earlier_requests_stay_exact(
 def test_at_a_terminal_a_forget_asks_and_an_erase_offers_the_workspaces_files(life):
     life.say(LOAN)
     life.write("workspace/letter.txt", "Dear Brindle,")
+    life.write("workspace/Brindle/sums.txt", "300")
     life.write("workspace/other.txt", "Brindled cows.")
     with Terminal(life, "forget", "--text", "Brindle") as terminal:
         terminal.answer("Forget all this?", "n")
@@ -99,6 +112,7 @@ def test_at_a_terminal_a_forget_asks_and_an_erase_offers_the_workspaces_files(li
         terminal.answer("Also delete", "y")
         assert terminal.status() == 0
     assert [path.name for path in (life.path / "workspace").glob("*.txt")] == ["other.txt"]
+    assert not (life.path / "workspace/Brindle").exists()
 
 
 def test_an_erase_fails_while_the_vault_is_away_and_finishes_when_it_is_back(life, model, tmp_path):

@@ -12,7 +12,7 @@ from samestream.core.memory import versions
 from samestream.core.memory.lineage import LineTrace, Traces, stored_traces, traces_of
 from samestream.core.memory.note_format import line_key
 from samestream.core.memory.undo import undo_change
-from samestream.errors import NotFoundError
+from samestream.errors import ConflictError, NotFoundError
 from samestream.ledger.retractions import is_carried_out, standing_forgets
 from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
@@ -26,6 +26,7 @@ class PreparedRestoration(NamedTuple):
     entries: list[Entry]
     changes: list[FileChange]
     rows: list[EntryDraft]  # These show the talk to the model again, and set the jobs again.
+    erased_count: int  # So many of the forget's entries have been erased since, and stay away.
 
 
 class Restorer:
@@ -49,10 +50,12 @@ class Restorer:
         other_marks = [mark for other in standing_forgets(self._ledger) if other != run for mark in other]
         still_forgotten = {cited for mark in other_marks for cited in mark.cites}
 
-        changes = [self._change_undoing(version, still_forgotten) for version in self._rewrites_by(run[0], taken)]
+        rewrites = self._rewrites_by(run[0], taken)
+        changes = [self._change_undoing(version, run[0].seq, still_forgotten) for version in rewrites]
         restored = [entry for entry in taken if entry.body and entry.seq not in still_forgotten]
         rows = [*restored_rows(self._ledger, run, restored), *restored_jobs(self._ledger, restored)]
-        return PreparedRestoration(run[0].seq, restored, [change for change in changes if change], rows)
+        erased_count = sum(entry.body is None for entry in taken)
+        return PreparedRestoration(run[0].seq, restored, [change for change in changes if change], rows, erased_count)
 
     def carry_out(self, prepared: PreparedRestoration) -> None:
         # The forget's own number stands in if nothing is left to cite.
@@ -83,11 +86,11 @@ class Restorer:
                 rewrite_by_path.setdefault(versions.path_of(version), version)
         return list(rewrite_by_path.values())
 
-    def _change_undoing(self, rewrite: Entry, still_forgotten: set[int]) -> FileChange | None:
+    def _change_undoing(self, rewrite: Entry, forget: int, still_forgotten: set[int]) -> FileChange | None:
         """Return the change that puts a file's lines back with their sources, and keeps what was written since."""
         base = previous_version(self._ledger, rewrite)
         old_text = versions.text_of(base)
-        if old_text is None or not rewrite.body:
+        if not base or old_text is None or not rewrite.body:
             return None  # The lines have been erased since.
         path = versions.path_of(rewrite)
         old_traces = traces_of(base, self._ledger.get)
@@ -98,6 +101,9 @@ class Restorer:
 
         kept_lines = set((versions.text_of(rewrite) or "").splitlines())
         lines = [line for line in old_text.splitlines() if line in kept_lines or may_return(line)]
+        returning = [old_traces.get(line_key(line), LineTrace()) for line in set(lines) - kept_lines]
+        if base.seq in still_forgotten and any(trace.by_hand for trace in returning):
+            self._refuse_for_other_forget(base, forget)
         lines += _lines_that_stay_back(rewrite, old_traces, still_forgotten)
         text: str | None = "\n".join(lines)
         on_disk = self._memory_files.read(path)
@@ -107,6 +113,12 @@ class Restorer:
             return None
         traces = old_traces | traces_of(self._ledger.version(path), self._ledger.get)
         return FileChange(path, text, "owner", undoes=rewrite.seq, traces=traces)
+
+    def _refuse_for_other_forget(self, base: Entry, forget: int) -> None:
+        """A forget does not record its text, so nothing tells which of the owner's own lines a later one meant."""
+        for run in reversed(self.undoable_forgets()):
+            if run[0].seq > forget and any(base.seq in mark.cites for mark in run):
+                raise ConflictError("request.later_forget", seq=run[0].seq)
 
 
 def _lines_that_stay_back(rewrite: Entry, old_traces: Traces, still_forgotten: set[int]) -> list[str]:

@@ -107,7 +107,8 @@ def _undo_forget(request: ErasureRequest, *, as_json: bool) -> None:
         raise click.UsageError(tell("removal.undo_alone"))
     with connect() as connection:
         result = connection.call("POST", "/v1/removals/undo", RestorationResult, RestorationRequest(*request.seqs))
-    print_item(result, lambda _: print_notice(tell("removal.restored")), as_json=as_json)
+    told = tell("removal.partly_restored") if result.erased else tell("removal.restored")
+    print_item(result, lambda _: print_notice(told), as_json=as_json)
 
 
 def _make_request(selection: dict[str, Any], *, erase: bool) -> ErasureRequest:

@@ -36,11 +36,15 @@ class RestorationRequest(Struct, frozen=True):
 
 
 class RestorationResult(Struct, frozen=True):
-    """The forget that was undone, how many entries are in reach again, and the files whose lines have come back."""
+    """The forget that was undone, how many entries are in reach again, and the files whose lines have come back.
+
+    `erased` counts the entries that stay away, because they have been erased since.
+    """
 
     seq: int
     entries: int
     files: list[str]
+    erased: int = 0
 
 
 class ErasureResult(Struct, frozen=True):

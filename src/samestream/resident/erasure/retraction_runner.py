@@ -171,8 +171,9 @@ class RetractionRunner:
     def _undo(self, seq: int) -> Phrase:
         target = self._ledger.get(seq)
         if target and target.kind == "forget":
-            self._restorer.carry_out(self._restorer.prepare(seq))
-            return Phrase("removal.restored")
+            prepared = self._restorer.prepare(seq)
+            self._restorer.carry_out(prepared)
+            return Phrase("removal.partly_restored") if prepared.erased_count else Phrase("removal.restored")
         self._note_undo.undo(self._planner.batch_with(seq))
         return Phrase("retraction.undone_as_shown")
 

@@ -30,7 +30,7 @@ async def undo_forget(
         prepared = restorer.prepare(body.seq)
         restorer.carry_out(prepared)
         paths = [change.path for change in prepared.changes]
-        results.append(RestorationResult(prepared.forget, len(prepared.entries), paths))
+        results.append(RestorationResult(prepared.forget, len(prepared.entries), paths, prepared.erased_count))
 
     await inbox.add(Operation(work)).wait()  # It changes the bench, and so must not come in the middle of a turn.
     return results[0]
