@@ -27,7 +27,7 @@ from samestream.home.config import BackupConfig
 from samestream.home.disk import explain_file_errors, sync_folder
 from samestream.home.folder import Home
 from samestream.i18n import tell
-from samestream.ledger.schema import entries
+from samestream.ledger.erased_in_backups import BackedUpState, may_hold_erased
 from samestream.ledger.store import Ledger
 
 # A backup in the folder is named samestream-PERSONA-TIME-SEQ.age, with the start of the persona's id and a time in UTC.
@@ -38,10 +38,10 @@ STALE_DRAFT_SECONDS = 86_400
 
 
 class FoundBackup(NamedTuple):
-    """This is a backup in the folder. Its generation is 0 until it has been checked."""
+    """This is a backup in the folder."""
 
     info: BackupInfo
-    generation: int
+    backed_up: BackedUpState
 
 
 def add_backup_to_folder(
@@ -61,6 +61,7 @@ def add_backup_to_folder(
         with _locked(folder):
             _remove_drafts(drafts)
             drafts.mkdir(mode=0o700)
+            file_erase = backup_records.last_file_erase(home)
             try:
                 record = backup_writer.write_backup(home, drafts / "new.age", passphrase, omissions, report)
                 time_text = to_datetime(record.at, UTC).strftime(TIME_FORMAT_IN_NAME)
@@ -69,7 +70,10 @@ def add_backup_to_folder(
             finally:
                 _remove_drafts(drafts)
             sync_folder(folder)
-            backup_records.update(home, [replace(record, path=str(path), stamp=backup_records.stamp_of(path.stat()))])
+            record = replace(record, path=str(path), stamp=backup_records.stamp_of(path.stat()))
+            backup_records.update(
+                home, [replace(record, file_erase=file_erase.id, disk=backup_records.disk_of(folder))]
+            )
             _delete_surplus(home, config, persona_id, newest=path)
     return path
 
@@ -104,20 +108,10 @@ def find_backups(home: Home, config: BackupConfig, persona_id: str) -> list[Foun
     return sorted(found, key=lambda backup: (backup.info.at, backup.info.seq), reverse=True)
 
 
-def with_erases(found: Sequence[FoundBackup], ledger: Ledger) -> list[BackupInfo]:
+def with_erases(home: Home, found: Sequence[FoundBackup], ledger: Ledger) -> list[BackupInfo]:
     """Say of each backup whether it may hold something that has since been erased."""
-    if not found:
-        return []
-    is_erase = entries.c.kind == "erase"
-    oldest_seq = min(backup.info.seq for backup in found)
-    erases = [
-        *ledger.where(is_erase, entries.c.actor == "owner", newest=1),
-        *ledger.where(is_erase, entries.c.actor != "owner", entries.c.seq > oldest_seq),
-    ]
-    return [
-        replace(info, holds_erased=backup_rules.may_hold_erased(generation, info.seq, erases))
-        for info, generation in found
-    ]
+    verdicts = may_hold_erased(home, ledger, [backup.backed_up for backup in found])
+    return [replace(backup.info, holds_erased=verdict) for backup, verdict in zip(found, verdicts, strict=True)]
 
 
 def persona_id_of(home: Home) -> str:
@@ -134,7 +128,7 @@ def _delete_surplus(home: Home, config: BackupConfig, persona_id: str, newest: P
     found = sorted(find_backups(home, config, persona_id), key=lambda backup: backup.info.path != str(newest))
     try:
         with ledger_access.open_for_reading(home) as ledger:
-            backups = with_erases(found, ledger)
+            backups = with_erases(home, found, ledger)
     except LedgerError:
         # While the ledger is damaged, every backup may be needed.
         return
@@ -165,7 +159,9 @@ def _describe_backup(path: Path, persona_id: str, record: BackupRecord | None) -
         info = replace(info, state="damaged", problem=tell("backup.is_cut_short"))
     elif record and record.stamp == backup_records.stamp_of(status):
         info = _with_record(info, record)
-    return FoundBackup(info, record.generation if record else 0)
+    if not record:
+        return FoundBackup(info, BackedUpState(info.seq))
+    return FoundBackup(info, BackedUpState(info.seq, record.generation, record.file_erase))
 
 
 def _with_record(info: BackupInfo, record: BackupRecord) -> BackupInfo:
@@ -179,7 +175,7 @@ def _with_record(info: BackupInfo, record: BackupRecord) -> BackupInfo:
 
 
 def _name_start(persona_id: str) -> str:
-    return f"samestream-{persona_id[:PERSONA_CHARS_IN_NAME]}-"
+    return f"{backup_records.NAME_START}{persona_id[:PERSONA_CHARS_IN_NAME]}-"
 
 
 def _remove_drafts(drafts: Path) -> None:

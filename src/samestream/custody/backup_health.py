@@ -59,7 +59,7 @@ def check_backups(home: Home, config: BackupConfig | None, passphrase: str | Non
 
     with ledger_access.open_for_reading(home) as ledger:
         backups = backup_folder.with_erases(
-            backup_folder.find_backups(home, config, backup_folder.persona_id_of(home)), ledger
+            home, backup_folder.find_backups(home, config, backup_folder.persona_id_of(home)), ledger
         )
         newer_count = max(ledger.head.seq - newest.seq, 0)
     text = tell("backup.newest_sound", path=newest.path, at=format_local_time(newest.at), count=newer_count)

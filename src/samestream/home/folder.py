@@ -57,6 +57,7 @@ class Home:
         self.config_copies = device / "configs"  # It holds config.toml as it was before each approved change.
         self.browser_profile = device / "browser.json"  # It holds the sign-ins that the owner made for the browser.
         self.backup_records = device / "backups.json"  # It says what was found when each backup was last read.
+        self.file_erase_record = device / "file-erase.json"
         self.backup_advice_marker = device / "advised"  # The owner has been told to make backups.
         self.move_snapshot = device / "snapshot.age"  # The snapshot of a move lies here until it is restored.
 

@@ -252,6 +252,28 @@ def test_the_owner_is_told_once_and_one_command_sets_backups_up(life, model, tmp
 
 
 @pytest.mark.sqlite_only
+@pytest.mark.parametrize("file", ["workspace/draft.txt", "silt/draft.md"])
+def test_an_erase_deletes_only_the_backups_that_may_hold_it_and_a_file_may_be_in_any(life, tmp_path, file):
+    life.say("Hello.")
+    life.run("stop")
+    life.write(file, "numbat77")
+    folder = tmp_path / "safe"
+    earlier = life.run("backup", "--to", str(folder)).strip()
+    life.run("backup", str(folder / "mine.age"))
+    life.say("wombat99")
+    life.run("erase", "--text", "wombat99", "--yes")
+    life.run("backup")
+    assert os.path.exists(earlier)
+
+    life.run("erase", "--text", "numbat77", "--with-files", "--yes")
+    life.run("stop")
+    newest = life.run("backup").strip()
+    assert not os.path.exists(earlier)
+    assert os.path.exists(newest)
+    assert (folder / "mine.age").exists()
+
+
+@pytest.mark.sqlite_only
 def test_an_erase_reaches_the_scheduled_backups_once_their_disk_is_back(life, tmp_path):
     folder = tmp_path / "disk/safe"
     folder.parent.mkdir()

@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from samestream.custody import age_encryption, backup_folder, backup_health
+from samestream.core.entries import Recovery
+from samestream.custody import age_encryption, backup_folder, backup_health, ledger_access, recovery
 from samestream.custody.omissions import Omissions
 from samestream.errors import SamestreamError
 from samestream.home import backup_records
 from samestream.home.config import BackupConfig
+from samestream.ledger.erased_in_backups import BackedUpState, may_hold_erased
 from support.bare_ledger import erase, say
 
 pytestmark = pytest.mark.usefixtures("quick_passphrases")
@@ -75,3 +77,34 @@ def test_a_folder_is_away_only_if_it_had_backups(home, ledger, config, tmp_path)
     assert not backup_records.is_folder_away(home, config)
     Path(config.folder).rename(tmp_path / "unplugged")
     assert backup_records.is_folder_away(home, config)
+
+
+def test_a_backup_that_never_had_the_erased_entry_stays(home, ledger, config):
+    older = back_up(home, config)
+    [secret] = say(ledger, "wombat99")
+    back_up(home, config)
+    erase(ledger, secret)
+    newest = back_up(home, config)
+    assert set(os.listdir(config.folder)) == {older.name, newest.name}
+
+
+def test_an_erase_after_a_recovery_spares_the_backups_of_the_lost_time(home, ledger):
+    [shared] = say(ledger, "In both.")
+    lost_time = BackedUpState(seq=shared + 100, generation=ledger.head.generation)
+    body = Recovery(lost=0, breaks=(), site=ledger.database.site, signature="")
+    recovery.open_generation(ledger, ledger_access.key_of(home, ledger), 0, body)
+    erase(ledger, *say(ledger, "wombat99"))
+    assert may_hold_erased(home, ledger, [lost_time]) == [False]
+    erase(ledger, shared)
+    assert may_hold_erased(home, ledger, [lost_time]) == [True]
+
+
+def test_a_mount_point_without_its_disk_is_told_from_a_folder_that_was_emptied(
+    home, ledger, config, tmp_path, monkeypatch
+):
+    mounted = {"/", str(tmp_path)}
+    monkeypatch.setattr(os.path, "ismount", lambda path: str(path) in mounted)
+    back_up(home, config).unlink()
+    assert not backup_records.is_disk_unmounted(home, config)
+    mounted.remove(str(tmp_path))
+    assert backup_records.is_disk_unmounted(home, config)

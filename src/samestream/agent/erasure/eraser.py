@@ -18,6 +18,7 @@ from samestream.core.imports.second_import import erased_name
 from samestream.core.memory import note_paths, versions
 from samestream.core.memory.lineage import traces_of
 from samestream.errors import SamestreamError
+from samestream.home import backup_records
 from samestream.ledger.store import Ledger
 from samestream.memory import erase_leftovers, files, postponed_lines
 from samestream.memory.working_tree import WorkingTree
@@ -116,6 +117,8 @@ class Eraser:
         erase_leftovers.wipe_traces(self._settings.home, holds_words, map(entry_text.describe, messages), deleted)
         if request.with_files:
             erase_leftovers.delete_from_workspace(self._settings.home, prepared.leftovers.deletable)
+        if prepared.takes_hand_edit or (request.with_files and prepared.leftovers.deletable):
+            backup_records.record_file_erase(self._settings.home, self._ledger.head.seq)
         if prepared.plan.gone:
             scratch.erase_attachments(self._settings.home, set(prepared.plan.gone))
             undo_erasing.erase_from(self._settings.home, prepared.plan.gone, prepared.plan.holds)

@@ -54,6 +54,7 @@ class PreparedErasure:
     vanishing: frozenset[str] = frozenset()  # Of the deleted files, these keep no version that holds their name.
     summaries: list[ShortenedSummary] = field(default_factory=list)
     leftovers: Leftovers = field(default_factory=Leftovers)
+    takes_hand_edit: bool = False  # Its file had it before any entry did, so any backup may have it.
     shown: ErasureResult = field(default_factory=lambda: ErasureResult(False, {}, [], {}, "", []))
 
 
@@ -101,7 +102,10 @@ class Preparation:
             prepared.summaries.append(ShortenedSummary(summary, plan.summaries.rest_of(summary), unsummed))
         prepared.shown = self._describe(prepared)
         if with_leftovers and requests[0].erase:
-            prepared.shown = with_backups(prepared.shown, self._settings, self.ledger)
+            prepared.takes_hand_edit = self._takes_hand_edit(plan)
+            may_be_in_any = prepared.takes_hand_edit or prepared.leftovers.deletable
+            first_seq = 0 if may_be_in_any else min(plan.gone, default=UNBOUNDED)
+            prepared.shown = with_backups(prepared.shown, self._settings, self.ledger, first_seq)
         return prepared
 
     def _make_plan(self, requests: Sequence[ErasureRequest]) -> ErasurePlan:
@@ -158,6 +162,10 @@ class Preparation:
 
     def _paths_with_gone_versions(self, plan: ErasurePlan) -> set[str]:
         return set(map(versions.path_of, self._each(seq for seq, kind in plan.gone.items() if kind == "memory_commit")))
+
+    def _takes_hand_edit(self, plan: ErasurePlan) -> bool:
+        gone_versions = self._each(seq for seq, kind in plan.gone.items() if kind == "memory_commit")
+        return any(version.actor == "owner" for version in gone_versions)
 
     def _text_after(self, version: Entry, plan: ErasurePlan) -> str | None:
         """Return what is left of a file whose current version goes. An emptied note is deleted."""

@@ -113,6 +113,8 @@ def _back_up_to_configured_folder(home: Home, omissions: Omissions) -> Path:
     backup_config = load_config(home.config).backup
     if not backup_config:
         raise click.UsageError(tell("backup.no_file"))
+    if backup_records.is_disk_unmounted(home, backup_config):
+        raise SamestreamError("backup.folder_away", folder=backup_records.folder_of(home, backup_config))
     passphrase = obtain_passphrase(home, ask_twice=True)
     with progress_reporter() as report:
         return add_backup_to_folder(home, backup_config, passphrase, omissions, report)

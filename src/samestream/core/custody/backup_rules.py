@@ -6,17 +6,18 @@ from samestream.core.api.custody import BackupInfo
 from samestream.core.entries import Header
 
 
-def may_hold_erased(generation: int, seq: int, erases: Sequence[Header]) -> bool:
-    """Return whether a backup of this state may hold what one of these erases took. An unknown generation is 0.
+def last_shared_seq(generation: int, seq: int, openings: Sequence[Header]) -> int:
+    """Return how far a backup has the ledger's own entries. `openings` begin generations, and an unknown one is 0.
 
-    The owner's erase also changes files, so it concerns every earlier backup. The erase that closes a visit concerns
-    only those that were made while the visit was open.
+    After a recovery from an older state, the later seqs of a backup stand for entries that the ledger has lost.
     """
-    for erase in erases:
-        is_later = (erase.generation, erase.seq) > (generation or erase.generation, seq)
-        if is_later and (erase.actor == "owner" or any(cite <= seq for cite in erase.cites)):
-            return True
-    return False
+    ends = [opening.seq - 1 for opening in openings if generation and opening.generation > generation]
+    return min([seq, *ends])
+
+
+def has_erased_entry(shared_seq: int, erases: Sequence[Header]) -> bool:
+    """Return whether a backup that goes up to that seq has the body of an entry which one of these erases took."""
+    return any(erase.seq > shared_seq >= min(erase.cites) for erase in erases)
 
 
 def is_usable(backup: BackupInfo) -> bool:

@@ -83,7 +83,7 @@ class BackupSchedule:
             return []
         # The folder may be on a disk that is asleep, or on a network.
         found = await asyncio.to_thread(backup_folder.find_backups, self._settings.home, config, self._persona_id)
-        return backup_folder.with_erases(found, self._ledger)
+        return backup_folder.with_erases(self._settings.home, found, self._ledger)
 
     def start_now(self) -> None:
         """Have `run` begin a backup at once, whether or not one is due."""

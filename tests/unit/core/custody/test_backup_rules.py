@@ -3,30 +3,14 @@
 import pytest
 
 from samestream.core.api.custody import BackupInfo
-from samestream.core.custody.backup_rules import may_hold_erased, surplus
+from samestream.core.custody.backup_rules import has_erased_entry, surplus
 from samestream.core.entries import Erase
 from support.entry_builders import entry
 
-BY_OWNER = entry(50, Erase(), actor="owner", cites=[40], generation=2)
-OF_A_VISIT = entry(50, Erase(), cites=[40, 45], generation=2)
 
-
-@pytest.mark.parametrize(
-    ("generation", "seq", "erase", "expected"),
-    [
-        (2, 49, BY_OWNER, True),
-        (2, 10, BY_OWNER, True),
-        (2, 50, BY_OWNER, False),
-        (1, 900, BY_OWNER, True),
-        (0, 49, BY_OWNER, True),
-        (0, 50, BY_OWNER, False),
-        (2, 39, OF_A_VISIT, False),
-        (2, 40, OF_A_VISIT, True),
-        (2, 50, OF_A_VISIT, False),
-    ],
-)
-def test_a_backup_may_hold_what_a_later_erase_took(generation, seq, erase, expected):
-    assert may_hold_erased(generation, seq, [erase]) == expected
+@pytest.mark.parametrize(("seq", "expected"), [(39, False), (40, True), (49, True), (50, False)])
+def test_a_backup_holds_what_an_erase_took_only_if_it_was_made_in_between(seq, expected):
+    assert has_erased_entry(seq, [entry(50, Erase(), actor="owner", cites=[40, 45])]) == expected
 
 
 @pytest.mark.parametrize(
