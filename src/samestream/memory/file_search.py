@@ -63,7 +63,7 @@ class FileSearch:
                 self.holding.add(name)
         except FileNotFoundError:
             return  # It was deleted meanwhile.
-        except _READ_ERRORS:
+        except _READ_ERRORS:  # The erase names the file as one that it could not search.
             self.failed.add(name)
 
     def _note_failure(self, error: OSError) -> None:

@@ -201,7 +201,10 @@ def test_a_goal_outlasts_sleeps_and_starts_a_turn_only_under_a_grant(life, model
 
 def test_erasing_the_request_ends_the_job(life, model):
     ask(life, model, ("schedule", {"text": "Call wombat99.", "at": "in 2h"}))
-    life.run("erase", str(life.entries("message")[0]["seq"]), "--yes")
+    message = str(life.entries("message")[0]["seq"])
+    [named] = [line for line in life.attempt("erase", message).stdout.splitlines() if "This job ends:" in line]
+    assert "Call wombat99." in named
+    life.run("erase", message, "--yes")
     assert life.lines("jobs") == []
     assert life.files_holding("wombat99") == []
     life.run("verify")

@@ -15,7 +15,7 @@ from samestream.agent.erasure.plan_walk import PlanWalk
 from samestream.agent.erasure.selections import LastSearch, Selection, Selector
 from samestream.agent.settings import Settings
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
-from samestream.core.entries import Entry, MemoryCommit
+from samestream.core.entries import Entry, Job, MemoryCommit
 from samestream.core.erasure.followed_lines import FollowedLines
 from samestream.core.erasure.plan import ErasurePlan
 from samestream.core.erasure.text_matches import SoughtText
@@ -28,6 +28,7 @@ from samestream.errors import InterruptionError
 from samestream.ledger import benches, erasure_queries, file_queries
 from samestream.ledger.schema import UNBOUNDED, entries, forgotten
 from samestream.ledger.store import Ledger, seq_pages
+from samestream.ledger.work import WorkItems
 from samestream.memory import erase_leftovers, files
 from samestream.work.undo import erasing as undo_erasing
 
@@ -193,7 +194,8 @@ class Preparation:
         """Report what goes, how the files and summaries change, and what would still hold the words."""
         gone = prepared.plan.gone
         talk_seqs = sorted(seq for seq, kind in gone.items() if kind in TALK_KINDS)
-        previewed = self.ledger.get_many(talk_seqs[:MAX_PREVIEWED_ENTRIES])
+        job_seqs = [job.seq for job in WorkItems(self.ledger).open(Job) if gone.keys() & {job.seq, job.wording.seq}]
+        previewed = self.ledger.get_many([*talk_seqs[:MAX_PREVIEWED_ENTRIES], *job_seqs])
 
         file_diffs = {}
         for path, text in prepared.texts.items():

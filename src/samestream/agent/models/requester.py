@@ -167,7 +167,7 @@ class ModelRequester:
                 self._live_visit.append(usage)
             try:
                 trial = trials.send(usage is not None)
-            except StopIteration:
+            except StopIteration:  # No trial is left, so the refusal stands.
                 break
         raise refusal
 

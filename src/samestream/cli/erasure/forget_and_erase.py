@@ -14,7 +14,7 @@ from samestream.cli.terminal.output import paint, print_diff, print_item, print_
 from samestream.client.connection import Connection
 from samestream.core.api.erasure import ErasureRequest, ErasureResult, RestorationRequest, RestorationResult
 from samestream.core.api.history import LoggedEntry
-from samestream.core.text import make_encodable
+from samestream.core.text import clip_text, make_encodable
 from samestream.errors import SamestreamError, VagueSelectionError
 from samestream.i18n import format_local_time, tell
 
@@ -163,6 +163,8 @@ def _listed(paths: Sequence[str]) -> str:
 def _print_preview(entry: LoggedEntry) -> None:
     body = entry.body or {}
     speaker = body.get("speaker") or speaker_name(entry.actor)
+    if entry.kind == "job":
+        speaker = tell("removal.job_ends")
     one_line = " ".join(entry.text.split())
     heading = f"#{entry.seq} {format_local_time(entry.at)} {speaker}"
-    print(paint(heading, "cyan"), sanitize(one_line[:MAX_PREVIEW_CHARS]))
+    print(paint(heading, "cyan"), sanitize(clip_text(one_line, MAX_PREVIEW_CHARS)))

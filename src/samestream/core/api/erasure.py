@@ -50,7 +50,8 @@ class RestorationResult(Struct, frozen=True):
 class ErasureResult(Struct, frozen=True):
     """What was removed, or what would be if `done` is false.
 
-    `kinds` counts the entries of each kind, and `preview` holds the first few that were said. `files` has the diff of
+    `kinds` counts the entries of each kind, and `preview` holds the first few that were said, and each job that ends.
+    `files` has the diff of
     each file that changes, and `summary` that of the summary on the bench. `left` lists the places that still hold the
     words or could not be searched, so an erase is complete only if it is empty. `workspace` lists the files that
     `with_files` deletes. `plan` is a digest of all that goes. `backups` is the folder whose scheduled backups an erase

@@ -121,7 +121,9 @@ function ErasurePlan({ plan, offered }) {
   });
   const leftPaths = plan.left.filter((path) => !offered.includes(path));
 
-  const drawExcerpt = (entry) => html`<li><b>#${entry.seq}</b> ${entry.text.slice(0, MAX_EXCERPT_CHARACTERS)}</li>`;
+  const headingOf = (entry) => (entry.kind === "job" ? `#${entry.seq} ${tell("removal.job_ends")}` : `#${entry.seq}`);
+  const drawExcerpt = (entry) =>
+    html`<li><b>${headingOf(entry)}</b> ${entry.text.slice(0, MAX_EXCERPT_CHARACTERS)}</li>`;
   return html`
     <ul class="excerpts">${plan.preview.map(drawExcerpt)}</ul>
     ${Object.entries(diffByTitle).map(([title, diff]) => html`<h3>${title}</h3><${Diff} text=${diff} />`)}
