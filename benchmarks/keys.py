@@ -12,12 +12,12 @@ import time
 from pathlib import Path
 
 from samestream.core.secrets.formats import PREFIXED
-from samestream.core.secrets.recognition import find_keys
+from samestream.home.keys import find_keys
 
 SIZES = (100_000, 1_000_000)
 ARMOUR = "-----{} PRIVATE KEY-----"
 HOSTILE = [
-    *(f"{prefixes[0]}-" for _, prefixes, _ in PREFIXED),
+    *(key_format.prefixes[0] + rest for key_format in PREFIXED for rest in ("-", "a1B-")),
     "://a:",
     "://a:b@c ",
     "api_key=",
@@ -35,6 +35,7 @@ def nanoseconds_a_character(piece: str, size: int) -> float:
 
 
 def main() -> None:
+    find_keys("ghp_" + "a1B" * 12)  # This loads the library.
     sources = sorted((Path(__file__).parents[1] / "src").rglob("*.py"))
     texts = {
         "prose": "The heron came back to the river. 今天桂林下雨了。",

@@ -8,10 +8,11 @@ from functools import cache
 
 import msgspec
 
-from samestream.core.secrets.placeholders import KNOWN_PLACEHOLDER, hide_keys
+from samestream.core.secrets.placeholders import KNOWN_PLACEHOLDER
 from samestream.errors import FileError
 from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
+from samestream.home.keys import hide_keys
 
 # These variables hold the passphrase of backups and the password of the PostgreSQL database.
 PASSPHRASE_VARIABLE = "SAMESTREAM_PASSPHRASE"

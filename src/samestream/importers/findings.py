@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from samestream.core.api.imports import ImportJob, ImportMessage
 from samestream.core.imports.speakers import is_owner
-from samestream.core.secrets.placeholders import hide_keys
+from samestream.home.keys import hide_keys
 from samestream.home.secrets import looks_secret, redact_secrets
 
 # This gives the name under which each source is shown.

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from samestream.core.media import text_edits
 from samestream.core.media.file_limits import MAX_READ_FILE_BYTES
-from samestream.core.secrets.placeholders import placeholders_in, restore_keys
+from samestream.core.secrets.placeholders import placeholders_in
 from samestream.errors import FileError
 from samestream.home import disk
+from samestream.home.keys import restore_keys
 from samestream.media.reader_process import find_encoding
 
 BYTE_ORDER_MARK = "\ufeff"

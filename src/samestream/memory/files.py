@@ -14,12 +14,13 @@ from samestream.core.memory import note_paths
 from samestream.core.memory.links import fold_name
 from samestream.core.memory.note_format import MAX_NOTE_BYTES
 from samestream.core.memory.persona_files import MAX_PERSONA_FILE_BYTES, PERSONA_FILES
-from samestream.core.secrets.placeholders import placeholders_in, restore_keys
+from samestream.core.secrets.placeholders import placeholders_in
 from samestream.core.text import make_encodable
 from samestream.errors import FileError
 from samestream.home import disk
 from samestream.home.disk import FileFormat, Stamp, explain_file_errors, read_text
 from samestream.home.folder import Home
+from samestream.home.keys import restore_keys
 
 MAX_FOLDER_DEPTH = 32  # Files that lie in more folders than this are not seen.
 TOP_FOLDERS = ("silt/", "snapshots/")

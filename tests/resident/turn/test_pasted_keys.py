@@ -2,7 +2,7 @@
 
 import tomllib
 
-from samestream.core.secrets.placeholders import hide_keys
+from samestream.home.keys import hide_keys
 from support.life import dumped
 from support.made_up_keys import KEYS
 from support.standin import Answer

@@ -1,35 +1,79 @@
-"""The formats of keys that the catalogue lacks, or has only in one exact length or beside a certain word.
+"""The formats of keys: which of them detect-secrets knows, and the patterns of those that it lacks or cuts short.
 
 No pattern here may scan far and then fail, as the time of a search must stay linear in the length of the text.
 """
 
-from samestream.core.secrets.catalogue import CATALOGUE
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    """This is a kind of key that starts with a prefix. It has a pattern, or names a detector of the library."""
+
+    kind: str
+    prefixes: tuple[str, ...]
+    pattern: str = ""
+    detector: str = ""
+
+
+def _prefixed(kind: str, prefixes: str, rest: str) -> Format:
+    """Return the format of any of the prefixes, which spaces divide, followed by the rest."""
+    choice = "|".join(prefix.replace(".", r"\.") for prefix in prefixes.split())
+    return Format(kind, tuple(prefixes.split()), pattern=f"(?:{choice}){rest}")
+
+
+def _from_library(kind: str, prefixes: str, detector: str) -> Format:
+    return Format(kind, tuple(prefixes.split()), detector=detector)
+
 
 AWS_KEY_ID = "aws-access-key-id"
 # A key may also come straight after the letter or digit that ends an escape of JSON, of a URL or of a terminal.
 WORD_START = r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=\\u[0-9a-fA-F]{4})|(?<=%[0-9A-F]{2})|(?<=[\[;\d]\dm)"
 
 # Of two formats that match equally far, the earlier names the key.
-PREFIXED: tuple[tuple[str, tuple[str, ...], str], ...] = (
-    ("openai-api-key", ("sk-proj-", "sk-svcacct-", "sk-admin-"), r"sk-[a-z]+-[\w-]{20,}"),
-    ("anthropic-api-key", ("sk-ant-",), r"sk-ant-[\w-]{20,}"),
-    ("huggingface-access-token", ("hf_",), r"hf_[A-Za-z0-9]{30,}"),
-    ("slack-token", ("xoxb-", "xoxp-", "xoxe-"), r"xox[bpe]-\d[A-Za-z0-9-]{20,}"),
-    ("stripe-webhook-secret", ("whsec_",), r"whsec_[A-Za-z0-9+/=]{24,}"),
-    ("google-client-secret", ("GOCSPX-",), r"GOCSPX-[\w-]{24,}"),
-    ("google-access-token", ("ya29.",), r"ya29\.[\w.-]{40,}[\w-]"),
-    ("tavily-api-key", ("tvly-",), r"tvly-[\w-]{24,}"),
-    ("tailscale-key", ("tskey-",), r"tskey-[\w-]{24,}"),
-    ("atlassian-api-token", ("ATATT3x",), r"ATATT3x[\w=-]{100,}"),
-    ("aws-bedrock-api-key", ("bedrock-api-key-",), r"bedrock-api-key-[A-Za-z0-9+/=]{40,}"),
-    (AWS_KEY_ID, ("AKIA", "ASIA"), r"A[KS]IA[A-Z0-9]{16}"),
-    ("age-secret-key", ("AGE-SECRET-KEY-",), r"AGE-SECRET-KEY-(?:PQ-)?1[A-Z0-9]{50,}"),
-    ("jwt", ("eyJ",), r"eyJ[A-Za-z0-9]{8,}+\.ey[\w-]{8,}+\.[\w-]*"),
-    *CATALOGUE,
-    ("github-pat", ("github_pat_",), r"github_pat_\w{40,}"),
-    ("github-token", ("ghp_", "gho_", "ghs_", "ghu_", "ghr_"), r"gh[posur]_[A-Za-z0-9]{30,}"),
+PREFIXED = (
+    _from_library(AWS_KEY_ID, "AKIA ASIA", "aws.AWSKeyDetector"),
+    _from_library("github-pat", "ghp_", "github_token.GitHubTokenDetector"),
+    _from_library("github-token", "gho_ ghr_ ghs_ ghu_", "github_token.GitHubTokenDetector"),
+    _from_library(
+        "gitlab-token",
+        "glpat- gldt- glft- glsoat- glrt- glcbt- glimt- glptt- glagent- gloas-",
+        "gitlab_token.GitLabTokenDetector",
+    ),
+    _from_library("pypi-token", "pypi-AgE", "pypi_token.PypiTokenDetector"),
+    _from_library("sendgrid-api-key", "SG.", "sendgrid.SendGridDetector"),
+    _from_library("slack-token", "xoxa- xoxb- xoxo- xoxp- xoxr- xoxs-", "slack.SlackDetector"),
+    _from_library("square-oauth-secret", "sq0csp-", "square_oauth.SquareOAuthDetector"),
+    _from_library("stripe-api-key", "sk_live_ rk_live_", "stripe.StripeDetector"),
+    _prefixed("age-secret-key", "AGE-SECRET-KEY-", r"(?:PQ-)?1[A-Z0-9]{50,}"),
+    _prefixed("anthropic-api-key", "sk-ant-", r"[\w-]{20,}"),
+    _prefixed("atlassian-api-token", "ATATT3x", r"[\w=-]{100,}"),
+    _prefixed("aws-bedrock-api-key", "bedrock-api-key-", r"[A-Za-z0-9+/=]{40,}"),
+    _prefixed("cerebras-api-key", "csk-", r"[a-z0-9]{40,}"),
+    _prefixed("digitalocean-token", "dop_v1_ doo_v1_", r"[0-9a-f]{60,}"),
+    _prefixed("docker-token", "dckr_pat_", r"[\w-]{24,}"),
+    _prefixed("github-pat", "github_pat_", r"\w{40,}"),
+    _prefixed("google-access-token", "ya29.", r"[\w.-]{40,}[\w-]"),
+    _prefixed("google-api-key", "AIza", r"[\w-]{35}"),
+    _prefixed("google-client-secret", "GOCSPX-", r"[\w-]{24,}"),
+    _prefixed("groq-api-key", "gsk_", r"[A-Za-z0-9]{40,}"),
+    _prefixed("huggingface-access-token", "hf_", r"[A-Za-z0-9]{30,}"),
+    _prefixed("jwt", "eyJ", r"[A-Za-z0-9]{8,}+\.ey[\w-]{8,}+\.[\w-]*"),
+    _prefixed("linear-api-key", "lin_api_", r"[A-Za-z0-9]{32,}"),
+    _prefixed("notion-token", "ntn_", r"[A-Za-z0-9]{40,}"),
+    _prefixed("npm-token", "npm_", r"[A-Za-z0-9]{36,}"),
+    _prefixed("nvidia-api-key", "nvapi-", r"[\w-]{40,}"),
+    _prefixed("openai-api-key", "sk-proj- sk-svcacct- sk-admin-", r"[\w-]{20,}"),
+    _prefixed("openrouter-api-key", "sk-or-v1-", r"[A-Za-z0-9]{32,}"),
+    _prefixed("perplexity-api-key", "pplx-", r"[A-Za-z0-9]{40,}"),
+    _prefixed("replicate-api-token", "r8_", r"[A-Za-z0-9]{32,}"),
+    _prefixed("slack-token", "xapp- xoxe-", r"\d[A-Za-z0-9-]{20,}"),
+    _prefixed("stripe-api-key", "sk_test_ rk_test_", r"[A-Za-z0-9]{24,}"),
+    _prefixed("stripe-webhook-secret", "whsec_", r"[A-Za-z0-9+/=]{24,}"),
+    _prefixed("tailscale-key", "tskey-", r"[\w-]{24,}"),
+    _prefixed("tavily-api-key", "tvly-", r"[\w-]{24,}"),
+    _prefixed("xai-api-key", "xai-", r"[A-Za-z0-9]{40,}"),
     # DeepSeek, Moonshot, Alibaba and most gateways make their keys as OpenAI did.
-    ("api-key", ("sk-",), r"sk-(?:[a-z]{2,8}-)?[A-Za-z0-9]{20,}"),
+    _prefixed("api-key", "sk-", r"(?:[a-z]{2,8}-)?[A-Za-z0-9]{20,}"),
 )
 
 # These are known by their shape. The name of the group that matches is the kind of key.

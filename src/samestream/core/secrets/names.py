@@ -11,10 +11,7 @@ _NAME = rf"[A-Z][A-Z0-9_]{{0,{MAX_NAME_CHARS - 1}}}"
 # These kinds have another name by custom, which is also the one that the config looks for.
 USUAL_NAMES = {
     "github-pat": "GITHUB_TOKEN",
-    "github-fine-grained-pat": "GITHUB_TOKEN",
     "huggingface-access-token": "HF_TOKEN",
-    "gcp-api-key": "GOOGLE_API_KEY",
-    "gcp-gemini-api": "GEMINI_API_KEY",
 }
 
 

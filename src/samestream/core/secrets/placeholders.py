@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable
 
-from samestream.core.secrets.recognition import find_keys
+from samestream.core.secrets.key_blocks import find_blocks
+from samestream.core.secrets.recognition import FoundKey
 
 KNOWN_PLACEHOLDER = "[secret]"
 _PLACEHOLDER = r"\[secret: [a-z0-9.-]{1,60} [0-9a-f]{4}\]"
 
 
-def hide_keys(text: str, *, by_context: bool = True) -> str:
-    """Return the text with a placeholder for each key that is recognised."""
+def with_placeholders(text: str, keys: Iterable[FoundKey]) -> str:
+    """Return the text with a placeholder for each of the keys that were found in it."""
     pieces = []
     position = 0
-    for key in find_keys(text, by_context=by_context):
+    for key in keys:
         pieces += [text[position : key.start], key.placeholder]
         position = key.end
     return "".join([*pieces, text[position:]])
@@ -23,8 +24,8 @@ def placeholders_in(text: str) -> set[str]:
     return set(re.findall(_PLACEHOLDER, text))
 
 
-def restore_keys(text: str, originals: Iterable[str]) -> str:
-    """Return the text with the keys of the originals in the place of their placeholders.
+def with_keys(text: str, found: Iterable[FoundKey]) -> str:
+    """Return the text with keys that were found elsewhere in the place of their placeholders.
 
     Where different keys have one placeholder, as two passwords of one account do, they go back in their order if it
     occurs as often as before. Any other placeholder stays.
@@ -33,10 +34,9 @@ def restore_keys(text: str, originals: Iterable[str]) -> str:
     if not wanted:
         return text
     values: dict[str, list[str]] = {}
-    for original in originals:
-        for key in find_keys(original):
-            if key.placeholder in wanted:
-                values.setdefault(key.placeholder, []).append(key.value)
+    for key in found:
+        if key.placeholder in wanted:
+            values.setdefault(key.placeholder, []).append(key.value)
 
     for placeholder, keys in values.items():
         first, *rest = text.split(placeholder)
@@ -51,7 +51,7 @@ def split_lines(text: str) -> list[str]:
     """Split a text where its lines end once its keys are hidden. So a private key stays in one piece."""
     lines = [""]
     position = 0
-    for start, end in [*((key.start, key.end) for key in find_keys(text)), (len(text), len(text))]:
+    for start, end in [*sorted(find_blocks(text)), (len(text), len(text))]:
         first, *others = text[position:start].split("\n")
         lines[-1] += first
         lines += others

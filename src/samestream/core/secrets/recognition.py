@@ -7,10 +7,10 @@ microseconds. The patterns are compiled only once one has.
 import hashlib
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from samestream.core.secrets import formats
 from samestream.core.secrets.key_blocks import find_blocks
@@ -19,12 +19,17 @@ MIN_KEY_CHARS = 16
 # Runs that begin within this many characters are searched together, with this many before them for a setting's name.
 REGION_CHARS = 128
 LEAD_IN_CHARS = 32
+# A pattern of the library is given no more than this, as some would scan far and then fail.
+LIBRARY_CHARS = 256
 TAG_DIGITS = 4
 PART_OF_KEY = "private-key-line"
 
 _KEY_BYTES = (string.ascii_letters + string.digits + "_-+/=.:~").encode()
 _AS_RUNS = bytes(ord("k") if byte in _KEY_BYTES else ord(" ") for byte in range(256))
 _WORD = r"\d{0,8}|[A-Z]{1,16}\d{0,4}|[a-z]{0,16}+(?:[A-Z][a-z]{2,16}+)*+\d{0,4}"
+
+# This gives the patterns of one of the library's detectors, by its name in `formats`.
+Library: TypeAlias = Callable[[str], Sequence[re.Pattern[str]]]
 
 
 class FoundKey(NamedTuple):
@@ -41,7 +46,7 @@ class FoundKey(NamedTuple):
         return f"[secret: {self.kind} {self.tag}]"
 
 
-def find_keys(text: str, *, by_context: bool = True) -> list[FoundKey]:
+def find_keys(text: str, library: Library, *, by_context: bool = True) -> list[FoundKey]:
     """Return the keys in a text, in order and without overlaps.
 
     `by_context` adds the values that only their place gives away: a URL's password, and what follows `API_KEY=`.
@@ -52,7 +57,7 @@ def find_keys(text: str, *, by_context: bool = True) -> list[FoundKey]:
         for start, end in find_blocks(text):
             found.append(_key_at(text, start, end, "private-key" if text[start] == "-" else PART_OF_KEY))
     for start, end in regions:
-        found += _prefixed_keys(text, start, end)
+        found += _prefixed_keys(text, start, end, library)
         found += _unprefixed_keys(text, start, end)
         if by_context:
             found += _labelled_keys(text, start, end)
@@ -77,11 +82,12 @@ def _regions_with_runs(text: str) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
-def _prefixed_keys(text: str, position: int, end: int) -> Iterator[FoundKey]:
+def _prefixed_keys(text: str, position: int, end: int, library: Library) -> Iterator[FoundKey]:
     while opening := _openings().search(text, position, end):
         start = opening.start()
         position = start + 1
-        longest = _longest_format_at(text, start) if _pattern(formats.WORD_START).match(text, start) else None
+        starts_word = _pattern(formats.WORD_START).match(text, start)
+        longest = _longest_format_at(text, start, library) if starts_word else None
         if not longest:
             continue
         kind, position = longest
@@ -94,25 +100,43 @@ def _prefixed_keys(text: str, position: int, end: int) -> Iterator[FoundKey]:
                 yield _key_at(text, position + secret.start(), position + secret.end(), "aws-secret-access-key")
 
 
-def _longest_format_at(text: str, start: int) -> tuple[str, int] | None:
+def _longest_format_at(text: str, start: int, library: Library) -> tuple[str, int] | None:
     """Return the kind and the end of the key that starts here, if one does."""
     longest = None
-    for kind, prefixes, pattern in _formats_by_opening()[text[start : start + 3]]:
-        match = _pattern(pattern).match(text, start) if text.startswith(prefixes, start) else None
-        if not match:
+    for key_format in _formats_by_opening()[text[start : start + 3]]:
+        end = _end_of_match(text, start, key_format, library) if text.startswith(key_format.prefixes, start) else None
+        if not end:
             continue
-        if prefixes[0].isalnum() and kind != "jwt":
+        if key_format.prefixes[0].isalnum() and key_format.kind != "jwt":
             # Any long stretch of Base64 holds such a prefix somewhere, so the key must stand alone.
-            if text[start - 1 : start] in ("+", "/") or _pattern(r"[A-Za-z0-9+/]").match(text, match.end()):
+            if text[start - 1 : start] in ("+", "/") or _pattern(r"[A-Za-z0-9+/]").match(text, end):
                 continue
-            end = match.end()
         else:
             # Services lengthen their keys, and no tail of one may be left.
-            tail = _pattern(r"[A-Za-z0-9]*").match(text, match.end())
-            end = (tail or match).end()
+            end = _end_of_run(r"[A-Za-z0-9]*", text, end)
         if not longest or end > longest[1]:
-            longest = (kind, end)
+            longest = (key_format.kind, end)
     return longest
+
+
+def _end_of_match(text: str, start: int, key_format: formats.Format, library: Library) -> int | None:
+    if key_format.pattern:
+        match = _pattern(key_format.pattern).match(text, start)
+        return match.end() if match else None
+
+    window = text[start : start + LIBRARY_CHARS]
+    if _end_of_run(r"[\w.-]{0,32}", window, 0) < MIN_KEY_CHARS:
+        return None  # The library is not loaded for a short word.
+    matches = [pattern.match(window) for pattern in library(key_format.detector)]
+    length = max((match.end() for match in matches if match), default=0)
+    if length == LIBRARY_CHARS:
+        return _end_of_run(r"[\w-]*", text, start + length)
+    return start + length if length else None
+
+
+def _end_of_run(run: str, text: str, start: int) -> int:
+    match = _pattern(run).match(text, start)
+    return match.end() if match else start
 
 
 def _unprefixed_keys(text: str, start: int, end: int) -> Iterator[FoundKey]:
@@ -174,11 +198,11 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 @cache
-def _formats_by_opening() -> dict[str, list[tuple[str, tuple[str, ...], str]]]:
+def _formats_by_opening() -> dict[str, list[formats.Format]]:
     """Return the formats by the first three characters of their prefixes."""
-    by_opening: dict[str, list[tuple[str, tuple[str, ...], str]]] = {}
+    by_opening: dict[str, list[formats.Format]] = {}
     for key_format in formats.PREFIXED:
-        for opening in {prefix[:3] for prefix in key_format[1]}:
+        for opening in {prefix[:3] for prefix in key_format.prefixes}:
             by_opening.setdefault(opening, []).append(key_format)
     return by_opening
 

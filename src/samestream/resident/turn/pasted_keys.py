@@ -7,8 +7,9 @@ from typing import NamedTuple
 from samestream.agent.settings import Settings
 from samestream.core.api.secrets import PastedKeyInfo, PastedKeyRequest
 from samestream.core.secrets.names import is_secret_name, propose_name
-from samestream.core.secrets.recognition import PART_OF_KEY, find_keys
+from samestream.core.secrets.recognition import PART_OF_KEY
 from samestream.errors import ConflictError, NotFoundError, RequestError
+from samestream.home.keys import find_keys
 from samestream.home.secrets import DATABASE_PASSWORD_VARIABLE, PASSPHRASE_VARIABLE, Secrets
 
 HOLD_SECONDS = 30 * 60

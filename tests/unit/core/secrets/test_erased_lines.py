@@ -4,7 +4,7 @@ import pytest
 
 from samestream.core.erasure.note_lines import without_struck_lines
 from samestream.core.memory.note_format import line_key
-from samestream.core.secrets.placeholders import hide_keys
+from samestream.home.keys import hide_keys
 from support.made_up_keys import KEYS
 
 LINE = f"Token: {KEYS['github']}"

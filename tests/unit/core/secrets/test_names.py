@@ -3,7 +3,7 @@
 import pytest
 
 from samestream.core.secrets.names import is_secret_name, propose_name
-from samestream.core.secrets.recognition import find_keys
+from samestream.home.keys import find_keys
 from support.made_up_keys import KEYS
 
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from samestream.core.secrets.placeholders import hide_keys, restore_keys, split_lines
-from samestream.core.secrets.recognition import find_keys
-from support import key_catalogue
+from samestream.core.secrets import recognition
+from samestream.core.secrets.placeholders import split_lines
+from samestream.home.keys import find_keys, hide_keys, restore_keys
 from support.made_up_keys import KEYS, made_up_keys
 
 PEM = KEYS["pem"]
@@ -145,5 +145,14 @@ def test_a_placeholder_that_could_mean_two_keys_is_not_filled_in():
     assert restore_keys(hidden, ["ftp://ada:first1@host ftp://ada:second2@host"]) == hidden
 
 
-def test_the_catalogue_has_the_rules_of_the_installed_library():
-    assert key_catalogue.CATALOGUE.read_text() == key_catalogue.source()
+def test_the_library_is_asked_only_about_what_starts_as_one_of_its_formats():
+    asked = []
+
+    def library(detector):
+        asked.append(detector)
+        return []
+
+    recognition.find_keys("https://example.org/sk-hynix-shares-rise-2026 at " + "9f86d081884c7d65" * 4, library)
+    assert asked == []
+    assert recognition.find_keys(KEYS["github"], library) == []
+    assert asked == ["github_token.GitHubTokenDetector"]
