@@ -77,7 +77,8 @@ def test_an_openclaw_home_moves_in_whole_and_moves_out_again(home, model, bot, t
         ("22 (guest)", "I drive a bus.", False),
     ]
     assert home.lines("recall", "tractor")[0]["at"].startswith("2023-11-14T22:13:28")
-    assert home.read("soul.md") == "Be dry.\n\nAnswer in one line.\n"
+    assert home.read("soul.md") == "Be dry.\n"
+    assert home.read("user.md") == "Called Ada.\n\nAnswer in one line.\n"
     assert "Open the lid" in home.read("skills/hives/SKILL.md")
     assert home.notes() == {
         "openclaw/2023-11-14.md": "- It rained.\n",
@@ -198,7 +199,8 @@ def test_a_zipped_nanobot_home_and_kin_and_dsh(home, model, tmp_path):
         "nanobot": {"api": "openai", "base_url": model.url, "model": "stand-in", "window": 50_000}
     }
     assert "can be read: talks.db" in bring(home, other_agents.dsh(tmp_path / "d"))
-    assert re.fullmatch(r"(?s)# Soul.*Never guilt.*Answer in one line.\n", home.read("soul.md"))
+    assert home.read("user.md").endswith("Answer in one line.\n")
+    assert "Answer in one line." not in home.read("soul.md")
     assert history(home) == [
         *BEES,
         ("nanobot", "Fine bees.", False),

@@ -155,13 +155,13 @@ def read_text(findings: Findings, path: Path) -> str:
 
 
 def _add_standing_instructions(findings: Findings, instructions: str) -> None:
-    """Put the text of AGENTS.md at the end of soul.md, or into a note if soul.md would get too long."""
+    """Put the text of AGENTS.md at the end of user.md, which groups do not hear, or into a note if that is too long."""
     if not instructions:
         return
-    soul = findings.files.get("soul.md") or files.default_text("soul.md").strip()
-    combined = f"{soul}\n\n{instructions}"
+    about_owner = findings.files.get("user.md") or files.default_text("user.md").strip()
+    combined = f"{about_owner}\n\n{instructions}"
     if len(combined.encode()) < MAX_PERSONA_FILE_BYTES:
-        add_file(findings, "soul.md", combined)
+        add_file(findings, "user.md", combined)
     else:
         add_file(findings, f"silt/{findings.source}/AGENTS.md", instructions)
 
