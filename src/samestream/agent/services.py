@@ -39,7 +39,7 @@ class Services:
         self.token_gauge = TokenGauge(ledger)
         self.spending = SpendTotals(ledger, settings)
         self.memory_files = MemoryFiles(writer.main, ledger, settings, self.tree)
-        self.narrower = Narrower(writer, ledger)
+        self.narrower = Narrower(writer, ledger, settings, self.tree)
         self.corrections = CorrectionIndex(ledger)
         self.scrubber = Scrubber(settings.home, ledger)
         # The hub of the chat apps is built after the resident, and then puts its own function here.

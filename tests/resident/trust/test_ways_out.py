@@ -1,5 +1,7 @@
 """What is local only, or was dictated into a narrow note, keeps that audience on every way out."""
 
+import json
+
 import pytest
 
 from support import chat_apps
@@ -7,11 +9,13 @@ from support.actions import act, ask, at_rest, waiting
 from support.background_tasks import Workers
 from support.http_caller import Caller
 from support.life import dumped, wait_for
+from support.mcp_client import drive
 from support.plain_words import CHOIR, LOAN, next_request, note, recalled
-from support.sleep_answers import dream, fact
+from support.sleep_answers import FILLER, dream, fact
 from support.standin import Answer, Fault, StandIn
 from support.standin.telegram import TOKEN
 from support.telegram_chats import ask as ask_bot
+from support.visits import SUMMED
 from support.world import World
 
 READ_LOCAL = "read", {"path": "silt/local_only/money.md"}
@@ -160,6 +164,76 @@ def test_a_note_that_is_moved_into_the_private_folder_takes_its_talk_along(life,
     assert "Brindlewick" not in recalled(life, model, "loan owe", trust=trust)
     assert model.refused == []
     life.run("verify")
+
+
+@pytest.mark.both_engines
+def test_a_summary_loses_what_a_moved_note_came_from(life, model):
+    life.say(FILLER, CHOIR, LOAN, "Thanks.")
+    model.dream = dream(fact(LOAN, note="money"), summary=f"{CHOIR} Brindlewick wants money back.")
+    life.run("sleep")
+    model.dream = dream(summary="We talked.")
+    assert "Brindlewick wants" in next_request(life, model)
+    holders = [entry["seq"] for entry in life.entries() if "Brindlewick" in dumped(entry)]
+
+    life.run("memory", "move", "money", "private/")
+    already = len(model.requests)
+    assert CHOIR in next_request(life, model)
+    reads = [("read", {"path": f"#{seq}"}) for seq in holders]
+    trust = life.contract(**CONTINUITY_WITHOUT_PRIVATE)
+    ask(life, model, ("recall", {"query": "loan wants money"}), *reads, trust=trust)
+    assert "Brindlewick" not in dumped(model.requests[already:])
+    assert model.refused == []
+    life.run("verify")
+
+
+def test_a_dictation_reaches_no_cross_check_coding_tool_or_search_in_a_chat(life, model, telegram):
+    with StandIn() as cloud:
+        top = chat_apps.channel_table(telegram)
+        chat_apps.connect(life, model, telegram)
+        life.configure_several(top, near=(model, {}), cloud=(cloud, {"local": False}))
+        note(life, model, CHOIR, "silt/choir.md")
+        note(life, model, LOAN, "silt/local_only/money.md")
+        life.say("Thanks.")
+        life.run("crosscheck", "cloud")
+        assert CHOIR in dumped(cloud.requests)
+        assert "Brindlewick" not in dumped(cloud.requests)
+
+        assert "Brindlewick" in life.run("recall", "loan choir")
+        [to_tool] = drive(life, ("recall", {"query": "loan choir"}))
+        for found in (dumped(to_tool), ask_bot(telegram, "/recall loan choir")):
+            assert "Ghent" in found
+            assert "Brindlewick" not in found
+
+
+def test_a_snapshot_and_a_lookup_of_the_message_follow_a_moved_note(life, model):
+    note(life, model, LOAN)
+    seq = life.entries("message")[-1]["seq"]
+    summed = SUMMED | {"topics": ["The loan from Brindlewick"], "decisions": ["Ghent has the choir"]}
+    model.dream = dream(summary=json.dumps(summed))
+    life.say(CHOIR, "wrap up")
+    model.script(Answer(calls=[("read", {"path": f"#{seq}"})]), Answer("You said Brindlewick."))
+    life.say("What did I say?")
+    assert "Ghent has the choir" in dumped(model.requests[-1])
+
+    life.run("memory", "move", "money", "local_only/")
+    [snapshot] = (life.path / "snapshots").rglob("*.yaml")
+    assert "Brindlewick" not in snapshot.read_text()
+    assert "Ghent has the choir" in snapshot.read_text()
+    life.configure(model, local=False)
+    already = len(model.requests)
+    life.say("And now?")
+    assert "Ghent has the choir" in recalled(life, model, "loan said choir", trust="session")
+    assert "Brindlewick" not in dumped(model.requests[already:])
+    assert model.refused == []
+    life.run("verify")
+
+
+def test_another_note_from_the_same_message_stays_and_is_named(life, model):
+    writes = [fact(CHOIR, note="choir"), fact(LOAN, note="money")]
+    ask(life, model, *writes, text=f"{CHOIR} {LOAN}")
+    life.run("memory", "move", "money", "private/")
+    assert "as widely as before: silt/choir.md." in life.attempt("say", "And now?").stderr
+    assert set(life.notes()) == {"choir.md", "private/money.md"}
 
 
 @pytest.mark.both_engines

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from samestream.agent.bench.head import BenchHead
-from samestream.agent.erasure.preparation import PreparedErasure
+from samestream.agent.erasure.preparation import PreparedErasure, summary_drafts
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
 from samestream.agent.turn.notices import PendingNotices
 from samestream.core.api.erasure import ErasureRequest
 from samestream.core.channels.chat_message import post_names
-from samestream.core.entries import MAIN, Actor, Entry, EntryDraft, Erase, Forget, Imported, Seclusion, Sleep
-from samestream.core.erasure.summaries import NOTHING_YET
+from samestream.core.entries import MAIN, Actor, Entry, EntryDraft, Erase, Forget, Imported, Seclusion
 from samestream.core.erasure.text_matches import to_comparable
 from samestream.core.history import entry_text
 from samestream.core.imports.second_import import erased_name
@@ -59,7 +58,7 @@ class Eraser:
         A `mark` takes the place of the plain forget or erase.
         """
         gone = set(prepared.plan.gone)
-        drafts = [*self._rewrite_files(request, prepared), *_shortened_summaries(prepared)]
+        drafts = [*self._rewrite_files(request, prepared), *summary_drafts(prepared.summaries)]
         messages = self._ledger.get_many(seq for seq in gone if request.erase and prepared.plan.gone[seq] == "message")
         if request.erase:
             self._wipe_traces(request, prepared, messages)
@@ -131,14 +130,4 @@ def erasure_marks(body: Erase | Forget | Seclusion, actor: Actor, seqs: Sequence
         mark = body if start == 0 else type(body)()
         cites = tuple(seqs[start : start + MAX_CITES_PER_ENTRY])
         drafts.append(EntryDraft(mark, actor, cites, "shared"))
-    return drafts
-
-
-def _shortened_summaries(prepared: PreparedErasure) -> list[EntryDraft]:
-    """Return a new summary for each one that goes but has something left, or something to be completed from."""
-    drafts = []
-    for entry, rest, unsummed in prepared.summaries:
-        if (rest or unsummed) and isinstance(entry.body, Sleep):
-            body = Sleep(entry.body.place, rest or NOTHING_YET, entry.body.why, unsummed)
-            drafts.append(EntryDraft(body, "owner", (entry.cites[0], entry.seq), view=entry.view))
     return drafts

@@ -15,9 +15,10 @@ from samestream.agent.erasure.plan_walk import PlanWalk
 from samestream.agent.erasure.selections import LastSearch, Selection, Selector
 from samestream.agent.settings import Settings
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
-from samestream.core.entries import Entry, Job, MemoryCommit
+from samestream.core.entries import Entry, EntryDraft, Job, MemoryCommit, Sleep
 from samestream.core.erasure.followed_lines import FollowedLines
 from samestream.core.erasure.plan import ErasurePlan
+from samestream.core.erasure.summaries import NOTHING_YET
 from samestream.core.erasure.text_matches import SoughtText
 from samestream.core.history import entry_text
 from samestream.core.memory import versions
@@ -42,6 +43,16 @@ class ShortenedSummary(NamedTuple):
     entry: Entry
     rest: str
     unsummed: tuple[int, ...]
+
+
+def summary_drafts(summaries: Iterable[ShortenedSummary]) -> list[EntryDraft]:
+    """Return a new summary for each one that goes but has something left, or something to be completed from."""
+    drafts = []
+    for entry, rest, unsummed in summaries:
+        if (rest or unsummed) and isinstance(entry.body, Sleep):
+            body = Sleep(entry.body.place, rest or NOTHING_YET, entry.body.why, unsummed)
+            drafts.append(EntryDraft(body, "owner", (entry.cites[0], entry.seq), view=entry.view))
+    return drafts
 
 
 @dataclass

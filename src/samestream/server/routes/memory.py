@@ -64,7 +64,9 @@ async def move_note(
     """Rename or move the named note, and mend the links to it. Its folder decides who may hear it."""
     await reloader.sync_notes(body.name)
     hand_edits.require_indexed()  # Links are mended only in the notes that are indexed.
-    return note_moves.move(body.name, body.to)
+    note_move = note_moves.move(body.name, body.to)
+    reloader.sync_from_disk()  # The talk that the note came from follows it now.
+    return note_move
 
 
 @routes.add("GET", "/v1/memory/why")
