@@ -11,7 +11,7 @@ from samestream.core.entries import EntryDraft, Persona, Recovery
 from samestream.core.identity.signatures import SigningKey
 from samestream.custody import ledger_access
 from samestream.custody.recovery import RecoveryLoss, SeenState, open_generation, pinned_state
-from samestream.custody.surviving_entries import SurvivingEntries, lost_revocations
+from samestream.custody.surviving_entries import SurvivingEntries, is_spare_superseded, lost_revocations
 from samestream.errors import ResidentError, SamestreamError
 from samestream.home import anchor, clock
 from samestream.home.config import Config
@@ -36,7 +36,9 @@ def salvage(home: Home, agree: Callable[[RecoveryLoss], None], *, ledger_only: b
     aside = home.path / f"damaged-{clock.now()}"
     with home.locked():
         place = ledger_access.place_of(home)
-        with_spare = isinstance(place, Path) and not ledger_only
+        if home.spare.is_symlink() and not home.spare.exists():
+            raise SamestreamError("spare.away", path=home.spare)
+        with_spare = not ledger_only and not (isinstance(place, str) and is_spare_superseded(home))
         sqlite.remove(draft_path)
         try:
             with Ledger(SQLite(draft_path, writable=True)) as draft:
@@ -67,6 +69,8 @@ def rebuild(
     seen = max(pinned_state(pin), SeenState(spare_head.generation, spare_head.seq))
     surviving = SurvivingEntries(home, with_spare=with_spare)
     checker, kept_count = fill(draft, surviving, lambda: first_key_of(home))
+    if spare_head.seq and not kept_count:
+        raise SamestreamError("spare.only_copy", path=home.spare)
     if checker.key != key.public:
         raise ResidentError("resident.foreign_key", path=home.persona_key)
 

@@ -245,8 +245,7 @@ def _copy_before_migration(home: Home, ledger: Ledger) -> None:
     # A spare copy that has more is the better one, and the checks that follow send the owner to `recover`.
     if not ledger.head.seq or not spare.is_continued_by(ledger):
         return
-    spare.copy_all(ledger)
-    spare.mark_upgrade(ledger.database.read_revision() or "", ledger.head.seq)
+    spare.copy_for_upgrade(ledger)
 
 
 def _is_persona_at(home: Home, place: Place) -> bool:

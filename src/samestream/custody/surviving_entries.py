@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -94,6 +94,14 @@ class SurvivingEntries:
     def _from_ledger(self) -> Iterator[StoredEntry]:
         if not self.has_forked:
             yield from readable_entries(self._home, self._sound_upto)
+
+
+def is_spare_superseded(home: Home) -> bool:
+    """Return whether a recovery has left the spare copy's end behind, as one on another node may have."""
+    head = Spare(home).head()
+    with closing(readable_entries(home)) as readable:
+        within = takewhile(lambda entry: entry.seq <= head.seq, (entry for entry, _ in readable))
+        return any(entry.kind == "recovery" and entry.generation > head.generation for entry in within)
 
 
 def lost_revocations(home: Home, ledger: Ledger) -> list[EntryDraft]:

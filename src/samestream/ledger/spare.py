@@ -29,6 +29,7 @@ from samestream.ledger.store import Ledger
 
 # The spare copy leaves this much of the disk to the ledger.
 RESERVED_DISK_BYTES = 2 * LOW_DISK_BYTES
+UPGRADE_RESERVED_DISK_BYTES = 20_000_000  # An upgrade cannot wait for room, so its copy leaves only this much.
 # One step of an erase rewrites this many segments, or waits this long for the lock.
 SEGMENTS_PER_STEP = 2
 LOCK_POLL_SECONDS = 0.001
@@ -63,18 +64,30 @@ class Spare:
         """Return whether the ledger has all that the spare copy has."""
         return _has_entry(ledger, self.head())
 
-    def copy_all(self, ledger: Ledger) -> None:
-        while self.copy_more(ledger):
+    def copy_all(self, ledger: Ledger, reserved_bytes: int = RESERVED_DISK_BYTES) -> None:
+        while self.copy_more(ledger, reserved_bytes):
             pass
 
-    def copy_more(self, ledger: Ledger) -> bool:
+    def copy_for_upgrade(self, ledger: Ledger) -> None:
+        """Copy the ledger as an earlier release left it, and record that state. Begin only if all of it will fit."""
+        needed_bytes = _bytes_after(ledger, self.head().seq) + UPGRADE_RESERVED_DISK_BYTES
+        free_bytes = self._free_bytes()
+        if free_bytes < needed_bytes:
+            raise SamestreamError(
+                "spare.no_room_to_upgrade", path=self._folder, needed=needed_bytes / 1e6, free=free_bytes / 1e6
+            )
+        self.copy_all(ledger, reserved_bytes=0)
+        with self._locked():
+            write(self._upgrade_file, f"{ledger.database.read_revision()} {ledger.head.seq}\n")
+
+    def copy_more(self, ledger: Ledger, reserved_bytes: int = RESERVED_DISK_BYTES) -> bool:
         """Copy at most one segment's worth of new entries, and return whether there were any."""
         with self._locked():
             ledger.catch_up()
             head = self._head_within(ledger)
             if head.seq == ledger.head.seq:
                 return False
-            self.require_room()
+            self.require_room(reserved_bytes)
 
             starts = spare_segments.list_starts(self._folder)
             while starts and starts[-1] > head.seq:  # Nothing in these segments can be read.
@@ -140,13 +153,8 @@ class Spare:
                 self._copy_segment(ledger, start, part_end)
             start = part_end + 1
 
-    def mark_upgrade(self, revision: str, seq: int) -> None:
-        """Record that the entries up to this one are the ledger as an earlier release left it."""
-        with self._locked():
-            write(self._upgrade_file, f"{revision} {seq}\n")
-
     def last_upgrade(self) -> tuple[str, int] | None:
-        """Return what `mark_upgrade` has recorded."""
+        """Return the revision and the last seq of the ledger that `copy_for_upgrade` has copied."""
         match _read_record(self._upgrade_file):
             case [revision, seq] if seq.isdecimal():
                 return revision, int(seq)
@@ -156,13 +164,16 @@ class Spare:
         if self._folder.exists():
             with self._locked():
                 self._clear()
-                # The owner may have linked the folder to another disk.
-                if not self._folder.is_symlink():
+                with suppress(OSError):  # It is a link, or the owner keeps other things in it.
                     self._folder.rmdir()
 
     def _clear(self) -> None:
-        for path in self._folder.iterdir():
-            path.unlink()
+        """Delete the spare copy's own files. The folder may be a link to one in which the owner has others."""
+        spare_segments.remove_drafts(self._folder)
+        for start in spare_segments.list_starts(self._folder):
+            spare_segments.path_of(self._folder, start).unlink()
+        for path in (self._followed_file, self._upgrade_file, self._home.spare_key):
+            path.unlink(missing_ok=True)
 
     def _head_within(self, ledger: Ledger) -> Header:
         """Return the head, which the ledger must have too.
@@ -212,11 +223,14 @@ class Spare:
         if erase:
             write(self._followed_file, f"{erase.seq} {chain.hash_of(erase).hex()}\n", durable=False)
 
-    def require_room(self) -> None:
+    def require_room(self, reserved_bytes: int = RESERVED_DISK_BYTES) -> None:
         """Raise if the disk has too little room for the spare copy to grow."""
-        free_bytes = shutil.disk_usage(self._folder if self._folder.exists() else self._home.path).free
-        if free_bytes < RESERVED_DISK_BYTES:
+        free_bytes = self._free_bytes()
+        if free_bytes < reserved_bytes:
             raise SamestreamError("spare.no_room", path=self._folder, free=free_bytes / 1e6)
+
+    def _free_bytes(self) -> int:
+        return shutil.disk_usage(self._folder if self._folder.exists() else self._home.path).free
 
     def _wait_for_writers(self) -> Iterator[None]:
         """Yield now and then while another holds the lock, as for a large file, so that the caller is not held up."""
@@ -277,6 +291,14 @@ def segment_end(ledger: Ledger, start: int) -> int:
             break
         end = seq
     return max(end, start)
+
+
+def _bytes_after(ledger: Ledger, seq: int) -> int:
+    """Return about how much room the entries after this one take in the spare copy."""
+    query = select(func.sum(func.length(bodies.c.content))).where(bodies.c.seq > seq)
+    with ledger.database.reading() as connection:
+        body_bytes = connection.scalar(query) or 0
+    return int(body_bytes) + (ledger.head.seq - seq) * HEADER_BYTES
 
 
 def _has_entry(ledger: Ledger, header: Header) -> bool:

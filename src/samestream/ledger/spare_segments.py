@@ -23,6 +23,7 @@ HEADER_BYTES = 200  # A line takes about this much besides its body.
 CHECK_BYTES = 6
 
 _NAME = re.compile(r"(\d{12})\.jsonl")
+_DRAFT_NAME = re.compile(r"\.\d{10}-\w+\.tmp")
 _line_decoder = msgspec.json.Decoder(tuple[list[object], bytes, bytes, Raw])
 
 
@@ -79,7 +80,7 @@ def write(folder: Path, start: int, entries: Iterable[SpareEntry]) -> None:
 def remove_drafts(folder: Path) -> None:
     """Delete the half-written segments that a crash has left, since no erase would rewrite them."""
     for name in os.listdir(folder):
-        if name.endswith(".tmp") and name[1:2].isdecimal():
+        if _DRAFT_NAME.fullmatch(name):
             (folder / name).unlink()
 
 

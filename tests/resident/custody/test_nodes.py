@@ -262,6 +262,21 @@ def test_the_database_is_not_migrated_while_another_node_holds_the_lease(url, fi
     second.run("verify")
 
 
+def test_the_copy_from_before_a_migration_follows_erases_and_mends_the_database(url, first):
+    first.say("wombat99")
+    first.run("stop")
+    postgres.sql(url, "UPDATE alembic_version SET version_num = '0001'")
+    first.say("Later.")
+    assert first.files_holding("wombat99")
+    first.run("erase", "--text", "wombat99", "--yes")
+    first.run("stop")
+    assert first.files_holding("wombat99") == []
+
+    postgres.sql(url, "DELETE FROM bodies WHERE seq = (SELECT min(seq) FROM entries WHERE kind = 'message')")
+    first.run("recover", "--yes")
+    assert first.texts("message") == ["Hello.", "", "Later."]
+
+
 def test_a_copy_of_the_holders_home_does_not_take_its_lease(url, first, new_home):
     copy = new_home("copy")
     shutil.copytree(first.path, copy.path, dirs_exist_ok=True)

@@ -189,3 +189,48 @@ def test_a_forked_ledger_is_set_aside_and_not_mixed_in(home, ledger, spare):
     _, aside = recover(home)
     assert said(home) == ["Shared.", "Lived here."]
     assert files_holding(aside, "Elsewhere.")
+
+
+def test_the_only_copy_is_not_given_up_for_a_ledger_that_has_nothing(home, ledger, spare):
+    say(ledger, "One.")
+    spare.copy_all(ledger)
+    put_back(home, ledger, b"")
+    with pytest.raises(SamestreamError, match="whole life"):
+        recover(home, ledger_only=True)
+    recover(home)
+    assert said(home) == ["One."]
+
+
+def test_a_recovery_waits_for_the_disk_of_a_linked_spare_copy(home, ledger, spare, tmp_path):
+    say(ledger, "One.")
+    spare.copy_all(ledger)
+    put_back(home, ledger, b"")
+    home.spare.rename(tmp_path / "unplugged")
+    home.spare.symlink_to(tmp_path / "disk")
+    with pytest.raises(SamestreamError, match="Plug in"):
+        recover(home)
+    (tmp_path / "unplugged").rename(tmp_path / "disk")
+    recover(home)
+    assert said(home) == ["One."]
+
+
+def test_removing_a_linked_spare_copy_leaves_the_owners_other_files(home, ledger, tmp_path):
+    (tmp_path / "disk/photos").mkdir(parents=True)
+    (tmp_path / "disk/thesis.txt").write_text("Mine.")
+    home.spare.symlink_to(tmp_path / "disk")
+    spare = Spare(home)
+    spare.copy_key()
+    spare.copy_for_upgrade(ledger)
+    spare.remove()
+    assert sorted(path.name for path in home.spare.iterdir()) == ["photos", "thesis.txt"]
+
+
+def test_a_migration_needs_room_for_its_copy_and_no_more(home, ledger, spare, monkeypatch):
+    say(ledger, *[LONG] * 20)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=3_000_000))
+    with pytest.raises(SamestreamError, match="earlier version"):
+        spare.copy_for_upgrade(ledger)
+    assert not segments(home)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=50_000_000))
+    spare.copy_for_upgrade(ledger)
+    assert spare.head().seq == spare.last_upgrade()[1] == ledger.head.seq

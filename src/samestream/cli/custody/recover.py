@@ -45,7 +45,7 @@ def recover(ledger_only: bool, yes: bool) -> None:
         """Say what may be lost, and raise unless the owner accepts that. Nothing has been changed by then."""
         if loss.spare_at:
             print_notice(tell("spare.offer", path=home.spare, at=format_local_time(to_iso_time(loss.spare_at))))
-        elif ledger_only and needs_rebuild and home.spare.exists():
+        elif needs_rebuild and any(home.spare.glob("*.jsonl")):
             print_notice(tell("spare.given_up"))
         print_notice(tell(_phrase_for(loss, condition), **loss._asdict()))
         if needs_rebuild and loss.lost and not ledger_only:
