@@ -12,7 +12,7 @@ from support.http_caller import Caller
 from support.life import dumped, wait_for
 from support.plain_words import CHOIR, LOAN, approve_newest, next_request, note, recalled, script, take_back
 from support.sleep_answers import FILLER, dream
-from support.standin import Answer
+from support.standin import Answer, StandIn
 from support.standin.telegram import OWNER, Telegram
 from support.terminal import READY, Terminal
 
@@ -196,6 +196,17 @@ def test_a_line_keeps_its_local_terms_off_the_record_and_gets_its_own_bench_back
         assert CHOIR in dumped(model.requests[-1])
         assert "No advice." in dumped(model.requests[-1])
     assert life.files_holding("Brindlewick") == []
+
+
+def test_setting_instant_by_name_keeps_the_talk_local(life, model):
+    with StandIn() as cloud:
+        life.configure_several('[routing]\nchat = "cloud"', cloud=(cloud, {"local": False}), near=(model, {}))
+        life.run("trust", "set", str(life.contract(scope="continuity", local_only=True)))
+        for _ in range(2):
+            life.run("trust", "set", "instant")
+            life.say(LOAN)
+        assert LOAN in dumped(model.requests[-1])
+        assert not cloud.requests
 
 
 def test_coming_back_does_not_undo_a_revocation(life, model):

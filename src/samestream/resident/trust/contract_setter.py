@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.core.api.trust import TrustRequest
 from samestream.core.entries import Contract, Device, Visit
@@ -43,6 +45,8 @@ class ContractSetter:
         if self._means_going_back(changed_lane, request, contract):
             lane_before = self._off_record.end(changed_lane, lends_again=True) or 0
             return (lane if request.to == "standing" else lane_before), []
+        if request.to != "own" and request.contract == contracts.PRESETS["instant"] and self._is_local(changed_lane):
+            contract = replace(contract, local_only=True)  # Going off the record must not send the talk to a cloud.
         standing = None
         by_default = not request.contract
         with suppress(SamestreamError):  # A default that cannot be read must not keep the owner from setting another.
@@ -103,6 +107,9 @@ class ContractSetter:
         # What one line sets moves that line alone, unless the talk of all its fellows went off the record with it.
         last = self._lanes.last_visit(lane)
         return request.to == "standing" or lane != 0 or bool(last and last.terms.off_record)
+
+    def _is_local(self, lane: int) -> bool:
+        return self._lanes.preview_or_main(lane).state.requested_contract.local_only
 
     def _lane_to_go_back_to(self, lane: int, contract: Contract) -> int | None:
         """Return the lane whose terms are to be remembered, if this contract takes that lane off the record."""
