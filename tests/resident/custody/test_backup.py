@@ -281,6 +281,7 @@ def test_an_erase_reaches_the_scheduled_backups_once_their_disk_is_back(life, tm
     earlier = life.run("backup", "--to", str(folder)).strip()
     world = World(life)
     folder.parent.rename(tmp_path / "unplugged")
+    assert "cannot be reached" in life.json("nodes")["backup_problem"]
     erased = life.attempt("erase", "--text", "wombat99", "--yes")
     assert erased.returncode == 1
     assert f"{folder}/" in erased.stderr

@@ -85,6 +85,13 @@ class BackupSchedule:
         found = await asyncio.to_thread(backup_folder.find_backups, self._settings.home, config, self._persona_id)
         return backup_folder.with_erases(self._settings.home, found, self._ledger)
 
+    async def describe_problem(self) -> str | None:
+        """Say why the last backup failed, or else that the folder cannot be reached, since it then lists none."""
+        config = self._settings.config.backup
+        if config and not self.problem and await self._is_away():
+            return tell("backup.folder_away", folder=backup_records.folder_of(self._settings.home, config))
+        return self.problem or None
+
     def start_now(self) -> None:
         """Have `run` begin a backup at once, whether or not one is due."""
         if not self._settings.config.backup:

@@ -81,7 +81,7 @@ async def get_nodes(
         events=events,
         backups=await backups.list_backups(),
         backup_folder=str(backup_records.folder_of(settings.home, config.backup)) if config.backup else None,
-        backup_problem=backups.problem or None,
+        backup_problem=await backups.describe_problem(),
         backing_up=backups.busy,
         problem=str(writer.pause_reason) if writer.pause_reason else None,
         moving_here=role_keeper.is_moving_to(line.device),
