@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from samestream.core.media import text_edits
 from samestream.core.media.file_limits import MAX_READ_FILE_BYTES
-from samestream.core.secrets.placeholders import placeholders_in
+from samestream.core.secrets.placeholders import KNOWN_PLACEHOLDER, placeholders_in
 from samestream.errors import FileError
 from samestream.home import disk
 from samestream.home.keys import restore_keys
@@ -65,6 +65,8 @@ async def _replace_whole(path: Path, text: str) -> Edit:
     data = path.read_bytes() if is_replaced else b""
     encoding = await find_encoding(data)
     old_text = data.decode(encoding) if encoding else ""
+    if old_text and text.count(KNOWN_PLACEHOLDER) > old_text.count(KNOWN_PLACEHOLDER):
+        raise FileError("file.edit_placeholder", placeholder=KNOWN_PLACEHOLDER)
     text = _with_keys_of(old_text, text)
     if encoding and encoding != "utf-8":
         start = 1 if old_text.startswith(BYTE_ORDER_MARK) else 0

@@ -1,8 +1,12 @@
 """A key that the home does not know reaches neither the ledger nor a model, and no file of the owner's loses one."""
 
+import signal
 import tomllib
 
+import pytest
+
 from samestream.home.keys import hide_keys
+from support.actions import act
 from support.life import dumped
 from support.made_up_keys import KEYS
 from support.standin import Answer
@@ -77,7 +81,54 @@ def test_another_file_keeps_its_keys_when_the_agent_rewrites_it(life, model):
     play(life, model, ("write", path | {"old": f"TOKEN={hide_keys(TOKEN)}", "text": f"KEY={hide_keys(TOKEN)}"}))
     assert life.read("workspace/app.env") == f"KEY={TOKEN}\nDEBUG=0\n{PEM}\n"
     assert "cannot be written there" in play(life, model, ("write", {"path": "workspace/copy.env", "text": shown}))
+    command = act("run", command=f"echo 'KEY={hide_keys(TOKEN)}' > app.env")
+    assert "could write it over the key" in play(life, model, command)
+
+    life.write("secrets.toml", f'TOKEN = "{TOKEN}"\n')
+    shown = play(life, model, ("read", path))
+    assert "cannot be written there" in play(life, model, ("write", path | {"text": shown}))
+    assert life.read("workspace/app.env") == f"KEY={TOKEN}\nDEBUG=0\n{PEM}\n"
     assert_kept_out(life, model, TOKEN, PEM_LINE)
+
+
+DIES_AT_DELETION = """
+import os, signal, sys
+from samestream.memory import files
+from samestream.server import serve
+
+write = files.write
+
+def write_or_die(home, name, text, *others):
+    if sys.argv[1] == "after the deletion":
+        write(home, name, text, *others)
+    if text is None or sys.argv[1] == "before any write":
+        os.kill(os.getpid(), signal.SIGKILL)
+
+files.write = write_or_die
+serve.main()
+"""
+
+
+@pytest.mark.parametrize("point", ["before any write", "after the deletion"])
+def test_a_crash_during_a_move_loses_no_key(life, tmp_path, point):
+    keys = f"- The token is {TOKEN}.\n\n{PEM}\n"
+    life.write("silt/server.md", keys)
+    life.say("Hello.")
+    script = tmp_path / "dies.py"
+    script.write_text(DIES_AT_DELETION)
+    resident = life.serve_with(str(script), point)
+    life.attempt("memory", "move", "silt/server.md", "silt/host.md")
+    assert resident.wait(60) == -signal.SIGKILL
+    assert life.notes() == {"host.md": keys}
+
+
+def test_erasing_a_key_takes_its_line_of_a_note_and_leaves_other_keys(life):
+    other_line = f"- The other is {KEYS['github oauth']}.\n"
+    life.write("silt/server.md", f"- The token is {TOKEN}.\n{other_line}")
+    life.say("Hello.")
+    life.run("erase", "--text", TOKEN, "--yes")
+    assert life.read("silt/server.md") == other_line
+    assert not life.files_holding(TOKEN)
 
 
 def test_a_password_that_the_model_makes_up_is_written_as_it_is(life, model):

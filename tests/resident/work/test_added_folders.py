@@ -98,7 +98,7 @@ def test_nothing_leads_out_of_a_folder_or_into_it_from_a_narrow_visit(life, mode
     assert "not a folder that this visit may change" in refused[0]
     assert "is not in that file" in refused[1]
     assert refused[2].strip() == "KEY=[secret]"
-    assert "in the place of a secret" in refused[3]
+    assert "cannot be written there" in refused[3]
 
     model.requests.clear()
     look = read("~/project/maths.py"), act("run", command="cat /*/*/*/*/project/maths.py")

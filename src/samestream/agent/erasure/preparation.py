@@ -26,6 +26,7 @@ from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.recall.searchable_entries import TALK_KINDS
 from samestream.core.symbols import forms
 from samestream.errors import InterruptionError
+from samestream.home.keys import hide_keys
 from samestream.ledger import benches, erasure_queries, file_queries
 from samestream.ledger.schema import UNBOUNDED, entries, forgotten
 from samestream.ledger.store import Ledger, seq_pages
@@ -122,8 +123,10 @@ class Preparation:
 
     def _make_plan(self, requests: Sequence[ErasureRequest]) -> ErasurePlan:
         """Walk the ledger. An order that has waited can be older than the attachment that it opened."""
-        # A key is sought as it is, since an earlier version may have stored it.
-        text = SoughtText(self._settings.secrets.redact_known(requests[0].text or ""), partial=requests[0].partial)
+        # A key may have been stored as it is, or as either kind of placeholder.
+        words = requests[0].text or ""
+        hidden_forms = (hide_keys(words), self._settings.redact(words))
+        text = SoughtText(words, partial=requests[0].partial, hidden_forms=hidden_forms)
         form = forms.key_of(requests[0].symbol or "")
         selector = Selector(self.ledger, self._settings.zone, self._last_search, self._check_wanted)
         selection = selector.select(requests, text)

@@ -14,6 +14,7 @@ from samestream.core.memory import hand_traces, note_paths, persona_files, versi
 from samestream.core.memory.lineage import Traces, traces_of
 from samestream.core.memory.passing_notes import EXPIRING_NOTES, without_expired_lines
 from samestream.errors import FileError, SamestreamError
+from samestream.home.keys import find_keys
 from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 from samestream.memory import files, recall
@@ -172,13 +173,16 @@ class MemoryFiles:
 
         entries = live_visit.commit(*with_sparing_deltas(self._ledger, self._with_traces(drafts)), *after)
         new_versions = [entry for entry in entries if entry.kind == "memory_commit"]
-        written_count = 0
+        overwritten: dict[str, str | None] = {}
+        writes = list(zip(changes, old_texts, strict=True))
+        # The ledger has no keys. So a file that gains one is also written first, before a crash can find it in none.
+        early_writes = [(change, old_text) for change, old_text in writes if _gains_key(old_text, change.text)]
         try:
-            for change in changes:
+            for change, old_text in [*early_writes, *writes]:
                 files.write(self._settings.home, change.path, change.text, format_by_path.get(change.path))
-                written_count += 1
+                overwritten[change.path] = old_text
         except SamestreamError:
-            self._revert(live_visit, new_versions, old_versions, old_texts[:written_count])
+            self._revert(live_visit, new_versions, old_versions, overwritten)
             raise
         if new_versions:
             self._tree.record_written(new_versions[-1])
@@ -225,9 +229,9 @@ class MemoryFiles:
         live_visit: LiveVisit,
         new_versions: Sequence[Entry],
         old_versions: Sequence[Entry | None],
-        overwritten_texts: Sequence[str | None],
+        overwritten: Mapping[str, str | None],
     ) -> None:
-        """Take back a commit of which only the first files could be written. Those had the `overwritten_texts`."""
+        """Take back a commit of which only some files could be written. `overwritten` has their old texts."""
         reverts = []
         for new_version, old_version in zip(new_versions, old_versions, strict=True):
             revert = versions.draft_version(
@@ -240,6 +244,10 @@ class MemoryFiles:
             )
             reverts.append(revert)
         last_revert = live_visit.commit(*reverts)[-1]
-        for version, text in zip(new_versions, overwritten_texts, strict=False):
-            files.write(self._settings.home, versions.path_of(version), text)
+        for path, text in reversed(list(overwritten.items())):
+            files.write(self._settings.home, path, text)
         self._tree.record_written(last_revert)
+
+
+def _gains_key(old_text: str | None, text: str | None) -> bool:
+    return any(key.value not in (old_text or "") for key in find_keys(text or ""))

@@ -11,8 +11,6 @@ from samestream.core.trust.audiences import Reach
 from samestream.work import added_folders, catalogue
 from samestream.work.actions.write_file import WriteFileAction
 
-REDACTED = "[secret]"
-
 
 def locate(invocation: ToolInvocation, reach: Reach, path_text: str) -> Path | None:
     """Return where a path really leads, if that is in an added folder and this visit may use those."""
@@ -39,6 +37,4 @@ async def write(invocation: ToolInvocation, path: Path, text: str, old: str) -> 
         raise ToolRefusal("That folder cannot be written now.")
     if path.is_dir():
         raise ToolRefusal("That is a folder. Give the whole path of a file.")
-    if REDACTED in text and not old and path.exists():
-        raise ToolRefusal(f"That would put {REDACTED} in the place of a secret. Change only a passage, with `old`.")
     return await ActTool(name, {"path": make_encodable(str(path)), "text": text, "old": old}).order(invocation)

@@ -80,9 +80,11 @@ class SoughtText:
     """This is the text that the owner wants gone. Unless it is `partial`, it is not found inside a longer word.
 
     A script without spaces does not show where its words end, so there it is found wherever its characters stand.
+    It is also found in its `hidden_forms`, which have placeholders for its keys.
     """
 
-    def __init__(self, text: str = "", *, partial: bool = False) -> None:
+    def __init__(self, text: str = "", *, partial: bool = False, hidden_forms: Iterable[str] = ()) -> None:
+        self._hidden_forms = [SoughtText(form, partial=partial) for form in set(hidden_forms) - {text}]
         self.comparable = to_comparable(text)
         self.is_partial = partial
         self._unspaced = self.comparable.replace(" ", "")
@@ -92,6 +94,8 @@ class SoughtText:
         return bool(self.comparable)
 
     def is_in(self, text: str) -> bool:
+        if self._hidden_forms and any(form.is_in(text) for form in self._hidden_forms):
+            return True
         return bool(self.comparable) and any(map(self._is_in_piece, _pieces_of(text, 2 * len(self.comparable))))
 
     def _is_in_piece(self, piece: str) -> bool:

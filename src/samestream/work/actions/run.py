@@ -6,6 +6,7 @@ from pathlib import Path
 
 from samestream.core.entries import Order
 from samestream.core.media import attachments
+from samestream.core.secrets.placeholders import placeholders_in
 from samestream.core.trust import contracts
 from samestream.core.trust.audiences import Reach
 from samestream.core.work import command_hosts
@@ -77,6 +78,8 @@ class RunAction(Action):
         for name in self.secrets:
             if name not in action_context.config.work.secrets:
                 raise RequestError("request.unlent_secret", name=name[:80])
+        if placeholders := placeholders_in(self.command):
+            raise RequestError("request.command_placeholder", placeholder=min(placeholders))
         hosts = self._named_hosts()
         place = self._named_place(action_context)
         privileges = {}
