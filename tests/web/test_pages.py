@@ -149,6 +149,11 @@ def test_lines_are_dropped_forgotten_and_erased(tab, life, model):
     assert [word in dumped(model.requests[-1]) for word in ("wombat", "quokka", "numbat", "Keep")] == [0, 0, 0, 1]
     assert life.files_holding("numbat55") == []
     assert "wombat99" in life.run("recall", "wombat99")
+    tab.button(f"More on #{seqs[1]}").click()
+    tab.button("Undo that forget").click()
+    tab.shows("The forget is undone", ".notices")
+    life.say("And now?")
+    assert "quokka77" in dumped(model.requests[-1])
     life.run("verify")
 
 

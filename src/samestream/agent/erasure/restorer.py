@@ -41,8 +41,12 @@ class Restorer:
         return [run for run in standing_forgets(self._ledger) if run[0].actor == "owner" and run[0].body == Forget()]
 
     def prepare(self, seq: int) -> PreparedRestoration:
-        """Work out what the undo of the forget with this number would bring back. With 0, take the last one."""
-        runs = [run for run in self.undoable_forgets() if seq in (0, run[0].seq)]
+        """Work out what the undo of the forget with this number would bring back.
+
+        With 0, take the last one. With the number of a forgotten entry, take the last one that took it.
+        """
+        undoable = self.undoable_forgets()
+        runs = [run for run in undoable if seq in (0, run[0].seq) or any(seq in mark.cites for mark in run)]
         if not runs:
             raise NotFoundError("request.no_forget")
         run = runs[-1]

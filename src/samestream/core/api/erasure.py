@@ -30,7 +30,7 @@ class ErasureRequest(Struct, frozen=True):
 
 
 class RestorationRequest(Struct, frozen=True):
-    """The forget to undo, by its number. With 0 it is the last one."""
+    """The forget to undo, by its number or that of an entry which it took. With 0 it is the last one."""
 
     seq: Seq = 0
 

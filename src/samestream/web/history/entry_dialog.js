@@ -6,7 +6,7 @@ import { EntryLinks, pageUrl } from "../components/page_links.js";
 import { useGet } from "../connection/api.js";
 import { joinFacts } from "../i18n/formats.js";
 import { tell, tellName } from "../i18n/phrases.js";
-import { ErasureButtons } from "./erasure.js";
+import { ErasureButtons, UndoForgetButton } from "./erasure.js";
 import {
   explainStanding,
   headlineOf,
@@ -30,6 +30,7 @@ export function EntryDialog({ seq, benchQuery = {}, onClose }) {
 
   const drawButtons = () =>
     html`<footer>
+      ${row.standing === "forgotten" && html`<${UndoForgetButton} seq=${seq} onDone=${onClose} />`}
       <${ErasureButtons} seqs=${[seq]} canDrop=${isDroppable(row, benchQuery)} onDone=${onClose} />
     </footer>`;
 

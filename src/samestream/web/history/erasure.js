@@ -40,6 +40,20 @@ export function ErasureButtons({ seqs, canDrop, onDone }) {
   `;
 }
 
+/** The button that undoes the last forget that took the entry `seq`. */
+export function UndoForgetButton({ seq, onDone }) {
+  const { handlerFor, busy, error } = useOperation();
+  const undo = handlerFor(async () => {
+    const result = await call("POST", "removals/undo", { seq });
+    notify(result.erased > 0 ? tell("removal.partly_restored") : tell("removal.restored"));
+    onDone();
+  });
+  return html`
+    <button type="button" disabled=${busy} onClick=${undo}>${tell("remove.undo_forget")}</button>
+    <${ErrorMessage} error=${error} />
+  `;
+}
+
 /**
  * Shows all that a forget or an erase would take, and carries it out if the owner confirms.
  * `request` is the body for `POST /v1/removals`, which without `confirm` only returns the plan.
