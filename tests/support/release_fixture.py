@@ -245,8 +245,8 @@ def packed(home):
     """Return the home as a tar, since git keeps neither modes nor empty folders."""
 
     def impersonal(info):
-        # The anchor is a fact of this disk, as run/ is of this machine.
-        if info.name.startswith("keys/anchor"):
+        # The anchor and the paths of backups are facts of this disk, as run/ is of this machine.
+        if info.name.startswith(("keys/anchor", "device/backups.json")):
             return None
         return info.replace(uid=0, gid=0, uname="", gname="", mtime=int(info.mtime), deep=False)
 

@@ -86,7 +86,8 @@ def test_the_embedded_model_and_the_resident_survive_each_other(home, gguf):
     request = home.json("context")["request"]
     assert "tools" not in request
     assert len(request["messages"]) == 7
-    assert set(home.files_holding("capital of France")) <= {"ledger.db", "ledger.db-wal"}
+    spare_copy = {path.name for path in (home.path / "spare").rglob("*")}
+    assert set(home.files_holding("capital of France")) <= {"ledger.db", "ledger.db-wal", *spare_copy}
 
 
 def test_the_converted_model_speaks_sense(llama):
