@@ -62,11 +62,16 @@ class ShardedTermIndex:
             _add_to_shard(connection, first, numbers, terms_by_number)
 
     def remove(self, connection: Connection, terms_by_number: TermsByNumber) -> set[str]:
-        """Give FTS5 the `delete` command for each passage. It keeps the terms until the shard is merged."""
+        """Give FTS5 the `delete` command for each passage. It keeps the terms until the shard is merged.
+
+        FTS5 reports damage if more rows or terms are deleted than it has counted. A shard that was filled from a
+        listing of terms has counted no passage without terms, and only one of two terms that differ in case.
+        """
+        listed = {number: _as_listed(terms) for number, terms in terms_by_number.items() if terms}
         names = set()
-        for first, numbers in _group_by_shard(connection, terms_by_number).items():
+        for first, numbers in _group_by_shard(connection, listed).items():
             name = _Shard(first).name
-            commands = [(number, " ".join(terms_by_number[number])) for number in numbers]
+            commands = [(number, " ".join(listed[number])) for number in numbers]
             connection.exec_driver_sql(f"INSERT INTO {name}({name}, rowid, text) VALUES ('delete', ?, ?)", commands)
             names.add(name)
         return names
@@ -124,6 +129,11 @@ def drop_all(connection: Connection) -> None:
     for shard in _shards_in(connection, range(UNBOUNDED)):
         connection.exec_driver_sql(f"DROP TABLE {shard.name}")
     connection.execute(delete(term_shards))
+
+
+def _as_listed(terms: Sequence[str]) -> list[str]:
+    """Return the distinct terms that FTS5 makes of these. Like it, `bytes.lower` changes only the letters of ASCII."""
+    return list(dict.fromkeys(" ".join(terms).encode().lower().decode().split(" ")))
 
 
 def _merge(connection: Connection, name: str) -> None:

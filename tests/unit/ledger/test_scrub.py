@@ -19,6 +19,7 @@ from samestream.ledger import audit, erasure_queries, recall_index, scrub, sqlit
 from samestream.ledger.recall_index import HISTORY_NUMBERS, NOTE_NUMBERS
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
+from support.bare_ledger import erase, say
 
 # The index stores only the part of a term that differs from the one before, so a word is looked for by its end.
 WORD_END = re.compile(rb"7[0-9a-f]{10}7")
@@ -248,4 +249,15 @@ def test_where_sqlite_guards_the_tables_behind_a_shard_it_is_indexed_again(new_l
     monkeypatch.delattr(term_shards, "refill")
     life = new_life()
     assert life.live() == set()
+    audit.verify(life.ledger)
+
+
+@pytest.mark.parametrize("text", ["?", "№ 5 or no"], ids=["no terms", "terms that differ only in case"])
+def test_a_shard_that_was_indexed_again_can_lose_all_its_passages(new_life, monkeypatch, text):
+    monkeypatch.setattr(term_shards, "_may_copy", lambda *_: False)
+    life = new_life()
+    first, *others = say(life.ledger, "one", "two", text)
+    for seqs in ([first], others):
+        erase(life.ledger, *seqs)
+        life.scrub()
     audit.verify(life.ledger)
