@@ -37,12 +37,20 @@ SETTINGS_SQL = (
 )
 # This lock keeps the holder from changing until the commit, and still lets the lease be renewed meanwhile.
 LOCK_LEASE_SQL = f"SELECT 1 FROM site WHERE holder = %s AND until > {NOW_MS_SQL} FOR KEY SHARE"
-# This counts the other connections whose snapshots are from before the last step of a scrub, or the migration.
-COUNT_OLDER_READERS_SQL = """
-    SELECT count(*) FROM pg_stat_activity
-    WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend'
-    AND age(backend_xmin) >= coalesce(
-        (SELECT min(age(xmin)) FROM stale_tables), (SELECT age(xmin) FROM alembic_version))"""
+# This is the age, in transactions, of the last step of a scrub, or else of the migration.
+REMOVAL_AGE_SQL = "coalesce((SELECT min(age(xmin)) FROM stale_tables), (SELECT age(xmin) FROM alembic_version))"
+# This counts the connections and replicas whose snapshots are older than that. Our own is among them while an older
+# transaction writes to any database of the server. Autovacuum has no user, and a replica's connection no database.
+COUNT_OLDER_READERS_SQL = f"""
+    SELECT count(*) FROM (
+        SELECT backend_xmin FROM pg_stat_activity
+        WHERE usesysid IS NOT NULL AND (datname = current_database() OR datname IS NULL)
+        UNION ALL SELECT xmin FROM pg_replication_slots
+    ) AS snapshots WHERE age(backend_xmin) >= {REMOVAL_AGE_SQL}"""
+# A rewrite records in `relfrozenxid` the oldest transaction for which it has kept dead rows.
+COUNT_UNCLEAN_TABLES_SQL = f"""
+    SELECT count(*) FROM pg_class
+    WHERE oid = ANY(string_to_array(%s, ', ')::regclass[]) AND age(relfrozenxid) >= {REMOVAL_AGE_SQL}"""
 TABLES_WITH_CONTENT = "bodies, terms, passages, files, imports, inbox"
 
 ERROR_CODE_BY_SQLSTATE = {
@@ -146,11 +154,17 @@ class Postgres(Database):
         super().empty(connection)
 
     def _vacuum_fully(self, tables: str) -> None:
-        """Refuse while there are readers from before the erase, since a rewrite keeps the rows that they can see."""
+        """Refuse while there are readers from before the erase, since a rewrite keeps the rows that they can see.
+
+        The first check only spares a useless rewrite. The second decides, since PostgreSQL has further reasons to keep
+        dead rows, and gives no error when it does.
+        """
         with self.reading() as connection:
             if connection.exec_driver_sql(COUNT_OLDER_READERS_SQL).scalar():
                 raise LedgerBusyError("ledger.busy", path=self.name)
             connection.exec_driver_sql(f"VACUUM FULL {tables}")
+            if connection.exec_driver_sql(COUNT_UNCLEAN_TABLES_SQL, (tables,)).scalar():
+                raise LedgerBusyError("ledger.busy", path=self.name)
 
     def _require_lease(self, connection: Connection) -> None:
         """Raise unless both this node's clock and the database say that the lease still holds."""
