@@ -216,7 +216,7 @@ class LedgerBusyError(LedgerError):
 class LedgerFullError(LedgerError):
     """The database has no room to write."""
 
-    codes = ("ledger.full",)
+    codes = ("ledger.full", "ledger.no_room")
     http_status = 507
 
 

@@ -8,6 +8,7 @@ moves rows and leaves their old copies in the unused parts of that tree's pages.
 """
 
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, StaticPool, create_engine, delete
 
-from samestream.errors import LedgerBusyError, LedgerTakenOverError
+from samestream.errors import LedgerBusyError, LedgerFullError, LedgerTakenOverError
 from samestream.ledger import term_shards
 from samestream.ledger.database import Database
 from samestream.ledger.refill import refill
@@ -35,6 +36,10 @@ WRITER_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON")
 LOCK_WAIT_SECONDS = 5
 JOURNAL_WAIT_MS = 100  # A backup reads for minutes, and nothing else runs while the writer waits for it.
 CACHED_STATEMENTS = 1000  # Each shard of the index has its own.
+REBUILD_COPIES = 2  # A rebuild writes the database to a temporary file, and from there to the journal.
+USED_BYTES_SQL = (
+    "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+)
 
 
 class SQLite(Database):
@@ -86,7 +91,13 @@ class SQLite(Database):
             connection.execute(delete(stale_tables).where(stale_tables.c.name == table))
 
     def rebuild(self) -> None:
+        """Begin only if there is room. A failed try holds everything up, and its journal fills the disk."""
         with self.reading() as connection:
+            needed_bytes = REBUILD_COPIES * connection.exec_driver_sql(USED_BYTES_SQL).scalar_one()
+            if self._path and (free_bytes := shutil.disk_usage(self._path.resolve().parent).free) < needed_bytes:
+                raise LedgerFullError(
+                    "ledger.no_room", path=self.name, needed=needed_bytes / 1e6, free=free_bytes / 1e6
+                )
             connection.exec_driver_sql("VACUUM")
 
     def clear_journal(self) -> None:

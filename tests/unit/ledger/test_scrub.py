@@ -2,6 +2,7 @@
 
 import random
 import re
+import shutil
 import sqlite3
 import string
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ import pytest
 from samestream.core import entries as e
 from samestream.core.entries import EntryDraft
 from samestream.core.trust.audiences import HEARS_EVERYTHING, Reach
-from samestream.errors import LedgerBusyError
+from samestream.errors import LedgerBusyError, LedgerFullError
 from samestream.ledger import audit, erasure_queries, recall_index, scrub, sqlite, term_shards
 from samestream.ledger.recall_index import HISTORY_NUMBERS, NOTE_NUMBERS
 from samestream.ledger.sqlite import SQLite
@@ -195,6 +196,21 @@ def test_a_ledger_that_was_vacuumed_needs_no_rebuild_either(new_life):
     life.live()
     life.ledger.database.rebuild()
     assert life.live() == set()
+
+
+def test_the_rebuild_after_a_migration_waits_for_room_and_writes_nothing_meanwhile(new_life, monkeypatch):
+    life = new_life()
+    with life.ledger.database.writing() as connection:
+        connection.exec_driver_sql("UPDATE site SET unscrubbed = true")
+    life.ledger.database.clear_journal()
+    before = life.stored()
+    tight = shutil.disk_usage(life.path)._replace(free=len(before))
+    with monkeypatch.context() as patch, pytest.raises(LedgerFullError, match="Free some room"):
+        patch.setattr(shutil, "disk_usage", lambda _: tight)
+        life.scrub()
+    assert life.stored() == before
+    life.scrub()
+    assert not scrub.is_unfinished(life.ledger.database)
 
 
 def test_an_erase_writes_no_more_in_a_long_life_than_in_a_short_one(new_life):
