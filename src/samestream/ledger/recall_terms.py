@@ -87,8 +87,10 @@ class _PostgresTermIndex:
         return found_numbers or "", found_lengths or ""
 
     def checksums(self, connection: Connection) -> Iterator[Any]:
-        term = _PLAIN_TERMS.c.term
-        query = select(term, func.count(), func.sum(_PLAIN_TERMS.c.n % CHECKSUM_MODULUS)).group_by(term)
+        """Put the terms in lower case, as SQLite's index does. A few have capitals, such as the "TM" made of "™"."""
+        listed = select(func.lower(_PLAIN_TERMS.c.term).label("term"), _PLAIN_TERMS.c.n).distinct().subquery()
+        term = listed.c.term
+        query = select(term, func.count(), func.sum(listed.c.n % CHECKSUM_MODULUS)).group_by(term)
         return iter(connection.execute(query.order_by(term).execution_options(yield_per=ROWS_PER_FETCH)))
 
 

@@ -6,8 +6,8 @@ import psycopg
 import pytest
 
 from samestream.errors import LedgerBusyError
+from samestream.ledger import audit, scrub
 from samestream.ledger import postgres as engine
-from samestream.ledger import scrub
 from samestream.ledger.lease import Lease, NodeRecord
 from samestream.ledger.store import Ledger
 from support import postgres
@@ -54,3 +54,11 @@ def test_either_check_finds_an_older_writer_in_another_database(ledger, new_data
         other.rollback()
     wait_for(lambda: try_to_scrub(ledger))  # The server's own upkeep may be in the way for a moment.
     assert not is_stored(ledger)
+
+
+def test_terms_with_capitals_pass_the_audit_before_and_after_an_erase(ledger):
+    first, _ = say(ledger, "Acme™", "№ 5 or no, École")
+    audit.verify(ledger)
+    erase(ledger, first)
+    wait_for(lambda: try_to_scrub(ledger))
+    audit.verify(ledger)
