@@ -1,10 +1,12 @@
 """An instant visit leaves nothing on the disk, however it ends."""
 
+import shutil
 import signal
 import threading
 
 import pytest
 
+from samestream.home.folder import Home
 from support.life import dumped, wait_for
 from support.standin import Answer
 from support.terminal import ENTER, Terminal
@@ -38,6 +40,21 @@ def test_an_instant_close_that_meets_a_reader_says_so_and_is_finished_later(past
         assert "may still lie" in " ".join(map(str, line.say("wrap up").notices))
     world.wait(61)
     wait_for(lambda: not past.files_holding("wombat99"))
+
+
+def test_only_a_close_that_erases_tells_of_a_scrub_that_cannot_finish(past, tmp_path):
+    def notices_of_a_visit(scope):
+        line = past.connect(scope)
+        line.say("I am wombat99.")
+        return " ".join(map(str, line.say("wrap up").notices))
+
+    past.run("stop")
+    spare = Home(past.path).spare
+    shutil.rmtree(spare, ignore_errors=True)
+    spare.symlink_to(tmp_path / "unplugged")
+    past.run("start")
+    assert "may still lie" in notices_of_a_visit("instant")
+    assert "may still lie" not in notices_of_a_visit("session")
 
 
 @pytest.mark.parametrize("how", ["hang up", "phrase"])

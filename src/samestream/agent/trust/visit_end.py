@@ -74,6 +74,8 @@ class VisitEnd:
             closed_entry = entries[-3]
             self._notices.discard([closed_entry.seq])  # The reply has already said it.
 
+        if not erasures:
+            return
         try:
             self._scrubber.finish_soon()
         except SamestreamError as error:
