@@ -217,7 +217,9 @@ def test_what_was_erased_of_a_chat_stays_out(unpacked, start, release, model, te
 def test_a_backup_is_restored_and_recovered(home, start, release, model, telegram):
     home.run("restore", str(release / "life.age"))
     with tarfile.open(release / "home.tar.gz") as tar:
-        kept = [each for each in tar if each.isreg() and each.name.endswith((".md", ".txt", ".yaml", "persona.key"))]
+        kept = [
+            each for each in tar if each.isreg() and each.name.endswith((".md", ".txt", ".yaml", "keys/persona.key"))
+        ]
         then = {each.name: tar.extractfile(each).read() for each in kept}
     assert {name: (home.path / name).read_bytes() for name in then} == then
     home.write("secrets.toml", f'TELEGRAM_BOT_TOKEN = "{telegram.token}"')
