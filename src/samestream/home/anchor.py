@@ -25,20 +25,18 @@ STATX_MASK_AND_BTIME = struct.Struct("=I76xqI")
 
 def is_copy(home: Home) -> bool:
     """Return whether this home's files were copied from another place. A home that has no record yet is no copy."""
-    if not home.has_persona or not home.anchor_record.exists():
-        return False
-    recorded = _read_record(home)
-    found = _read_facts(home.anchor)
-    return not (recorded and found and is_same_anchor(recorded, found))
+    return home.has_persona and home.anchor_record.exists() and not _is_anchored_here(home)
 
 
 def adopt(home: Home) -> None:
     """Anchor a home that is new or of version 0.1.0, and keep the record of any other current. A copy stays a copy."""
-    if not home.has_persona or not home.anchor_record.exists():
+    if is_copy(home):
+        return
+    if not _is_anchored_here(home):
         anchor_here(home)
         return
     found = _read_facts(home.anchor)
-    if found and found != _read_record(home) and not is_copy(home):
+    if found and found != _read_record(home):
         # The older record still fits, and the next start tries again.
         with suppress(OSError):
             _write_record(home, found)
@@ -51,6 +49,14 @@ def anchor_here(home: Home) -> None:
         home.lease_file.unlink(missing_ok=True)
         home.anchor.mkdir(mode=0o700, exist_ok=True)
         _write_record(home, _facts_of(home.anchor))
+
+
+def _is_anchored_here(home: Home) -> bool:
+    if not home.anchor_record.exists():
+        return False
+    recorded = _read_record(home)
+    found = _read_facts(home.anchor)
+    return bool(recorded and found and is_same_anchor(recorded, found))
 
 
 def _write_record(home: Home, facts: AnchorFacts) -> None:

@@ -430,7 +430,8 @@ def test_named_words_are_corrected_where_they_were_first_said_even_if_misquoted(
 
 
 def test_copies_in_a_persona_file_and_in_the_notes_that_a_sleep_is_shown_are_marked(life, model):
-    for path in (NOTE, "user.md", "silt/family.md"):
+    note(life, model, path="silt/family.md")  # A sleep is shown only the agent's own lines.
+    for path in (NOTE, "user.md"):
         life.write(path, f"- {ENGLISH.noted}\n")
     life.say("Hello.")
     edit(life)
