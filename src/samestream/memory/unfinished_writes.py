@@ -58,7 +58,7 @@ def seq_before_commit(ledger: Ledger, last_version: Entry) -> int:
 def _keys_in(home: Home, path: str) -> list[FoundKey]:
     try:
         return find_keys(files.read(home, path) or "")
-    except SamestreamError:
+    except SamestreamError:  # A file that cannot be read has no keys to carry over.
         return []
 
 

@@ -49,6 +49,7 @@ TEXT_WITHOUT_CONTENT = {
     "Usage.overtaken.model": "It names a model from the config.",
     "ModelRequest.digest": "It is a digest.",
     "Erase.posts": "They are a chat app's ids, kept so that an erased message is not taken in again.",
+    "Seclusion.audience": "It is an audience, as each header has one.",
     "Chat.channel": "It names a chat app.",
     "Chat.addresses": "They are a chat app's ids.",
     "Pairing.channel": "It names a chat app.",

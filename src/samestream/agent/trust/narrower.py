@@ -84,10 +84,10 @@ class Narrower:
             self._writer.notices.add(Phrase("notice.wider_notes", paths=paths))
 
     def _rewrite_snapshots(self, repeats: Repeats) -> list[EntryDraft]:
-        """Change the files, and return their new versions. One that cannot be written must not hold up the rest."""
+        """Change the files, and return their new versions."""
         drafts = []
         for path, text in repeats.snapshots:
-            with suppress(SamestreamError):
+            with suppress(SamestreamError):  # One that cannot be written must not hold up the rest.
                 files.write(self._settings.home, path, text)
                 stored_text = self._settings.redact(text) if text else text
                 drafts.append(
