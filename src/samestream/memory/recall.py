@@ -5,6 +5,7 @@ all are scored again. Passages with adjacent numbers are neighbours in a convers
 """
 
 import asyncio
+import time
 from collections.abc import Collection, Sequence
 from datetime import date, tzinfo
 
@@ -38,6 +39,9 @@ SCORE_DECIMALS = 4
 HITS_PER_WANTED_NOTE = 4
 # This is the start or the end of a span of time that is open on that side.
 FAR_AWAY_MS = 2**60
+# After this much work comes a pause, which is long enough for another request's several rounds of the loop.
+WORK_SECONDS = 0.03
+PAUSE_SECONDS = 0.002
 
 
 async def search(
@@ -60,9 +64,13 @@ async def search(
         query = query._replace(date_spans=[time_filter])
     filtered_reach = reach._replace(within=time_filter)
     matches = []
+    resumed_at = time.monotonic()
     for match in TermLookup(ledger.database, filtered_reach).matches_of(query):
         matches.append(match)
-        await asyncio.sleep(0)
+        is_pause_due = time.monotonic() - resumed_at > WORK_SECONDS
+        await asyncio.sleep(PAUSE_SECONDS if is_pause_due else 0)
+        if is_pause_due:
+            resumed_at = time.monotonic()
     best = _best_passages(ledger, query, matches, filtered_reach, request.k, skip)
 
     # The filter of time does not apply to neighbours, so they are looked up with the reach as it was given.
