@@ -223,7 +223,7 @@ class MemoryMoves:
         seq = self.told[fact]
         wish = f"Erase what I said in number {seq}."
         if year.chance.random() < 0.5:
-            year.life.run("erase", str(seq), "--yes")
+            year.life.run("erase", str(seq), "--yes", "--with-files")
         elif "erase" not in self.take_back(wish, "erase", ids=[seq]):
             return
         year.removed(fact, "erase", left=[])
